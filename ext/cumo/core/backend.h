@@ -1,0 +1,96 @@
+/* What the engine asks of the CPU and of CUDA. All addresses are valid at `place`.
+ * Device work is queued in order on one stream a device; only download and
+ * synchronize wait for it. Any function may leave the engine lock for a while. */
+#ifndef CUMO_BACKEND_H
+#define CUMO_BACKEND_H
+#include "core/call.h"
+#include "core/memory.h"
+#include "op/program.h"
+
+typedef struct {
+    const void *data;
+    bool transposed;     /* Stored column by column. */
+    int64_t pitch;       /* Elements from one stored row, or column, to the next. */
+    int64_t batch_pitch; /* 0 when every product shares this matrix. */
+} cumo_matrix;
+
+/* result[batch][rows][columns] = left[rows][inner] x right[inner][columns], for a float or complex dtype. */
+typedef struct {
+    cumo_dtype dtype;
+    int64_t batch, rows, inner, columns;
+    cumo_matrix left, right;
+    void *result;
+} cumo_product;
+
+/* Sorts each row of dense unsigned keys, of which only the low `key_bits` vary. Equal keys keep their order. */
+typedef struct {
+    cumo_dtype dtype; /* UInt32 or UInt64 */
+    int key_bits;
+    int64_t rows, length;
+    const void *keys;
+    void *sorted;
+    int64_t *origins; /* Where in `keys` each sorted key stood; NULL when not wanted. */
+} cumo_sort;
+
+/* The running sum or product of each dense row. Elements are at least 32 bits wide. */
+typedef struct {
+    cumo_dtype dtype;
+    bool multiplies;
+    int64_t rows, length;
+    const void *source;
+    void *result;
+} cumo_scan;
+
+/* Lists, in order, the positions of the set bits among the first `length`. */
+typedef struct {
+    int64_t length;
+    const void *bits;
+    int64_t *positions;
+} cumo_selection;
+
+typedef struct {
+    const char *name;
+    int device_count; /* 0 when the host does everything. */
+    const cumo_allocator *allocator;
+
+    /* The source may be reused as soon as this returns. */
+    bool (*upload)(cumo_call *call, int place, void *target, const void *source, size_t bytes);
+    bool (*download)(cumo_call *call, int place, void *target, const void *source, size_t bytes);
+    bool (*synchronize)(cumo_call *call, int place);
+
+    bool (*run)(cumo_call *call, int place, const cumo_program *program);
+    bool (*multiply)(cumo_call *call, int place, const cumo_product *product);
+    bool (*sort)(cumo_call *call, int place, const cumo_sort *sort);
+    bool (*scan)(cumo_call *call, int place, const cumo_scan *scan);
+    bool (*select)(cumo_call *call, int place, const cumo_selection *selection);
+} cumo_backend;
+
+/* Chooses the back end, which may start CUDA. Returns NULL when CUMO_BACKEND=cuda finds no GPU. */
+const cumo_backend *cumo_backend_open(cumo_call *call);
+
+/* The back end that works at `place`. For a device, it must be open. */
+const cumo_backend *cumo_backend_at(int place);
+
+/* The same, counting one launch. */
+const cumo_backend *cumo_backend_for_launch(int place);
+
+/* Names the open back end's hardware and, for the CPU, why it was chosen. */
+const char *cumo_backend_description(void);
+
+/* A warning that the user has not yet been given, or NULL. Needs no lock. */
+const char *cumo_backend_take_warning(void);
+
+/* Whether work on this many elements may stay on the host. */
+bool cumo_is_small(int64_t count);
+
+/* Where new data of this many elements goes. */
+bool cumo_place_for(cumo_call *call, int64_t count, int *place);
+
+/* What cpu/ and cuda/ provide. */
+extern const cumo_backend cumo_cpu_backend;
+void cumo_cpu_describe(char *text, size_t capacity);
+
+/* Returns the back end and the card's name in `text`, or NULL and the cause with its cure. */
+const cumo_backend *cumo_cuda_open(char *text, size_t capacity);
+
+#endif

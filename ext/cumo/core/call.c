@@ -1,0 +1,174 @@
+#include "core/call.h"
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t engine_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
+static cumo_yield_hook yield_hook;
+static cumo_claim last_number;
+
+/* The unfinished calls that have left the lock: the only ones whose claims count. */
+static cumo_call *away_calls;
+
+static void
+lock_engine(void)
+{
+    pthread_mutex_lock(&engine_lock);
+}
+
+static void
+unlock_engine(void)
+{
+    pthread_mutex_unlock(&engine_lock);
+}
+
+static void
+forget_other_threads(void)
+{
+    away_calls = NULL;
+    pthread_cond_init(&call_ended, NULL);
+    unlock_engine();
+}
+
+void
+cumo_engine_start(cumo_yield_hook yield)
+{
+    yield_hook = yield;
+    pthread_atfork(lock_engine, unlock_engine, forget_other_threads);
+}
+
+static bool
+is_away(cumo_claim number)
+{
+    for (const cumo_call *call = away_calls; call; call = call->next_away) {
+        if (call->number == number) return true;
+    }
+    return false;
+}
+
+void
+cumo_call_begin(cumo_call *call, int device)
+{
+    call->error.kind = CUMO_OK;
+    call->device = device;
+    call->origin = 0;
+    call->has_left_lock = false;
+    call->loan_count = 0;
+    call->loan_capacity = CUMO_CALL_INLINE_LOANS;
+    call->loans = call->inline_loans;
+    lock_engine();
+    call->number = ++last_number;
+}
+
+void
+cumo_call_end(cumo_call *call)
+{
+    while (call->loan_count > 0) cumo_release(call->loans[--call->loan_count]);
+    if (call->loans != call->inline_loans) free(call->loans);
+    if (call->has_left_lock) {
+        cumo_call **link = &away_calls;
+        while (*link != call) link = &(*link)->next_away;
+        *link = call->next_away;
+        pthread_cond_broadcast(&call_ended);
+    }
+    unlock_engine();
+}
+
+void
+cumo_call_unlocked(cumo_call *call, cumo_work work, void *argument)
+{
+    if (!call->has_left_lock) {
+        call->has_left_lock = true;
+        call->next_away = away_calls;
+        away_calls = call;
+    }
+    unlock_engine();
+    yield_hook(work, argument);
+    lock_engine();
+}
+
+bool
+cumo_call_claim(cumo_call *call, cumo_claim *claim)
+{
+    if (*claim != call->number && is_away(*claim)) {
+        call->blocker = *claim;
+        return cumo_fail(call, CUMO_ERROR_BUSY, "another thread is using the array");
+    }
+    *claim = call->number;
+    return true;
+}
+
+void
+cumo_call_await_blocker(const cumo_call *call)
+{
+    lock_engine();
+    while (is_away(call->blocker)) pthread_cond_wait(&call_ended, &engine_lock);
+    unlock_engine();
+}
+
+static bool
+reserve_loan(cumo_call *call)
+{
+    if (call->loan_count < call->loan_capacity) return true;
+    cumo_object **loans = malloc(2 * call->loan_capacity * sizeof(cumo_object *));
+    if (!loans) return cumo_fail(call, CUMO_ERROR_HOST_MEMORY, "out of host memory");
+    memcpy(loans, call->loans, call->loan_count * sizeof(cumo_object *));
+    if (call->loans != call->inline_loans) free(call->loans);
+    call->loans = loans;
+    call->loan_capacity *= 2;
+    return true;
+}
+
+static cumo_object *
+allocate(cumo_call *call, size_t bytes, void (*clear)(void *object))
+{
+    if (!reserve_loan(call)) return NULL;
+    cumo_object *object = malloc(bytes);
+    if (!object) return cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of host memory for %zu bytes", bytes);
+    *object = (cumo_object){.references = 1, .clear = clear};
+    call->loans[call->loan_count++] = object;
+    return object;
+}
+
+void *
+cumo_new(cumo_call *call, size_t bytes, void (*clear)(void *object))
+{
+    cumo_object *object = allocate(call, bytes, clear);
+    if (object) memset(object + 1, 0, bytes - sizeof *object);
+    return object;
+}
+
+void *
+cumo_scratch(cumo_call *call, size_t bytes)
+{
+    _Static_assert(sizeof(cumo_object) % alignof(max_align_t) == 0, "scratch memory must be aligned");
+    cumo_object *object = allocate(call, sizeof *object + bytes, NULL);
+    return object ? object + 1 : NULL;
+}
+
+void *
+cumo_borrow(cumo_call *call, void *object)
+{
+    if (!object || !reserve_loan(call)) return NULL;
+    call->loans[call->loan_count++] = cumo_retain(object);
+    return object;
+}
+
+void *
+cumo_retain(void *object)
+{
+    if (object) ((cumo_object *)object)->references++;
+    return object;
+}
+
+void
+cumo_release(void *object)
+{
+    cumo_object *header = object;
+    if (!header || --header->references > 0) return;
+    if (header->clear) header->clear(object);
+    free(object);
+}

@@ -1,0 +1,76 @@
+/* One visit to the engine, and the lock that guards all of its state.
+ *
+ * A call holds the engine lock from begin to end, except inside
+ * cumo_call_unlocked. It claims each buffer and storage that it touches, so what
+ * it has seen stays true while it is away. A call that meets another's claim
+ * fails with CUMO_ERROR_BUSY, waits for that call to end, and starts again. So a
+ * call must change nothing that a user can see before its last step.
+ *
+ * Engine objects are reference counted. A function that returns one lends it
+ * until the call ends; whoever keeps it longer retains it. Such functions return
+ * NULL on failure and pass a NULL argument on, so calls nest without checks. */
+#ifndef CUMO_CALL_H
+#define CUMO_CALL_H
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/error.h"
+
+/* The first member of every counted object. */
+typedef struct cumo_object {
+    size_t references;
+    void (*clear)(void *object); /* Lets go of what the object owns; may be NULL. */
+} cumo_object;
+
+/* The number of the last call that touched an object. */
+typedef uint64_t cumo_claim;
+
+#define CUMO_CALL_INLINE_LOANS 48
+
+typedef struct cumo_call {
+    cumo_error error;
+    int device;      /* Where new data goes when nothing else decides. */
+    uint32_t origin; /* The source line on whose behalf the call runs; 0 when unknown. */
+    cumo_claim number, blocker;
+    bool has_left_lock;
+    struct cumo_call *next_away;
+    size_t loan_count, loan_capacity;
+    cumo_object **loans;
+    cumo_object *inline_loans[CUMO_CALL_INLINE_LOANS];
+} cumo_call;
+
+typedef void (*cumo_work)(void *argument);
+
+/* Runs work while the language's other threads may run too. It must always run it, and return. */
+typedef void (*cumo_yield_hook)(cumo_work work, void *argument);
+
+void cumo_engine_start(cumo_yield_hook yield);
+
+void cumo_call_begin(cumo_call *call, int device);
+void cumo_call_end(cumo_call *call);
+
+/* Runs long work or a wait without the lock. The work may touch claimed memory and the call's error only. */
+void cumo_call_unlocked(cumo_call *call, cumo_work work, void *argument);
+
+bool cumo_call_claim(cumo_call *call, cumo_claim *claim);
+
+/* After a call ended as busy: waits for the call that was in its way. That call
+ * needs the language's own lock to finish, so the caller must not hold it. */
+void cumo_call_await_blocker(const cumo_call *call);
+
+/* Allocates a zeroed object, lent to the caller. */
+void *cumo_new(cumo_call *call, size_t bytes, void (*clear)(void *object));
+
+/* Keeps an object alive until the call ends. */
+void *cumo_borrow(cumo_call *call, void *object);
+
+/* Uninitialised memory that lasts until the call ends. */
+void *cumo_scratch(cumo_call *call, size_t bytes);
+
+void *cumo_retain(void *object);
+void cumo_release(void *object);
+
+#define cumo_fail(call, ...) cumo_error_fail(&(call)->error, __VA_ARGS__)
+#define cumo_fail_null(call, ...) (cumo_error_set(&(call)->error, __VA_ARGS__), NULL)
+
+#endif

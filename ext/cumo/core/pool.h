@@ -1,0 +1,59 @@
+/* A best-fit cache of memory blocks. The system's allocators are slow and can
+ * stall a device, so released blocks are kept, split and merged here. A pool
+ * does no locking of its own. */
+#ifndef CUMO_POOL_H
+#define CUMO_POOL_H
+#include <stddef.h>
+
+#include "core/error.h"
+
+typedef struct {
+    /* Returns NULL when memory runs out; fills `error` only for any other failure. */
+    void *(*allocate)(int device, size_t bytes, cumo_error *error);
+    void (*deallocate)(int device, void *address, size_t bytes);
+    /* Answers whether a stream has passed the event, and if so destroys it. */
+    bool (*retire_event)(int device, void *event);
+    size_t alignment; /* A power of two, which `allocate` honours. */
+} cumo_allocator;
+
+typedef struct cumo_pool cumo_pool;
+
+typedef struct cumo_block {
+    char *address;
+    size_t bytes;
+
+    /* The rest is the pool's. */
+    cumo_pool *pool;
+    struct cumo_block *before, *after;   /* Neighbours in the same chunk. */
+    struct cumo_block *smaller, *larger; /* Children in the tree of free blocks. */
+    struct cumo_block *next_fenced;
+    void *event;
+    int tier;
+    bool is_free;
+} cumo_block;
+
+#define CUMO_POOL_TIERS 4
+
+struct cumo_pool {
+    const cumo_allocator *allocator;
+    int device;
+    bool caching; /* When false, each new block is one allocation, given back on release. */
+    size_t used_bytes, fenced_bytes, total_bytes, free_blocks;
+    cumo_block *free_trees[CUMO_POOL_TIERS];
+    cumo_block *fenced;
+};
+
+/* Returns a block of at least `bytes`, which the caller owns until it releases it.
+ * Otherwise returns NULL and leaves the pool usable; if `error` is still clear, memory ran out. */
+cumo_block *cumo_pool_acquire(cumo_pool *pool, size_t bytes, cumo_error *error);
+
+/* Never fails. Queued kernels may still use the block: its next owner queues behind them on the same stream. */
+void cumo_pool_release(cumo_block *block);
+
+/* Releases a block that another stream still uses. The pool takes the event, and reuses the block only after it. */
+void cumo_pool_release_after(cumo_block *block, void *event);
+
+/* Gives every wholly free chunk back to the allocator. */
+void cumo_pool_trim(cumo_pool *pool);
+
+#endif

@@ -1,0 +1,3 @@
+#include "core/stats.h"
+
+cumo_counters cumo_stats;

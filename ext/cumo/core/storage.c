@@ -1,0 +1,171 @@
+#include "core/storage.h"
+
+#include <stdlib.h>
+
+#include "core/backend.h"
+#include "core/element.h"
+#include "core/stats.h"
+#include "core/thresholds.h"
+
+static size_t pending_bytes;
+
+size_t
+cumo_storage_bytes(const cumo_storage *storage)
+{
+    return (cumo_dtype_bytes(storage->dtype, storage->count) + 3) & ~(size_t)3;
+}
+
+int
+cumo_storage_device(const cumo_storage *storage)
+{
+    return storage->device_current ? storage->block->pool->device : CUMO_HOST;
+}
+
+void
+cumo_storage_recount(cumo_storage *storage)
+{
+    bool counts = !storage->in_buffer && storage->reader_count > 0 && (storage->host_current || storage->device_current);
+    if (counts == storage->counted_as_pending) return;
+    storage->counted_as_pending = counts;
+    pending_bytes = counts ? pending_bytes + cumo_storage_bytes(storage) : pending_bytes - cumo_storage_bytes(storage);
+}
+
+size_t
+cumo_storage_pending_bytes(void)
+{
+    return pending_bytes;
+}
+
+static void
+drop_host_copy(cumo_storage *storage)
+{
+    cumo_pool_release(storage->host);
+    storage->host = NULL;
+    storage->host_current = false;
+}
+
+static void
+drop_device_copy(cumo_storage *storage)
+{
+    cumo_pool_release(storage->block);
+    storage->block = NULL;
+    storage->device_current = false;
+    cumo_element_forget(storage);
+}
+
+static void
+clear_storage(void *object)
+{
+    cumo_storage *storage = object;
+    cumo_release(storage->node);
+    drop_host_copy(storage);
+    drop_device_copy(storage);
+}
+
+cumo_storage *
+cumo_storage_new(cumo_call *call, cumo_dtype dtype, int64_t count)
+{
+    cumo_storage *storage = cumo_new(call, sizeof *storage, clear_storage);
+    if (!storage) return NULL;
+    storage->claim = call->number;
+    storage->dtype = dtype;
+    storage->count = count;
+    storage->host_current = count == 0;
+    return storage;
+}
+
+static bool
+upload(cumo_call *call, int place, void *target, const void *source, size_t bytes)
+{
+    if (place != CUMO_HOST) cumo_stats.bytes_to_device += bytes;
+    return cumo_backend_at(place)->upload(call, place, target, source, bytes);
+}
+
+static bool
+download(cumo_call *call, cumo_storage *storage, size_t start, size_t bytes, void *target)
+{
+    int device = cumo_storage_device(storage);
+    if (!cumo_element_flush(call, storage)) return false;
+    cumo_stats.syncs++;
+    cumo_stats.bytes_to_host += bytes;
+    return cumo_backend_at(device)->download(call, device, target, storage->block->address + start, bytes);
+}
+
+cumo_storage *
+cumo_storage_from_bytes(cumo_call *call, cumo_dtype dtype, int64_t count, const void *bytes)
+{
+    int place;
+    cumo_storage *storage = cumo_storage_new(call, dtype, count);
+    if (!storage || count == 0) return storage;
+    if (!cumo_place_for(call, count, &place)) return NULL;
+    void *target = cumo_storage_reserve(call, storage, place);
+    if (!target || !upload(call, place, target, bytes, cumo_dtype_bytes(dtype, count))) return NULL;
+    cumo_storage_wrote(storage, place);
+    return storage;
+}
+
+void *
+cumo_storage_reserve(cumo_call *call, cumo_storage *storage, int place)
+{
+    if (!cumo_call_claim(call, &storage->claim)) return NULL;
+    if (place != CUMO_HOST && storage->block && storage->block->pool->device != place) {
+        if (storage->device_current && !storage->host_current) {
+            return cumo_fail_null(call, CUMO_ERROR_ARGUMENT, "cannot combine arrays on device %d and device %d",
+                                  cumo_storage_device(storage), place);
+        }
+        drop_device_copy(storage);
+    }
+    cumo_block **block = place == CUMO_HOST ? &storage->host : &storage->block;
+    if (!*block) *block = cumo_memory_acquire(call, place, cumo_storage_bytes(storage));
+    return *block ? (*block)->address : NULL;
+}
+
+void
+cumo_storage_unreserve(cumo_storage *storage)
+{
+    if (!storage->host_current) drop_host_copy(storage);
+    if (!storage->device_current) drop_device_copy(storage);
+}
+
+void *
+cumo_storage_read(cumo_call *call, cumo_storage *storage, int place)
+{
+    void *address = cumo_storage_reserve(call, storage, place);
+    if (!address) return NULL;
+    size_t bytes = cumo_storage_bytes(storage);
+    if (place == CUMO_HOST) {
+        if (!storage->host_current && !download(call, storage, 0, bytes, address)) return NULL;
+        storage->host_current = true;
+    } else if (storage->device_current) {
+        if (!cumo_element_flush(call, storage)) return NULL;
+    } else {
+        if (!upload(call, place, address, storage->host->address, bytes)) return NULL;
+        storage->device_current = true;
+    }
+    return address;
+}
+
+void
+cumo_storage_wrote(cumo_storage *storage, int place)
+{
+    if (place == CUMO_HOST) {
+        storage->host_current = true;
+        drop_device_copy(storage);
+    } else {
+        storage->device_current = true;
+        drop_host_copy(storage);
+        cumo_element_forget(storage);
+    }
+    cumo_storage_recount(storage);
+}
+
+bool
+cumo_storage_copy_out(cumo_call *call, cumo_storage *storage, size_t start, size_t bytes, void *target)
+{
+    if (!cumo_call_claim(call, &storage->claim)) return false;
+    if (!storage->host_current && cumo_storage_bytes(storage) > CUMO_WINDOW_BYTES) {
+        return download(call, storage, start, bytes, target);
+    }
+    const char *source = cumo_storage_read(call, storage, CUMO_HOST);
+    return source && cumo_cpu_backend.download(call, CUMO_HOST, target, source + start, bytes);
+}

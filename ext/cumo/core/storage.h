@@ -1,0 +1,62 @@
+/* The elements behind arrays: a block on a numbered device, a host copy or both,
+ * with a record of which is current. Until it is computed, storage holds the
+ * node that will produce it instead. */
+#ifndef CUMO_STORAGE_H
+#define CUMO_STORAGE_H
+#include "core/call.h"
+#include "core/memory.h"
+#include "core/scalar.h"
+
+typedef struct cumo_storage {
+    cumo_object object;
+    cumo_claim claim;
+    cumo_dtype dtype;
+    int64_t count;
+
+    cumo_block *host, *block;
+    bool host_current;
+    bool device_current; /* Once the write log is applied. */
+    struct cumo_window *window;
+    struct cumo_write_log *log;
+
+    struct cumo_node *node;       /* NULL once computed. */
+    struct cumo_operand *readers; /* Operands of pending nodes that will read it. */
+    int64_t reader_count;
+    bool in_buffer;
+    bool counted_as_pending;
+} cumo_storage;
+
+/* Storage with no memory yet. */
+cumo_storage *cumo_storage_new(cumo_call *call, cumo_dtype dtype, int64_t count);
+
+/* Storage that holds a copy of `count` packed elements, placed by its size. */
+cumo_storage *cumo_storage_from_bytes(cumo_call *call, cumo_dtype dtype, int64_t count, const void *bytes);
+
+/* Whole 32-bit words, because kernels access Bit by the word. */
+size_t cumo_storage_bytes(const cumo_storage *storage);
+
+/* The device that holds current data, or CUMO_HOST. */
+int cumo_storage_device(const cumo_storage *storage);
+
+/* Makes computed storage current at `place` and returns its address there. */
+void *cumo_storage_read(cumo_call *call, cumo_storage *storage, int place);
+
+/* Returns memory at `place` for a kernel that will write every element. */
+void *cumo_storage_reserve(cumo_call *call, cumo_storage *storage, int place);
+
+/* Records that a kernel wrote at `place`, which makes every other copy stale. */
+void cumo_storage_wrote(cumo_storage *storage, int place);
+
+/* Gives back the memory reserved for a kernel that did not run. */
+void cumo_storage_unreserve(cumo_storage *storage);
+
+/* Copies a range of computed storage to the host, and keeps no copy of a large one. */
+bool cumo_storage_copy_out(cumo_call *call, cumo_storage *storage, size_t start, size_t bytes, void *target);
+
+/* Call after changing `in_buffer` or `reader_count`. */
+void cumo_storage_recount(cumo_storage *storage);
+
+/* The bytes that nothing but pending expressions keeps alive. */
+size_t cumo_storage_pending_bytes(void);
+
+#endif

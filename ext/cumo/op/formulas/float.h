@@ -1,0 +1,148 @@
+/* Formulas for one float dtype, included once for each. */
+
+enum { F(width) = 8 * sizeof(T), F(digits) = sizeof(T) == 4 ? 24 : 53 };
+
+typedef union {
+    T number;
+    U bits;
+} F(pun);
+
+CUMO_FORMULA T
+F(from_signed)(cumo_int64 x)
+{
+    return (T)x;
+}
+
+CUMO_FORMULA T
+F(from_unsigned)(cumo_uint64 x)
+{
+    return (T)x;
+}
+
+CUMO_FORMULA T
+F(from_float)(double x)
+{
+    return (T)x;
+}
+
+CUMO_FORMULA T
+F(from_complex)(cumo_dcomplex x)
+{
+    return (T)x.re;
+}
+
+CUMO_FORMULA U
+F(bits)(T x)
+{
+    F(pun) pun = {x};
+    return pun.bits;
+}
+
+CUMO_FORMULA cumo_bit
+F(sign_bit)(T x)
+{
+    return (cumo_bit)(F(bits)(x) >> (F(width) - 1));
+}
+
+CUMO_FORMULA cumo_bit
+F(is_finite)(T x)
+{
+    return x - x == 0;
+}
+
+CUMO_FORMULA cumo_bit
+F(is_infinite)(T x)
+{
+    return (x == x) & !F(is_finite)(x);
+}
+
+CUMO_FORMULA T
+F(sign)(T x)
+{
+    return x != x ? x : (T)((x > 0) - (x < 0));
+}
+
+/* Whether a distance is within rounding of two magnitudes whose sum is `scale`. */
+CUMO_FORMULA cumo_bit
+F(negligible)(T distance, T scale)
+{
+    return distance <= scale * ((T)4 / (T)(1ULL << F(digits)));
+}
+
+/* Squaring doubles the error at each step, so only small powers use it. */
+CUMO_FORMULA T
+F(signed_power)(T x, cumo_int32 exponent)
+{
+    if (exponent > 64 || exponent < -64) return (T)pow((double)x, (double)exponent);
+    T result = 1;
+    for (int rest = exponent < 0 ? -exponent : exponent; rest != 0; rest >>= 1, x *= x) {
+        if (rest & 1) result *= x;
+    }
+    return exponent < 0 ? 1 / result : result;
+}
+
+CUMO_FORMULA T
+F(fraction)(T x)
+{
+    T whole;
+    return M(modf)(x, &whole);
+}
+
+CUMO_FORMULA T
+F(mantissa)(T x)
+{
+    int exponent;
+    return M(frexp)(x, &exponent);
+}
+
+CUMO_FORMULA cumo_int32
+F(exponent)(T x)
+{
+    int exponent = 0;
+    if (F(is_finite)(x)) (void)M(frexp)(x, &exponent);
+    return exponent;
+}
+
+CUMO_FORMULA T
+F(scale)(T x, T exponent)
+{
+    return M(ldexp)(x, (int)M(fmax)(M(fmin)(exponent, 100000), -100000));
+}
+
+/* An unsigned key in the same order. Every NaN gets one key, above infinity's and below the largest. */
+CUMO_FORMULA U
+F(to_key)(T x)
+{
+    U sign = (U)1 << (F(width) - 1);
+    U quiet_nan = ~(U)0 << (F(digits) - 2);
+    U bits = F(bits)(x);
+    return x != x ? quiet_nan : bits & sign ? ~bits : bits | sign;
+}
+
+CUMO_FORMULA T
+F(from_key)(U key)
+{
+    U sign = (U)1 << (F(width) - 1);
+    F(pun) pun;
+    pun.bits = key & sign ? key ^ sign : ~key;
+    return pun.number;
+}
+
+/* Uniform in [0, 1). */
+CUMO_FORMULA T
+F(uniform)(cumo_uint64 position, cumo_uint64 draw, cumo_uint64 seed)
+{
+    U bits = (U)cumo_random_bits(position, draw, seed, sizeof(T));
+    return (T)(bits >> (F(width) - F(digits))) / (T)(1ULL << F(digits));
+}
+
+/* Standard normal, by Box and Muller's method: neighbours share a radius and an angle. */
+CUMO_FORMULA T
+F(normal)(cumo_uint64 position, cumo_uint64 draw, cumo_uint64 seed)
+{
+    U bits = (U)cumo_random_bits(position & ~1ULL, draw, seed, sizeof(T));
+    T above_zero = ((T)bits + (T)0.5) / ((T)(1ULL << (F(width) - 1)) * 2);
+    T radius = M(sqrt)(-2 * M(log)(above_zero));
+    T angle = (T)6.283185307179586 * F(uniform)(position | 1, draw, seed);
+    return radius * (position & 1 ? M(sin)(angle) : M(cos)(angle));
+}

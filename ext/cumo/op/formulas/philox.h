@@ -1,0 +1,64 @@
+/* Philox4x32-10 (Salmon et al., "Parallel Random Numbers: As Easy as 1, 2, 3").
+ * An element's bits depend only on the seed, the number of the draw and the
+ * element's position, so it does not matter who computes them or in what order. */
+#ifndef CUMO_FORMULA_PHILOX_H
+#define CUMO_FORMULA_PHILOX_H
+#include "op/formulas/vocabulary.h"
+
+typedef struct {
+    cumo_uint64 low, high;
+} cumo_random_block;
+
+CUMO_FORMULA cumo_random_block
+cumo_philox(cumo_uint64 block, cumo_uint64 draw, cumo_uint64 seed)
+{
+    cumo_uint32 c0 = (cumo_uint32)block;
+    cumo_uint32 c1 = (cumo_uint32)(block >> 32);
+    cumo_uint32 c2 = (cumo_uint32)draw;
+    cumo_uint32 c3 = (cumo_uint32)(draw >> 32);
+    cumo_uint32 k0 = (cumo_uint32)seed;
+    cumo_uint32 k1 = (cumo_uint32)(seed >> 32);
+    for (int pass = 0; pass < 10; pass++) {
+        cumo_uint64 first = 0xD2511F53ULL * c0;
+        cumo_uint64 second = 0xCD9E8D57ULL * c2;
+        c0 = (cumo_uint32)(second >> 32) ^ c1 ^ k0;
+        c1 = (cumo_uint32)second;
+        c2 = (cumo_uint32)(first >> 32) ^ c3 ^ k1;
+        c3 = (cumo_uint32)first;
+        k0 += 0x9E3779B9U;
+        k1 += 0xBB67AE85U;
+    }
+    cumo_random_block bits = {(cumo_uint64)c1 << 32 | c0, (cumo_uint64)c3 << 32 | c2};
+    return bits;
+}
+
+/* Item `position` of the draw's stream, read in items of `size` bytes: 4 or 8. */
+CUMO_FORMULA cumo_uint64
+cumo_random_bits(cumo_uint64 position, cumo_uint64 draw, cumo_uint64 seed, int size)
+{
+    cumo_uint64 half = size == 4 ? position >> 1 : position;
+    cumo_random_block block = cumo_philox(half >> 1, draw, seed);
+    cumo_uint64 bits = half & 1 ? block.high : block.low;
+    return size == 4 ? (cumo_uint32)(position & 1 ? bits >> 32 : bits) : bits;
+}
+
+CUMO_FORMULA cumo_uint64
+cumo_high_product(cumo_uint64 x, cumo_uint64 y)
+{
+#ifdef __CUDACC__
+    return __umul64hi(x, y);
+#else
+    return (cumo_uint64)(((__uint128_t)x * y) >> 64);
+#endif
+}
+
+/* Scales a whole block to [0, range). With 128 bits the bias is below 2**-64, so nothing is rejected. */
+CUMO_FORMULA cumo_uint64
+cumo_random_below(cumo_uint64 position, cumo_uint64 draw, cumo_uint64 seed, cumo_uint64 range)
+{
+    cumo_random_block block = cumo_philox(position, draw, seed);
+    cumo_uint64 middle = block.high * range;
+    return cumo_high_product(block.high, range) + (middle + cumo_high_product(block.low, range) < middle);
+}
+
+#endif

@@ -1,0 +1,132 @@
+#include "op/program.h"
+
+#include <string.h>
+
+static void
+start_code(cumo_code *code)
+{
+    code->length = code->yield_count = 0;
+    code->overflowed = false;
+}
+
+void
+cumo_program_start(cumo_program *program)
+{
+    program->rank = program->kept_rank = 0;
+    program->pattern_count = program->access_count = program->scalar_count = 0;
+    start_code(&program->map);
+    start_code(&program->combine);
+    start_code(&program->finish);
+}
+
+bool
+cumo_program_overflowed(const cumo_program *program)
+{
+    return program->map.overflowed || program->combine.overflowed || program->finish.overflowed;
+}
+
+bool
+cumo_pattern_is_dense(const cumo_program *program, int pattern)
+{
+    int64_t stride = 1;
+    for (int axis = program->rank - 1; axis >= 0; axis--) {
+        const cumo_step *step = &program->patterns[pattern][axis];
+        if (step->table || (program->extents[axis] != 1 && step->stride != stride)) return false;
+        stride *= program->extents[axis];
+    }
+    return true;
+}
+
+int
+cumo_program_add_scalar(cumo_program *program, cumo_scalar scalar)
+{
+    if (program->scalar_count == CUMO_MAX_SCALARS) {
+        program->map.overflowed = true;
+        return 0;
+    }
+    program->scalars[program->scalar_count] = scalar;
+    return program->scalar_count++;
+}
+
+cumo_dtype
+cumo_code_dtype(const cumo_code *code, cumo_value_id value)
+{
+    return (cumo_dtype)code->instructions[value].result;
+}
+
+void
+cumo_code_yield(cumo_code *code, cumo_value_id value)
+{
+    code->yields[code->yield_count++] = (uint8_t)value;
+}
+
+static cumo_value_id
+emit(cumo_code *code, cumo_instruction instruction)
+{
+    for (int i = 0; i < code->length; i++) {
+        if (memcmp(&code->instructions[i], &instruction, sizeof instruction) == 0) return i;
+    }
+    if (code->length == CUMO_MAX_INSTRUCTIONS) {
+        code->overflowed = true;
+        return 0;
+    }
+    code->instructions[code->length] = instruction;
+    return code->length++;
+}
+
+static cumo_value_id
+emit_source(cumo_code *code, cumo_op op, int slot, cumo_dtype dtype)
+{
+    return emit(code, (cumo_instruction){.op = op, .dtype = dtype, .result = dtype, .slot = (uint8_t)slot});
+}
+
+cumo_value_id
+cumo_emit_load(cumo_code *code, int access, cumo_dtype dtype)
+{
+    return emit_source(code, CUMO_OP_LOAD, access, dtype);
+}
+
+cumo_value_id
+cumo_emit_position(cumo_code *code, int access)
+{
+    return emit_source(code, CUMO_OP_POSITION, access, CUMO_INT64);
+}
+
+cumo_value_id
+cumo_emit_scalar(cumo_program *program, cumo_code *code, cumo_scalar scalar)
+{
+    return emit_source(code, CUMO_OP_SCALAR, cumo_program_add_scalar(program, scalar), scalar.dtype);
+}
+
+cumo_value_id
+cumo_emit_argument(cumo_code *code, int argument, cumo_dtype dtype)
+{
+    return emit_source(code, CUMO_OP_ARGUMENT, argument, dtype);
+}
+
+cumo_value_id
+cumo_emit_cast(cumo_code *code, cumo_value_id value, cumo_dtype dtype)
+{
+    cumo_dtype from = cumo_code_dtype(code, value);
+    if (from == dtype) return value;
+    return emit(code, (cumo_instruction){.op = CUMO_OP_CAST, .dtype = from, .result = dtype, .operands = {value}});
+}
+
+cumo_value_id
+cumo_emit_op(cumo_code *code, cumo_op op, cumo_dtype dtype, const cumo_value_id *operands)
+{
+    if (op == CUMO_OP_CAST) return cumo_emit_cast(code, operands[0], dtype);
+    cumo_instruction instruction = {.op = op, .dtype = dtype, .result = cumo_op_result(op, dtype)};
+    for (int i = 0; i < cumo_op_arity(op); i++) {
+        instruction.operands[i] = (uint8_t)cumo_emit_cast(code, operands[i], cumo_op_operand(op, dtype, i));
+    }
+    return emit(code, instruction);
+}
+
+void
+cumo_emit_store(cumo_code *code, int access, cumo_value_id value)
+{
+    cumo_dtype dtype = cumo_code_dtype(code, value);
+    emit(code, (cumo_instruction){
+                   .op = CUMO_OP_STORE, .dtype = dtype, .result = dtype, .slot = (uint8_t)access, .operands = {value}});
+}
