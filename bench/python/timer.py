@@ -1,0 +1,32 @@
+"""The method of support/timer.rb, which also supplies the settings."""
+
+import math
+import statistics
+import time
+from dataclasses import dataclass
+from typing import Callable
+
+
+@dataclass
+class Timer:
+    synchronize: Callable[[], None]
+    batch_seconds: float
+    warm_up_batches: int
+    timed_batches: int
+    limit_seconds: float
+
+    def measure(self, work):
+        """The median seconds a call."""
+        deadline = time.perf_counter() + self.limit_seconds
+        times = [self._time_batch(1, work)]
+        while len(times) < self.warm_up_batches + self.timed_batches and time.perf_counter() < deadline:
+            times.append(self._time_batch(math.ceil(self.batch_seconds / times[-1]), work))
+        return statistics.median_high(times[-self.timed_batches :])
+
+    def _time_batch(self, calls, work):
+        self.synchronize()
+        started = time.perf_counter()
+        for _ in range(calls):
+            work()
+        self.synchronize()
+        return (time.perf_counter() - started) / calls

@@ -1,0 +1,35 @@
+# frozen_string_literal: true
+
+require "cumo"
+
+module MNIST
+  # Adam (Kingma and Ba, 2015) for one parameter array, with the defaults of torch.optim.Adam.
+  class Adam
+    LEARNING_RATE = 1e-3
+    BETA1 = 0.9
+    BETA2 = 0.999
+    EPSILON = 1e-8
+
+    def initialize(shape)
+      @steps = 0
+      @mean = Cumo::SFloat.zeros(*shape)
+      @mean_square = Cumo::SFloat.zeros(*shape)
+    end
+
+    # Returns the parameter's next value. Cumo fuses all of this into one kernel, so `inplace` would gain nothing.
+    def update(parameter, gradient)
+      @steps += 1
+      @mean = moving_average(@mean, gradient, BETA1)
+      @mean_square = moving_average(@mean_square, gradient * gradient, BETA2)
+      spread = Cumo::NMath.sqrt(@mean_square * bias_correction(BETA2)) + EPSILON
+      parameter - (@mean * (LEARNING_RATE * bias_correction(BETA1)) / spread)
+    end
+
+    private
+
+    def moving_average(average, value, decay) = (average * decay) + (value * (1 - decay))
+
+    # The averages start at zero, which makes the early ones too small.
+    def bias_correction(decay) = 1 / (1 - (decay**@steps))
+  end
+end
