@@ -66,7 +66,7 @@ cumo_call_begin(cumo_call *call, int device)
 void
 cumo_call_end(cumo_call *call)
 {
-    while (call->loan_count > 0) cumo_release(call->loans[--call->loan_count]);
+    cumo_return_loans(call, 0);
     if (call->loans != call->inline_loans) free(call->loans);
     if (call->has_left_lock) {
         cumo_call **link = &away_calls;
@@ -147,6 +147,18 @@ cumo_scratch(cumo_call *call, size_t bytes)
     _Static_assert(sizeof(cumo_object) % alignof(max_align_t) == 0, "scratch memory must be aligned");
     cumo_object *object = allocate(call, sizeof *object + bytes, NULL);
     return object ? object + 1 : NULL;
+}
+
+void *
+cumo_take_last(cumo_call *call)
+{
+    return call->loans[--call->loan_count];
+}
+
+void
+cumo_return_loans(cumo_call *call, size_t count)
+{
+    while (call->loan_count > count) cumo_release(cumo_take_last(call));
 }
 
 void *

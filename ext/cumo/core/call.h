@@ -61,6 +61,12 @@ void cumo_call_await_blocker(const cumo_call *call);
 /* Allocates a zeroed object, lent to the caller. */
 void *cumo_new(cumo_call *call, size_t bytes, void (*clear)(void *object));
 
+/* Ends the latest loan by handing its reference to the caller. */
+void *cumo_take_last(cumo_call *call);
+
+/* Ends the loans made since the call had `count`. */
+void cumo_return_loans(cumo_call *call, size_t count);
+
 /* Keeps an object alive until the call ends. */
 void *cumo_borrow(cumo_call *call, void *object);
 

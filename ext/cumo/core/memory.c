@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "core/arithmetic.h"
 #include "core/backend.h"
 #include "core/settings.h"
 #include "core/stats.h"
 #include "core/thresholds.h"
 
-#define CACHE_LINE 64
 #define HUGE_PAGE CUMO_MIB(2)
 
 typedef struct {
@@ -30,7 +30,7 @@ static void *
 host_allocate(int device, size_t bytes, cumo_error *error)
 {
     void *address;
-    if (posix_memalign(&address, bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, bytes) != 0) return NULL;
+    if (posix_memalign(&address, bytes >= HUGE_PAGE ? HUGE_PAGE : CUMO_CACHE_LINE, bytes) != 0) return NULL;
 #ifdef MADV_HUGEPAGE
     /* Faulting in small pages costs more than the kernel that first fills them. */
     if (bytes > HUGE_PAGE) madvise(address, bytes, MADV_HUGEPAGE);
@@ -45,7 +45,7 @@ host_deallocate(int device, void *address, size_t bytes)
 }
 
 const cumo_allocator cumo_host_allocator = {
-    .allocate = host_allocate, .deallocate = host_deallocate, .alignment = CACHE_LINE};
+    .allocate = host_allocate, .deallocate = host_deallocate, .alignment = CUMO_CACHE_LINE};
 
 /* Garbage may grow to the size of the live data, so the cost of collecting stays in proportion. */
 static size_t
@@ -71,6 +71,12 @@ cumo_pool *
 cumo_memory_pool(int place)
 {
     return &memory_at(place)->pool;
+}
+
+bool
+cumo_memory_is_in_use(int place)
+{
+    return places[place + 1].pool.allocator != NULL;
 }
 
 cumo_block *

@@ -15,6 +15,9 @@ extern const cumo_allocator cumo_host_allocator;
 /* A device's pool needs the back end to be open. */
 cumo_pool *cumo_memory_pool(int place);
 
+/* Whether anything has been allocated at `place`. */
+bool cumo_memory_is_in_use(int place);
+
 /* Fails with the sizes when memory runs out. Never collects: the binding does, between calls. */
 cumo_block *cumo_memory_acquire(cumo_call *call, int place, size_t bytes);
 

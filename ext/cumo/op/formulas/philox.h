@@ -52,11 +52,13 @@ cumo_high_product(cumo_uint64 x, cumo_uint64 y)
 #endif
 }
 
-/* Scales a whole block to [0, range). With 128 bits the bias is below 2**-64, so nothing is rejected. */
+/* Scales a whole block to [0, range), where a range of 0 means 2**64.
+ * With 128 bits the bias is below 2**-64, so nothing is rejected. */
 CUMO_FORMULA cumo_uint64
 cumo_random_below(cumo_uint64 position, cumo_uint64 draw, cumo_uint64 seed, cumo_uint64 range)
 {
     cumo_random_block block = cumo_philox(position, draw, seed);
+    if (range == 0) return block.high;
     cumo_uint64 middle = block.high * range;
     return cumo_high_product(block.high, range) + (middle + cumo_high_product(block.low, range) < middle);
 }

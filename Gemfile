@@ -1,0 +1,15 @@
+# frozen_string_literal: true
+
+source "https://rubygems.org"
+
+gemspec
+
+gem "numo-narray", "~> 0.9.2"
+gem "rake", "~> 13.0"
+gem "rake-compiler", "~> 1.2"
+gem "test-unit", "~> 3.5"
+
+group :lint, optional: true do
+  gem "rubocop", "~> 1.92.2"
+  gem "steep", "~> 1.9"
+end

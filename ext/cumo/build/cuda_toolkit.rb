@@ -1,0 +1,67 @@
+# frozen_string_literal: true
+
+require "open3"
+require "shellwords"
+
+# Finds the CUDA Toolkit, and the architectures that nvcc should compile for.
+class CudaToolkit
+  SUPPORTED = (12..13)
+  HEADERS = %w[cuda.h nvrtc.h].freeze
+  OLDEST_ARCHITECTURE = 75
+
+  attr_reader :root
+
+  # Returns nil when there is none. CUDA_HOME or CUDA_PATH, when set, is the only place to look.
+  def self.find
+    chosen = ENV.values_at("CUDA_HOME", "CUDA_PATH").find { |path| path && !path.empty? }
+    on_path = ENV.fetch("PATH", "").split(File::PATH_SEPARATOR).map { |folder| File.join(folder, "nvcc") }
+    candidates = chosen ? [File.join(chosen, "bin/nvcc")] : [*on_path, "/usr/local/cuda/bin/nvcc", "/opt/cuda/bin/nvcc"]
+    nvcc = candidates.find { |path| File.file?(path) && File.executable?(path) }
+    new(File.expand_path("../..", nvcc)) if nvcc
+  end
+
+  def initialize(root)
+    @root = root
+  end
+
+  def nvcc = File.join(root, "bin/nvcc")
+  def include_folder = folder_with(HEADERS, "include")
+  def library_folder = folder_with(["libcudart_static.a"], "lib64", "lib", "lib/*-linux-gnu")
+  def version = @version ||= output_of(nvcc, "--version")[/release (\d+\.\d+)/, 1]
+
+  # Why this toolkit cannot build Cumo, or nil.
+  def defect
+    return "its version is #{version.inspect}, and Cumo needs CUDA 12 or 13" unless SUPPORTED.cover?(version.to_i)
+    return "it lacks #{HEADERS.join(" or ")}" unless include_folder
+
+    "it lacks libcudart_static.a" unless library_folder
+  end
+
+  # CUMO_NVCC_GENERATE_CODE, else the local cards' own code, else PTX that every supported card can run.
+  def generate_code_flags
+    requested = ENV.fetch("CUMO_NVCC_GENERATE_CODE", "").split
+    requested = local_architectures.map { |sm| "arch=compute_#{sm},code=sm_#{sm}" } if requested.empty?
+    requested = ["arch=compute_#{OLDEST_ARCHITECTURE},code=compute_#{OLDEST_ARCHITECTURE}"] if requested.empty?
+    requested.map { |code| "--generate-code=#{code}".shellescape }
+  end
+
+  private
+
+  def local_architectures
+    cards = output_of("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader").scan(/^(\d+)\.(\d)$/).map(&:join)
+    cards.uniq & output_of(nvcc, "--list-gpu-code").scan(/sm_(\d+)/).flatten
+  end
+
+  def folder_with(files, *folders)
+    patterns = folders.flat_map { |folder| ["targets/*-linux/#{folder}", folder] }
+    found = Dir.glob(patterns, base: root).map { |folder| File.join(root, folder) }
+    found.find { |folder| files.all? { |file| File.exist?(File.join(folder, file)) } }
+  end
+
+  def output_of(*command)
+    output, status = Open3.capture2e(*command)
+    status.success? ? output : ""
+  rescue SystemCallError
+    ""
+  end
+end

@@ -1,0 +1,103 @@
+#include "cpu/cpu.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/thresholds.h"
+#include "cpu/blas.h"
+#include "cpu/loops.h"
+
+
+typedef struct {
+    cumo_task task;
+    void *job;
+    int64_t count;
+} task_list;
+
+static void
+run_task_list(void *list)
+{
+    const task_list *tasks = list;
+    cumo_run_tasks(tasks->task, tasks->job, tasks->count);
+}
+
+void
+cumo_cpu_run_tasks(cumo_call *call, cumo_task task, void *job, int64_t count, int64_t elements)
+{
+    task_list tasks = {task, job, count};
+    if (elements >= CUMO_LONG_WORK_ELEMENTS) {
+        cumo_call_unlocked(call, run_task_list, &tasks);
+    } else {
+        for (int64_t i = 0; i < count; i++) task(job, i, 0);
+    }
+}
+
+char *
+cumo_cpu_worker_memory(cumo_call *call, size_t bytes, int64_t tasks)
+{
+    int64_t workers = tasks == 1 ? 1 : cumo_min(tasks, cumo_worker_count());
+    char *memory = cumo_scratch(call, bytes * (size_t)workers + CUMO_CACHE_LINE);
+    return memory ? memory + (-(uintptr_t)memory & (CUMO_CACHE_LINE - 1)) : NULL;
+}
+
+int64_t
+cumo_cpu_rows_per_task(int64_t length)
+{
+    return cumo_ceil_div(CUMO_TASK_ELEMENTS, length);
+}
+
+typedef struct {
+    void *target;
+    const void *source;
+    size_t bytes;
+} copy_job;
+
+static void
+copy_all(void *job)
+{
+    const copy_job *copy = job;
+    cumo_copy_bytes(copy->target, copy->source, copy->bytes);
+}
+
+static bool
+copy(cumo_call *call, int place, void *target, const void *source, size_t bytes)
+{
+    if (bytes >= CUMO_MIB(1)) {
+        cumo_call_unlocked(call, copy_all, &(copy_job){target, source, bytes});
+    } else {
+        memcpy(target, source, bytes);
+    }
+    return true;
+}
+
+static bool
+synchronize(cumo_call *call, int place)
+{
+    return true;
+}
+
+static bool
+run(cumo_call *call, int place, const cumo_program *program)
+{
+    return cumo_program_reduces(program) ? cumo_cpu_reduce(call, program) : cumo_cpu_map(call, program);
+}
+
+const cumo_backend cumo_cpu_backend = {
+    .name = "cpu",
+    .allocator = &cumo_host_allocator,
+    .upload = copy,
+    .download = copy,
+    .synchronize = synchronize,
+    .run = run,
+    .multiply = cumo_cpu_multiply,
+    .sort = cumo_cpu_sort,
+    .scan = cumo_cpu_scan,
+    .select = cumo_cpu_select,
+};
+
+void
+cumo_cpu_describe(char *text, size_t capacity)
+{
+    int threads = cumo_worker_count();
+    snprintf(text, capacity, "%d thread%s, %s, %s", threads, threads == 1 ? "" : "s", cumo_loop_isa_name(), cumo_blas_name());
+}

@@ -1,0 +1,24 @@
+/* The parts of the CPU back end. `place` is unused: simulated devices are host memory too. */
+#ifndef CUMO_CPU_H
+#define CUMO_CPU_H
+#include "core/arithmetic.h"
+#include "core/backend.h"
+#include "core/workers.h"
+
+bool cumo_cpu_map(cumo_call *call, const cumo_program *program);
+bool cumo_cpu_reduce(cumo_call *call, const cumo_program *program);
+bool cumo_cpu_multiply(cumo_call *call, int place, const cumo_product *product);
+bool cumo_cpu_sort(cumo_call *call, int place, const cumo_sort *sort);
+bool cumo_cpu_scan(cumo_call *call, int place, const cumo_scan *scan);
+bool cumo_cpu_select(cumo_call *call, int place, const cumo_selection *selection);
+
+/* Runs the tasks on the workers, outside the engine lock if that many elements make it long work. */
+void cumo_cpu_run_tasks(cumo_call *call, cumo_task task, void *job, int64_t count, int64_t elements);
+
+/* A private area of `bytes`, a multiple of 64, for each worker that may take one of `tasks` tasks. */
+char *cumo_cpu_worker_memory(cumo_call *call, size_t bytes, int64_t tasks);
+
+/* How many rows of this length make one task. */
+int64_t cumo_cpu_rows_per_task(int64_t length);
+
+#endif

@@ -1,0 +1,33 @@
+/* Expands the op table into the loops of one dtype. The includer defines CUMO_DTYPE and its CUMO_KIND. */
+
+#define CUMO_OP(id, ruby, signature, guard, ...)                                        \
+    static void F(loop_##id)(void *result, const void *const *operands, int count)      \
+    {                                                                                   \
+        DECLARE_##signature;                                                            \
+        INDEPENDENT for (int i = 0; i < count; i++)                                     \
+        {                                                                               \
+            FETCH_##signature;                                                          \
+            __VA_ARGS__                                                                 \
+        }                                                                               \
+    }
+#define ON_OWN_KIND(...) results[i] = (__VA_ARGS__);
+#include "op/table.h"
+#undef ON_OWN_KIND
+#undef CUMO_OP
+
+CUMO_EACH_DTYPE(DEFINE_CAST_LOOP)
+
+#define ON_OWN_KIND(...) +1
+#define CUMO_OP(id, ruby, signature, guard, ...) (0 __VA_ARGS__) ? F(loop_##id) : NULL,
+static const cumo_loop_table F(loops) = {
+    .ops =
+        {
+#include "op/table.h"
+        },
+    .casts_to = {CUMO_EACH_DTYPE(NAME_CAST_LOOP)},
+};
+#undef ON_OWN_KIND
+#undef CUMO_OP
+
+#undef CUMO_DTYPE
+#undef CUMO_KIND

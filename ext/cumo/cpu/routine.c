@@ -1,0 +1,120 @@
+#include "cpu/routine.h"
+
+#include "core/arithmetic.h"
+
+#define NEVER (-1)
+
+static bool
+computes(const cumo_instruction *instruction)
+{
+    return instruction->op <= CUMO_OP_CAST;
+}
+
+static void
+find_last_uses(const cumo_code *code, int *last_use)
+{
+    for (int i = 0; i < code->length; i++) {
+        const cumo_instruction *instruction = &code->instructions[i];
+        last_use[i] = NEVER;
+        for (int j = 0; j < cumo_op_arity(instruction->op); j++) {
+            int operand = instruction->operands[j];
+            cumo_op source = code->instructions[operand].op;
+            if (source != CUMO_OP_SCALAR && source != CUMO_OP_ARGUMENT) last_use[operand] = i;
+        }
+    }
+    for (int i = 0; i < code->yield_count; i++) last_use[code->yields[i]] = NEVER;
+}
+
+void
+cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const cumo_code *code, int capacity)
+{
+    int last_use[CUMO_MAX_INSTRUCTIONS];
+    int spare[CUMO_MAX_INSTRUCTIONS]; /* Dead values, whose registers can be used again. */
+    int spare_count = 0;
+    routine->program = program;
+    routine->code = code;
+    routine->capacity = capacity;
+    routine->bytes = 0;
+    find_last_uses(code, last_use);
+
+    for (int i = 0; i < code->length; i++) {
+        const cumo_instruction *instruction = &code->instructions[i];
+        size_t size = cumo_dtype_size(instruction->result);
+        routine->loops[i] = computes(instruction) ? cumo_loop_for(instruction) : NULL;
+
+        int at = instruction->op == CUMO_OP_SCALAR ? -1 : spare_count - 1;
+        while (at >= 0 && cumo_dtype_size(cumo_code_dtype(code, spare[at])) != size) at--;
+        if (instruction->op == CUMO_OP_STORE || instruction->op == CUMO_OP_ARGUMENT) {
+            routine->offsets[i] = 0;
+        } else if (at >= 0) {
+            routine->offsets[i] = routine->offsets[spare[at]];
+            spare[at] = spare[--spare_count];
+        } else {
+            routine->offsets[i] = (uint32_t)routine->bytes;
+            routine->bytes += cumo_padded(size * (size_t)capacity);
+        }
+        for (int j = 0; j < cumo_op_arity(instruction->op); j++) {
+            int operand = instruction->operands[j];
+            if (last_use[operand] != i) continue;
+            last_use[operand] = NEVER;
+            spare[spare_count++] = operand;
+        }
+    }
+}
+
+void
+cumo_routine_load_scalars(const cumo_routine *routine, char *registers)
+{
+    for (int i = 0; i < routine->code->length; i++) {
+        const cumo_instruction *instruction = &routine->code->instructions[i];
+        if (instruction->op != CUMO_OP_SCALAR) continue;
+        cumo_fill_elements(registers + routine->offsets[i], &routine->program->scalars[instruction->slot].as,
+                           cumo_dtype_size(instruction->result), routine->capacity);
+    }
+}
+
+/* A value that is stored next can be computed straight into the array. */
+static void *
+final_address(const cumo_routine *routine, const cumo_block_span *span, int i)
+{
+    const cumo_instruction *next = &routine->code->instructions[i + 1];
+    if (i + 1 == routine->code->length || next->op != CUMO_OP_STORE || next->operands[0] != i) return NULL;
+    return cumo_span_address(span, &routine->program->accesses[next->slot]);
+}
+
+void
+cumo_routine_run(const cumo_routine *routine, char *registers, const cumo_block_span *span, int count, void *const *arguments,
+                 cumo_values values)
+{
+    const cumo_access *accesses = routine->program->accesses;
+    void *stored = NULL;
+    values[0] = NULL; /* Unused operands name value 0. */
+    for (int i = 0; i < routine->code->length; i++) {
+        const cumo_instruction *instruction = &routine->code->instructions[i];
+        void *target = registers + routine->offsets[i];
+        void *address = NULL;
+        switch (instruction->op) {
+        case CUMO_OP_SCALAR: break;
+        case CUMO_OP_ARGUMENT: target = arguments[instruction->slot]; break;
+        case CUMO_OP_STORE:
+            if (!stored) cumo_span_scatter(span, &accesses[instruction->slot], values[instruction->operands[0]]);
+            break;
+        case CUMO_OP_LOAD:
+        case CUMO_OP_POSITION: {
+            void *in_place = cumo_span_address(span, &accesses[instruction->slot]);
+            if (!in_place) cumo_span_gather(span, &accesses[instruction->slot], target);
+            target = in_place ? in_place : target;
+            break;
+        }
+        default: {
+            const void *operands[CUMO_MAX_ARITY];
+            for (int j = 0; j < CUMO_MAX_ARITY; j++) operands[j] = values[instruction->operands[j]];
+            address = final_address(routine, span, i);
+            target = address ? address : target;
+            routine->loops[i](target, operands, count);
+        }
+        }
+        values[i] = target;
+        stored = address;
+    }
+}

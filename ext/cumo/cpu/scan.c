@@ -1,0 +1,73 @@
+/* Running sums and products, and the positions of set bits. */
+
+#include "cpu/cpu.h"
+#include "op/formulas/all.h"
+
+#define ADD_REAL(x, y) ((x) + (y))
+#define MULTIPLY_REAL(x, y) ((x) * (y))
+#define ADD_COMPLEX(x, y) cumo_make_dcomplex((x).re + (y).re, (x).im + (y).im)
+
+/* Totals run in the widest dtype of the kind, so a long SFloat sum does not stall. */
+#define DEFINE_SCAN(token, kind, wide, add, multiply)                                    \
+    static void scan_##token(const cumo_scan *scan, int64_t first)                       \
+    {                                                                                    \
+        const cumo_##token *source = (const cumo_##token *)scan->source + first;         \
+        cumo_##token *result = (cumo_##token *)scan->result + first;                     \
+        wide total = CUMO_WIDEN_##kind(source[0]);                                       \
+        result[0] = source[0];                                                           \
+        for (int64_t i = 1; i < scan->length; i++) {                                     \
+            wide next = CUMO_WIDEN_##kind(source[i]);                                    \
+            total = scan->multiplies ? multiply(total, next) : add(total, next);         \
+            result[i] = CUMO_CAST(token, kind, total);                                   \
+        }                                                                                \
+    }
+
+DEFINE_SCAN(uint32, UNSIGNED, uint64_t, ADD_REAL, MULTIPLY_REAL)
+DEFINE_SCAN(uint64, UNSIGNED, uint64_t, ADD_REAL, MULTIPLY_REAL)
+DEFINE_SCAN(sfloat, FLOAT, double, ADD_REAL, MULTIPLY_REAL)
+DEFINE_SCAN(dfloat, FLOAT, double, ADD_REAL, MULTIPLY_REAL)
+DEFINE_SCAN(scomplex, COMPLEX, cumo_dcomplex, ADD_COMPLEX, cumo_multiply_dcomplex)
+DEFINE_SCAN(dcomplex, COMPLEX, cumo_dcomplex, ADD_COMPLEX, cumo_multiply_dcomplex)
+
+static void
+scan_task(void *argument, int64_t task, int worker)
+{
+    static void (*const scans[CUMO_DTYPE_COUNT])(const cumo_scan *, int64_t) = {
+        [CUMO_INT32] = scan_uint32,      [CUMO_UINT32] = scan_uint32,     [CUMO_INT64] = scan_uint64,
+        [CUMO_UINT64] = scan_uint64,     [CUMO_SFLOAT] = scan_sfloat,     [CUMO_DFLOAT] = scan_dfloat,
+        [CUMO_SCOMPLEX] = scan_scomplex, [CUMO_DCOMPLEX] = scan_dcomplex,
+    };
+    const cumo_scan *scan = argument;
+    int64_t rows = cumo_cpu_rows_per_task(scan->length);
+    for (int64_t row = task * rows; row < cumo_min((task + 1) * rows, scan->rows); row++) {
+        scans[scan->dtype](scan, row * scan->length);
+    }
+}
+
+bool
+cumo_cpu_scan(cumo_call *call, int place, const cumo_scan *scan)
+{
+    int64_t tasks = cumo_ceil_div(scan->rows, cumo_cpu_rows_per_task(scan->length));
+    cumo_cpu_run_tasks(call, scan_task, (void *)scan, tasks, scan->rows * scan->length);
+    return true;
+}
+
+static void
+select_task(void *argument, int64_t task, int worker)
+{
+    const cumo_selection *selection = argument;
+    const uint32_t *words = selection->bits;
+    int64_t *next = selection->positions;
+    for (int64_t first = 0; first < selection->length; first += 32) {
+        uint32_t word = words[first / 32];
+        if (selection->length - first < 32) word &= (1U << (selection->length - first)) - 1;
+        for (; word != 0; word &= word - 1) *next++ = first + __builtin_ctz(word);
+    }
+}
+
+bool
+cumo_cpu_select(cumo_call *call, int place, const cumo_selection *selection)
+{
+    cumo_cpu_run_tasks(call, select_task, (void *)selection, 1, selection->length);
+    return true;
+}

@@ -1,0 +1,143 @@
+/* The CUDA back end's entry points. */
+#include "core/backend.h"
+
+#include <stdio.h>
+
+#include "cuda/compiler.h"
+#include "cuda/copy.h"
+#include "cuda/cublas.h"
+#include "cuda/kernel_cache.h"
+#include "cuda/primitives.h"
+
+static void *
+allocate(int place, size_t bytes, cumo_error *error)
+{
+    CUdeviceptr address = 0;
+    if (!cumo_device_enter(place, error)) return NULL;
+    CUresult status = cumo_driver.cuMemAlloc(&address, bytes);
+    if (status == CUDA_ERROR_OUT_OF_MEMORY || !cumo_driver_check(status, "cuMemAlloc", error)) return NULL;
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Errors are of no use here: the process is exiting, or is a forked child that owns nothing on the device. */
+static void
+deallocate(int place, void *address, size_t bytes)
+{
+    const cumo_device *device = cumo_device_enter(place, &(cumo_error){0});
+    if (!device) return;
+    cumo_driver.cuStreamSynchronize(device->stream);
+    cumo_driver.cuMemFree((CUdeviceptr)address);
+}
+
+typedef struct {
+    const cumo_device *device;
+    cumo_error *error;
+} wait_job;
+
+static void
+wait_for_stream(void *argument)
+{
+    const wait_job *job = argument;
+    (void)CUMO_DRIVER(job->error, cuStreamSynchronize, job->device->stream);
+}
+
+static bool
+synchronize(cumo_call *call, int place)
+{
+    wait_job job = {cumo_device_enter(place, &call->error), &call->error};
+    if (job.device) cumo_call_unlocked(call, wait_for_stream, &job);
+    return call->error.kind == CUMO_OK;
+}
+
+static bool
+run(cumo_call *call, int place, const cumo_program *program)
+{
+    const cumo_device *device = cumo_device_enter(place, &call->error);
+    if (!device) return false;
+    cumo_plan plan;
+    cumo_plan_program(&plan, program, device->multiprocessors);
+    CUfunction kernel = cumo_kernel_for(call, device, &plan.form, program);
+    if (!kernel) return false;
+
+    cumo_block *partials = NULL;
+    if (plan.partial_bytes > 0) {
+        partials = cumo_memory_acquire(call, place, plan.partial_bytes);
+        if (!partials) return false;
+        plan.header.partials = partials->address;
+        plan.header.arrivals = (cumo_uint32 *)device->arrivals; /* NOLINT(performance-no-int-to-ptr) */
+    }
+    uint64_t parameters[CUMO_MAX_PARAMETER_WORDS];
+    cumo_plan_pack(&plan, program, parameters);
+    bool launched = CUMO_DRIVER(&call->error, cuLaunchKernel, kernel, (unsigned)plan.blocks, (unsigned)plan.splits, 1,
+                                CUMO_BLOCK_THREADS, 1, 1, 0, device->stream, (void *[]){parameters}, NULL);
+    cumo_pool_release(partials);
+    return launched;
+}
+
+static bool
+run_primitive(cumo_call *call, int place, const char *(*primitive)(cumo_cub_context *, const void *), const void *job)
+{
+    const cumo_device *device = cumo_device_enter(place, &call->error);
+    if (!device) return false;
+    cumo_cub_context context = {.stream = device->stream};
+    const char *failure = primitive(&context, job);
+    if (!failure) {
+        cumo_block *scratch = cumo_memory_acquire(call, place, context.scratch_bytes);
+        if (!scratch) return false;
+        context.scratch = scratch->address;
+        failure = primitive(&context, job);
+        cumo_pool_release(scratch);
+    }
+    return !failure || cumo_fail(call, CUMO_ERROR_CUDA, "CUB failed on this sm_%d card: %s. If Cumo was built for "
+                                 "another card, install it again", device->architecture, failure);
+}
+
+static bool
+sort(cumo_call *call, int place, const cumo_sort *job)
+{
+    return run_primitive(call, place, cumo_cub_sort, job);
+}
+
+static bool
+scan(cumo_call *call, int place, const cumo_scan *job)
+{
+    return run_primitive(call, place, cumo_cub_scan, job);
+}
+
+static bool
+select_bits(cumo_call *call, int place, const cumo_selection *job)
+{
+    return run_primitive(call, place, cumo_cub_select, job);
+}
+
+const cumo_backend *
+cumo_cuda_open(char *text, size_t capacity)
+{
+    static const cumo_allocator allocator = {.allocate = allocate, .deallocate = deallocate, .alignment = 256};
+    static cumo_backend backend = {
+        .name = "cuda",
+        .allocator = &allocator,
+        .upload = cumo_cuda_upload,
+        .download = cumo_cuda_download,
+        .synchronize = synchronize,
+        .run = run,
+        .multiply = cumo_cuda_multiply,
+        .sort = sort,
+        .scan = scan,
+        .select = select_bits,
+    };
+    cumo_error error = {0};
+    const cumo_driver_facts *driver = cumo_driver_start(&error);
+    if (!driver || !cumo_compiler_start(driver->major_version, &error)) {
+        snprintf(text, capacity, "%s", error.message);
+        return NULL;
+    }
+    if (!cumo_compiler_supports(driver->first_architecture)) {
+        snprintf(text, capacity, "the installed NVRTC cannot compile for the %s (sm_%d): install a CUDA Toolkit that supports it",
+                 driver->first_name, driver->first_architecture);
+        return NULL;
+    }
+    snprintf(text, capacity, "%s", driver->first_name);
+    backend.device_count = driver->device_count;
+    return &backend;
+}

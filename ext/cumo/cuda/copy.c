@@ -1,0 +1,156 @@
+#include "cuda/copy.h"
+
+#include <pthread.h>
+
+#include "core/pool.h"
+#include "core/settings.h"
+#include "core/thresholds.h"
+#include "core/workers.h"
+#include "cuda/driver.h"
+
+#define PIECE_BYTES CUMO_MIB(4)
+#define QUICK_UPLOAD_BYTES CUMO_KIB(256) /* Not worth leaving the engine lock for. */
+#define STAGED_BYTES_LIMIT CUMO_MIB(32)  /* Uploads wait for the stream rather than pin more. */
+
+typedef struct {
+    const cumo_device *device;
+    cumo_error *error;
+    char *target;
+    const char *source;
+    size_t bytes;
+} copy_job;
+
+static void *
+allocate_pinned(int device, size_t bytes, cumo_error *error)
+{
+    void *address;
+    return CUMO_DRIVER(error, cuMemHostAlloc, &address, bytes, 0) ? address : NULL;
+}
+
+static void
+deallocate_pinned(int device, void *address, size_t bytes)
+{
+    cumo_driver.cuMemFreeHost(address);
+}
+
+static bool
+retire_event(int device, void *event)
+{
+    if (cumo_driver.cuEventQuery(event) == CUDA_ERROR_NOT_READY) return false;
+    cumo_driver.cuEventDestroy(event);
+    return true;
+}
+
+static const cumo_allocator pinned_allocator = {allocate_pinned, deallocate_pinned, retire_event, 256};
+
+/* Copies run outside the engine lock, so these have their own. */
+static pthread_mutex_t staging_lock = PTHREAD_MUTEX_INITIALIZER;
+static cumo_pool staging_pools[CUMO_MAX_DEVICES];
+
+static size_t
+staged_bytes(const cumo_device *device)
+{
+    pthread_mutex_lock(&staging_lock);
+    size_t bytes = staging_pools[device->number].fenced_bytes;
+    pthread_mutex_unlock(&staging_lock);
+    return bytes;
+}
+
+/* A staging block, and the event that follows the stream's use of it. */
+typedef struct {
+    cumo_block *block;
+    CUevent event;
+    size_t start, bytes;
+} piece;
+
+static bool
+start_piece(const copy_job *job, size_t start, piece *out)
+{
+    *out = (piece){.start = start, .bytes = job->bytes - start < PIECE_BYTES ? job->bytes - start : PIECE_BYTES};
+    if (!CUMO_DRIVER(job->error, cuEventCreate, &out->event, CU_EVENT_DISABLE_TIMING)) return false;
+    pthread_mutex_lock(&staging_lock);
+    cumo_pool *pool = &staging_pools[job->device->number];
+    if (!pool->allocator) *pool = (cumo_pool){.allocator = &pinned_allocator, .device = job->device->number, .caching = true};
+    out->block = cumo_pool_acquire(pool, out->bytes, job->error);
+    pthread_mutex_unlock(&staging_lock);
+    if (out->block) return true;
+    cumo_driver.cuEventDestroy(out->event);
+    return cumo_error_fail(job->error, CUMO_ERROR_HOST_MEMORY, "out of pinned host memory");
+}
+
+static void
+end_piece(piece *done)
+{
+    if (!done->block) return;
+    pthread_mutex_lock(&staging_lock);
+    cumo_pool_release_after(done->block, done->event);
+    pthread_mutex_unlock(&staging_lock);
+    done->block = NULL;
+}
+
+static void
+upload_pieces(void *argument)
+{
+    const copy_job *job = argument;
+    CUstream stream = job->device->stream;
+    bool going = cumo_device_enter(job->device->number, job->error);
+    for (size_t start = 0; going && start < job->bytes; start += PIECE_BYTES) {
+        piece next;
+        if (staged_bytes(job->device) > STAGED_BYTES_LIMIT && !CUMO_DRIVER(job->error, cuStreamSynchronize, stream)) return;
+        if (!start_piece(job, start, &next)) return;
+        cumo_copy_bytes(next.block->address, job->source + start, next.bytes);
+        going = CUMO_DRIVER(job->error, cuMemcpyHtoDAsync, (CUdeviceptr)(job->target + start), next.block->address, next.bytes, stream) &&
+                CUMO_DRIVER(job->error, cuEventRecord, next.event, stream);
+        end_piece(&next);
+    }
+}
+
+static bool
+request_piece(const copy_job *job, size_t start, piece *out)
+{
+    CUstream stream = job->device->stream;
+    return start_piece(job, start, out) &&
+           CUMO_DRIVER(job->error, cuMemcpyDtoHAsync, out->block->address, (CUdeviceptr)(job->source + start), out->bytes, stream) &&
+           CUMO_DRIVER(job->error, cuEventRecord, out->event, stream);
+}
+
+/* The next piece crosses the bus while the host unpacks this one. */
+static void
+download_pieces(void *argument)
+{
+    const copy_job *job = argument;
+    piece current = {0};
+    piece next = {0};
+    bool going = cumo_device_enter(job->device->number, job->error) && request_piece(job, 0, &current);
+    while (going && current.block) {
+        size_t next_start = current.start + current.bytes;
+        going = (next_start == job->bytes || request_piece(job, next_start, &next)) &&
+                CUMO_DRIVER(job->error, cuEventSynchronize, current.event);
+        if (going) cumo_copy_bytes(job->target + current.start, current.block->address, current.bytes);
+        end_piece(&current);
+        current = next;
+        next.block = NULL;
+    }
+    end_piece(&current);
+}
+
+bool
+cumo_cuda_upload(cumo_call *call, int place, void *target, const void *source, size_t bytes)
+{
+    copy_job job = {cumo_device_enter(place, &call->error), &call->error, target, source, bytes};
+    if (!job.device) return false;
+    if (bytes <= QUICK_UPLOAD_BYTES && staged_bytes(job.device) <= STAGED_BYTES_LIMIT) {
+        upload_pieces(&job);
+    } else {
+        cumo_call_unlocked(call, upload_pieces, &job);
+    }
+    return call->error.kind == CUMO_OK;
+}
+
+bool
+cumo_cuda_download(cumo_call *call, int place, void *target, const void *source, size_t bytes)
+{
+    copy_job job = {cumo_device_enter(place, &call->error), &call->error, target, source, bytes};
+    if (job.device) cumo_call_unlocked(call, download_pieces, &job);
+    return call->error.kind == CUMO_OK;
+}

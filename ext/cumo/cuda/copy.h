@@ -1,0 +1,9 @@
+/* Copies between pageable memory and a device, in pieces through pinned staging blocks. */
+#ifndef CUMO_CUDA_COPY_H
+#define CUMO_CUDA_COPY_H
+#include "core/call.h"
+
+bool cumo_cuda_upload(cumo_call *call, int place, void *target, const void *source, size_t bytes);
+bool cumo_cuda_download(cumo_call *call, int place, void *target, const void *source, size_t bytes);
+
+#endif

@@ -1,0 +1,128 @@
+/* Loads and stores of the Width elements that a thread works on. */
+#pragma once
+
+template <typename Element, int Width> struct alignas(sizeof(Element) * Width < 16 ? sizeof(Element) * Width : 16) Vector {
+    Element lanes[Width];
+};
+
+template <int Access, int Pattern, int Move> struct Elements {
+    template <typename Element, int Width>
+    static __device__ void
+    load(const Parameters &p, const Point &point, Vector<Element, Width> &values)
+    {
+        const Element *data = static_cast<const Element *>(p.accesses[Access].data);
+        if constexpr (Move == CUMO_MOVE_VECTOR) {
+            values = *reinterpret_cast<const Vector<Element, Width> *>(data + position_of<Pattern>(p, point, 0));
+        } else {
+#pragma unroll
+            for (int lane = 0; lane < Width; lane++) {
+                const Element *address = data + position_of<Pattern>(p, point, Move == CUMO_MOVE_UNIFORM ? 0 : lane);
+                values.lanes[lane] = reinterpret_cast<const Vector<Element, 1> *>(address)->lanes[0];
+            }
+        }
+    }
+
+    template <typename Element, int Width>
+    static __device__ void
+    store(const Parameters &p, const Point &point, bool active, const Vector<Element, Width> &values)
+    {
+        Element *data = static_cast<Element *>(p.accesses[Access].data);
+        if (!active) return;
+        if constexpr (Move == CUMO_MOVE_VECTOR) {
+            *reinterpret_cast<Vector<Element, Width> *>(data + position_of<Pattern>(p, point, 0)) = values;
+        } else {
+#pragma unroll
+            for (int lane = 0; lane < Width; lane++) {
+                *reinterpret_cast<Vector<Element, 1> *>(data + position_of<Pattern>(p, point, lane)) = {values.lanes[lane]};
+            }
+        }
+    }
+};
+
+template <int Access, int Pattern, int Move> struct Positions {
+    template <int Width>
+    static __device__ void
+    load(const Parameters &p, const Point &point, Vector<cumo_int64, Width> &values)
+    {
+#pragma unroll
+        for (int lane = 0; lane < Width; lane++) {
+            values.lanes[lane] = Position(p.accesses[Access].offset) + position_of<Pattern>(p, point, lane);
+        }
+    }
+};
+
+template <int Access, int Pattern, int Move> struct Bits {
+    static __device__ Position
+    bit_at(const Parameters &p, const Point &point, int lane)
+    {
+        return Position(p.accesses[Access].offset) + position_of<Pattern>(p, point, lane);
+    }
+
+    static __device__ cumo_uint32 *
+    word_of(const Parameters &p, Position bit)
+    {
+        return static_cast<cumo_uint32 *>(p.accesses[Access].data) + (bit >> 5);
+    }
+
+    template <int Width>
+    static __device__ void
+    load(const Parameters &p, const Point &point, Vector<cumo_bit, Width> &values)
+    {
+#pragma unroll
+        for (int lane = 0; lane < Width; lane++) {
+            Position bit = bit_at(p, point, Move == CUMO_MOVE_EACH ? lane : 0);
+            values.lanes[lane] = *word_of(p, bit) >> ((bit & 31) + (Move == CUMO_MOVE_VECTOR ? lane : 0)) & 1;
+        }
+    }
+
+    // Every thread of the warp must come here, active or not.
+    template <int Width>
+    static __device__ void
+    store(const Parameters &p, const Point &point, bool active, const Vector<cumo_bit, Width> &values)
+    {
+        if constexpr (Move == CUMO_MOVE_PACKED) {
+            constexpr int SHARERS = 32 / Width;
+            cumo_uint32 word = 0;
+#pragma unroll
+            for (int lane = 0; lane < Width; lane++) word |= cumo_uint32(values.lanes[lane]) << lane;
+            word = active ? word << (threadIdx.x % SHARERS * Width) : 0;
+#pragma unroll
+            for (int distance = 1; distance < SHARERS; distance *= 2) word |= __shfl_xor_sync(~0U, word, distance);
+            if (active && threadIdx.x % SHARERS == 0) *word_of(p, bit_at(p, point, 0)) = word;
+        } else if (active) {
+#pragma unroll
+            for (int lane = 0; lane < Width; lane++) {
+                Position bit = bit_at(p, point, lane);
+                cumo_uint32 mask = 1U << (bit & 31);
+                values.lanes[lane] ? atomicOr(word_of(p, bit), mask) : atomicAnd(word_of(p, bit), ~mask);
+            }
+        }
+    }
+};
+
+// The generated source lists its accesses as X(number, kind, element type, pattern, move).
+#define CUMO_DECLARE_VALUES(access, Kind, Element, pattern, move) Vector<Element, Width> a##access;
+#define CUMO_LOAD_VALUES(access, Kind, Element, pattern, move) \
+    if constexpr (move != CUMO_MOVE_TILED) Kind<access, pattern, move>::load(p, point, values.a##access);
+#define CUMO_STORE_VALUES(access, Kind, Element, pattern, move) \
+    Kind<access, pattern, move>::store(p, point, active, values.a##access);
+
+template <int Width> struct Values {
+    CUMO_LOADS(CUMO_DECLARE_VALUES)
+    CUMO_STORES(CUMO_DECLARE_VALUES)
+    CUMO_RESULTS(CUMO_DECLARE_VALUES)
+};
+
+template <int Width>
+__device__ inline void
+load_values(const Parameters &p, const Point &point, Values<Width> &values)
+{
+    CUMO_LOADS(CUMO_LOAD_VALUES)
+}
+
+template <int Width>
+__device__ inline void
+store_values(const Parameters &p, const Point &point, bool active, const Values<Width> &values)
+{
+    CUMO_STORES(CUMO_STORE_VALUES)
+}

@@ -1,0 +1,68 @@
+/* From a thread's number to positions in arrays. The generated source has defined the
+ * kernel's constants, Index (unsigned), Position (signed) and table_of. */
+#pragma once
+
+struct Parameters {
+    cumo_launch_header header;
+    cumo_launch_axis axes[RANK];
+    cumo_int64 strides[PATTERNS][RANK];
+    cumo_launch_access accesses[ACCESSES];
+    cumo_launch_table tables[TABLES + 1];
+    cumo_uint64 scalars[SCALAR_WORDS + 1];
+};
+
+struct Point {
+    Index at[RANK];
+};
+
+template <typename Element>
+__device__ inline Element
+scalar_at(const Parameters &p, int word)
+{
+    Element value;
+    memcpy(&value, &p.scalars[word], sizeof value);
+    return value;
+}
+
+__device__ inline cumo_uint32
+high_half(cumo_uint32 x, cumo_uint32 y)
+{
+    return __umulhi(x, y);
+}
+
+__device__ inline cumo_uint64
+high_half(cumo_uint64 x, cumo_uint64 y)
+{
+    return __umul64hi(x, y);
+}
+
+// Sets the coordinates on axes [First, End) from a row-major number.
+template <int First, int End>
+__device__ inline void
+locate(const Parameters &p, Index number, Point &point)
+{
+#pragma unroll
+    for (int axis = End - 1; axis > First; axis--) {
+        const cumo_launch_axis &a = p.axes[axis];
+        Index quotient = (high_half(number, Index(a.magic)) + number) >> int(a.shift);
+        point.at[axis] = number - quotient * Index(a.divisor);
+        number = quotient;
+    }
+    point.at[First] = number;
+}
+
+// The position of the element `lane` steps along the vector axis from the point.
+template <int Pattern>
+__device__ inline Position
+position_of(const Parameters &p, const Point &point, int lane)
+{
+    Position position = 0;
+#pragma unroll
+    for (int axis = 0; axis < RANK; axis++) {
+        Position coordinate = Position(point.at[axis]) + (axis == VECTOR_AXIS ? lane : 0);
+        int table = table_of(Pattern, axis);
+        if (table >= 0) coordinate = Position(__ldg(p.tables[table].entries + coordinate * p.tables[table].step));
+        position += coordinate * Position(p.strides[Pattern][axis]);
+    }
+    return position;
+}

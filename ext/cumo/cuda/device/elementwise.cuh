@@ -1,0 +1,34 @@
+/* Elementwise kernels. A thread of a full block takes UNROLL vectors of WIDTH elements,
+ * and issues all its loads first. The remaining blocks take one element a thread. */
+#pragma once
+
+template <int Width, int Unroll>
+__device__ inline void
+map_points(const Parameters &p, Index first, bool active)
+{
+    Point points[Unroll];
+    Values<Width> values[Unroll] = {};
+#pragma unroll
+    for (int i = 0; i < Unroll; i++) {
+        locate<0, RANK>(p, first + i * CUMO_BLOCK_THREADS * Width, points[i]);
+        if (active) load_values(p, points[i], values[i]);
+    }
+#pragma unroll
+    for (int i = 0; i < Unroll; i++) {
+#pragma unroll
+        for (int lane = 0; lane < Width; lane++) map(p, values[i], lane);
+        store_values(p, points[i], active, values[i]);
+    }
+}
+
+extern "C" __global__ void __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
+{
+    constexpr Index BLOCK_POINTS = CUMO_BLOCK_THREADS * WIDTH * UNROLL;
+    Index full_blocks = Index(p.header.full_blocks);
+    if (BLOCK_POINTS > CUMO_BLOCK_THREADS && blockIdx.x < full_blocks) {
+        map_points<WIDTH, UNROLL>(p, blockIdx.x * BLOCK_POINTS + threadIdx.x * WIDTH, true);
+    } else {
+        Index number = full_blocks * BLOCK_POINTS + (blockIdx.x - full_blocks) * CUMO_BLOCK_THREADS + threadIdx.x;
+        map_points<1, 1>(p, number, number < Index(p.header.size));
+    }
+}

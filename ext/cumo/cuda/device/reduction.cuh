@@ -1,0 +1,156 @@
+/* Reductions. Each thread folds its share in order, the lanes of a block fold as a tree, and
+ * the last block to finish folds the partial results in the order of their numbers. Nothing in
+ * that order depends on timing, on WIDTH or on UNROLL.
+ *
+ * By rows, a thread takes runs of RUN reduced points for one result. By columns, it takes
+ * single reduced points for WIDTH neighbouring results. */
+#pragma once
+
+constexpr int OUTPUTS = BY_COLUMNS ? WIDTH : 1;
+constexpr int TOTAL_WORDS = sizeof(Total) / 4;
+
+// Folds Unroll vectors, `spacing` reduced points apart, into the totals.
+template <int Width, int Unroll>
+__device__ inline void
+fold(const Parameters &p, const Point &kept, Index first, Index spacing, Total (&totals)[OUTPUTS])
+{
+    Point points[Unroll];
+    Values<Width> values[Unroll];
+#pragma unroll
+    for (int i = 0; i < Unroll; i++) {
+        points[i] = kept;
+        locate<KEPT_RANK, RANK>(p, first + i * spacing, points[i]);
+        load_values(p, points[i], values[i]);
+    }
+#pragma unroll
+    for (int i = 0; i < Unroll; i++) {
+#pragma unroll
+        for (int lane = 0; lane < Width; lane++) {
+            Total &total = totals[BY_COLUMNS ? lane : 0];
+            total = combine(p, total, map(p, values[i], lane));
+        }
+        store_values(p, points[i], true, values[i]);
+    }
+}
+
+__device__ inline void
+fold_share(const Parameters &p, const Point &kept, Index share, Index shares, Total (&totals)[OUTPUTS])
+{
+    Index reduced = Index(p.header.reduced);
+    Index spacing = shares * RUN;
+    Index at = share * RUN;
+    if constexpr (BY_COLUMNS || WIDTH == RUN) {
+        if constexpr (UNROLL > 1) {
+            for (; at + (UNROLL - 1) * spacing + RUN <= reduced; at += UNROLL * spacing) {
+                fold<WIDTH, UNROLL>(p, kept, at, spacing, totals);
+            }
+        }
+#pragma unroll 1
+        for (; at + RUN <= reduced; at += spacing) fold<WIDTH, 1>(p, kept, at, 0, totals);
+    }
+    if constexpr (!BY_COLUMNS && RUN > 1) {
+        for (; at < reduced; at += spacing) {
+            Index end = at + RUN < reduced ? at + RUN : reduced;
+#pragma unroll 1
+            for (Index single = at; single < end; single++) fold<1, 1>(p, kept, single, 0, totals);
+        }
+    }
+}
+
+// The total of the thread `distance` further on in the block.
+__device__ inline Total
+total_further_on(const Total &own, int distance)
+{
+    __shared__ Total exchange[CUMO_BLOCK_THREADS];
+    Total other;
+    if (distance >= 32) {
+        __syncthreads();
+        exchange[threadIdx.x] = own;
+        __syncthreads();
+        return exchange[(threadIdx.x + distance) % CUMO_BLOCK_THREADS];
+    }
+    cumo_uint32 words[TOTAL_WORDS];
+    memcpy(words, &own, sizeof words);
+#pragma unroll
+    for (int i = 0; i < TOTAL_WORDS; i++) words[i] = __shfl_down_sync(~0U, words[i], distance);
+    memcpy(&other, words, sizeof words);
+    return other;
+}
+
+// Leaves each result's total in its lane 0.
+__device__ inline void
+fold_lanes(const Parameters &p, Total (&totals)[OUTPUTS])
+{
+#pragma unroll 1
+    for (int half = int(p.header.lanes) / 2; half > 0; half /= 2) {
+#pragma unroll
+        for (int i = 0; i < OUTPUTS; i++) {
+            totals[i] = combine(p, totals[i], total_further_on(totals[i], half * int(p.header.lane_spacing)));
+        }
+    }
+}
+
+// Another block wrote it, so it must not come from this multiprocessor's cache.
+__device__ inline Total
+read_partial(const Total *partial)
+{
+    cumo_uint32 words[TOTAL_WORDS];
+#pragma unroll
+    for (int i = 0; i < TOTAL_WORDS; i++) words[i] = __ldcg(reinterpret_cast<const cumo_uint32 *>(partial) + i);
+    Total total;
+    memcpy(&total, words, sizeof words);
+    return total;
+}
+
+__device__ inline bool
+is_last_to_arrive(const Parameters &p)
+{
+    __shared__ bool is_last;
+    __threadfence();
+    __syncthreads();
+    if (threadIdx.x == 0) is_last = atomicInc(&p.header.arrivals[blockIdx.x], gridDim.y - 1) == gridDim.y - 1;
+    __syncthreads();
+    __threadfence();
+    return is_last;
+}
+
+extern "C" __global__ void __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
+{
+    cumo_uint32 lanes = cumo_uint32(p.header.lanes);
+    cumo_uint32 seats = CUMO_BLOCK_THREADS / lanes;
+    cumo_uint32 lane = BY_COLUMNS ? threadIdx.x / seats : threadIdx.x % lanes;
+    cumo_uint32 seat = BY_COLUMNS ? threadIdx.x % seats : threadIdx.x / lanes;
+    Index kept_size = Index(p.header.size);
+    Index result = (Index(blockIdx.x) * seats + seat) * OUTPUTS;
+    bool active = result < kept_size;
+
+    Point point = {};
+    Total totals[OUTPUTS];
+    locate<0, KEPT_RANK>(p, result, point);
+#pragma unroll
+    for (int i = 0; i < OUTPUTS; i++) totals[i] = identity(p);
+    if (active) fold_share(p, point, blockIdx.y * lanes + lane, gridDim.y * lanes, totals);
+    fold_lanes(p, totals);
+
+    if (gridDim.y > 1) {
+        Total *partials = static_cast<Total *>(p.header.partials) + result;
+#pragma unroll
+        for (int i = 0; i < OUTPUTS; i++) {
+            if (active && lane == 0) partials[blockIdx.y * kept_size + i] = totals[i];
+            totals[i] = identity(p);
+        }
+        if (!is_last_to_arrive(p)) return;
+#pragma unroll 4
+        for (cumo_uint32 split = active ? lane : gridDim.y; split < gridDim.y; split += lanes) {
+#pragma unroll
+            for (int i = 0; i < OUTPUTS; i++) totals[i] = combine(p, totals[i], read_partial(partials + split * kept_size + i));
+        }
+        fold_lanes(p, totals);
+    }
+
+    active = active && lane == 0;
+    Values<OUTPUTS> values;
+#pragma unroll
+    for (int i = 0; i < OUTPUTS; i++) finish(p, totals[i], values, i);
+    CUMO_RESULTS(CUMO_STORE_VALUES)
+}

@@ -1,0 +1,22 @@
+/* Compiled kernels on disk. An entry holds its whole key and a checksum, and is renamed
+ * into place. Nothing here fails: a bad entry is a miss, and an unusable folder holds none. */
+#ifndef CUMO_CUDA_DISK_CACHE_H
+#define CUMO_CUDA_DISK_CACHE_H
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/error.h"
+
+/* The holder frees the bytes. */
+typedef struct {
+    char *bytes;
+    size_t size;
+} cumo_blob;
+
+/* Extends a checksum, which starts from 0. It detects accidents, not attacks. */
+uint64_t cumo_checksum(uint64_t sum, const void *bytes, size_t size);
+
+cumo_blob cumo_disk_cache_load(const char *key);
+void cumo_disk_cache_store(const char *key, cumo_blob value);
+
+#endif

@@ -1,0 +1,112 @@
+#include "cuda/driver.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include "core/settings.h"
+#include "cuda/library.h"
+#include "cuda/plan.h"
+
+cumo_driver_functions cumo_driver;
+
+static cumo_driver_facts facts;
+static cumo_device devices[CUMO_MAX_DEVICES];
+static bool is_forked_child;
+
+bool
+cumo_driver_check(CUresult status, const char *function, cumo_error *error)
+{
+    if (status == CUDA_SUCCESS) return true;
+    const char *name = NULL;
+    const char *text = NULL;
+    cumo_driver.cuGetErrorName(status, &name);
+    cumo_driver.cuGetErrorString(status, &text);
+    return cumo_error_fail(error, status == CUDA_ERROR_OUT_OF_MEMORY ? CUMO_ERROR_DEVICE_MEMORY : CUMO_ERROR_CUDA,
+                           "%s failed with %s (%d): %s", function, name ? name : "an unknown error", (int)status,
+                           text ? text : "the driver gives no reason");
+}
+
+static bool
+load_driver(cumo_error *error)
+{
+#define SYMBOL(name) {CUMO_QUOTE(name), &cumo_driver.name},
+    const cumo_symbol symbols[] = {CUMO_EACH_DRIVER_FUNCTION(SYMBOL)};
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library) return cumo_error_fail(error, CUMO_ERROR_CUDA, "libcuda.so.1 was not found: install NVIDIA's driver");
+    return cumo_library_bind(library, "cuda", symbols, sizeof symbols / sizeof *symbols, error);
+}
+
+static bool
+read_architecture(CUdevice device, int *architecture, cumo_error *error)
+{
+    int major = 0;
+    int minor = 0;
+    bool known = CUMO_DRIVER(error, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) &&
+                 CUMO_DRIVER(error, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    *architecture = 10 * major + minor;
+    return known;
+}
+
+static void
+note_fork(void)
+{
+    is_forked_child = true;
+}
+
+const cumo_driver_facts *
+cumo_driver_start(cumo_error *error)
+{
+    int version = 0;
+    CUdevice first;
+    if (facts.device_count > 0) return &facts;
+    if (!load_driver(error)) return NULL;
+
+    cumo_error cause = {0};
+    if (!CUMO_DRIVER(&cause, cuInit, 0) || !CUMO_DRIVER(&cause, cuDriverGetVersion, &version)) {
+        cumo_error_set(error, CUMO_ERROR_CUDA, "%s. Check that nvidia-smi lists the card", cause.message);
+        return NULL;
+    }
+    facts.major_version = version / 1000;
+    if (facts.major_version < CUDA_VERSION / 1000) {
+        cumo_error_set(error, CUMO_ERROR_CUDA,
+                       "Cumo was built with CUDA %d and the driver runs only CUDA %d: upgrade the driver, or rebuild Cumo",
+                       CUDA_VERSION / 1000, facts.major_version);
+        return NULL;
+    }
+    if (!CUMO_DRIVER(error, cuDeviceGet, &first, 0) || !read_architecture(first, &facts.first_architecture, error) ||
+        !CUMO_DRIVER(error, cuDeviceGetName, facts.first_name, sizeof facts.first_name, first) ||
+        !CUMO_DRIVER(error, cuDeviceGetCount, &facts.device_count)) {
+        return NULL;
+    }
+    if (facts.device_count > CUMO_MAX_DEVICES) facts.device_count = CUMO_MAX_DEVICES;
+    pthread_atfork(NULL, NULL, note_fork);
+    return &facts;
+}
+
+static bool
+start_device(cumo_device *device, int number, cumo_error *error)
+{
+    CUdevice handle;
+    device->number = number;
+    return CUMO_DRIVER(error, cuDeviceGet, &handle, number) && read_architecture(handle, &device->architecture, error) &&
+           CUMO_DRIVER(error, cuDeviceGetAttribute, &device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle) &&
+           (device->context || CUMO_DRIVER(error, cuDevicePrimaryCtxRetain, &device->context, handle)) &&
+           CUMO_DRIVER(error, cuCtxSetCurrent, device->context) &&
+           (device->stream || CUMO_DRIVER(error, cuStreamCreate, &device->stream, CU_STREAM_NON_BLOCKING)) &&
+           CUMO_DRIVER(error, cuMemAlloc, &device->arrivals, CUMO_ARRIVAL_COUNTERS * sizeof(uint32_t)) &&
+           CUMO_DRIVER(error, cuMemsetD32Async, device->arrivals, 0, CUMO_ARRIVAL_COUNTERS, device->stream);
+}
+
+const cumo_device *
+cumo_device_enter(int number, cumo_error *error)
+{
+    cumo_device *device = &devices[number];
+    if (is_forked_child) {
+        cumo_error_set(error, CUMO_ERROR_CUDA,
+                       "CUDA cannot be used in a forked child once the parent has started it: "
+                       "fork before the first large array, or start the child with spawn");
+        return NULL;
+    }
+    bool entered = device->arrivals ? CUMO_DRIVER(error, cuCtxSetCurrent, device->context) : start_device(device, number, error);
+    return entered ? device : NULL;
+}

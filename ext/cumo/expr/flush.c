@@ -1,0 +1,215 @@
+#include "expr/flush.h"
+
+#include "core/backend.h"
+#include "core/overlap.h"
+#include "core/settings.h"
+#include "core/stats.h"
+#include "core/thresholds.h"
+#include "expr/kernel.h"
+
+bool
+cumo_flush(cumo_call *call, cumo_storage *storage, cumo_flush_reason reason)
+{
+    if (!storage || !cumo_call_claim(call, &storage->claim)) return false;
+    if (!storage->node) return true;
+    storage->node->reason = reason;
+    return cumo_kernel_evaluate(call, storage->node);
+}
+
+cumo_storage *
+cumo_evaluate(cumo_call *call, const cumo_array *array)
+{
+    cumo_storage *storage = cumo_array_storage(call, array);
+    return cumo_flush(call, storage, CUMO_FLUSH_DEMANDED) ? storage : NULL;
+}
+
+bool
+cumo_flush_is_aligned(const cumo_node *node, const cumo_layout *view, const cumo_layout *shape)
+{
+    return view->size == shape->size && cumo_layout_same_shape(view, node->shape) &&
+           cumo_layouts_coincide(view, node->shape);
+}
+
+typedef struct {
+    uint64_t walk;
+    cumo_expression_size size;
+    const cumo_operand *inputs[CUMO_FUSE_MAX_INPUTS];
+} census;
+
+static void
+count_input(census *found, const cumo_operand *input)
+{
+    for (int i = 0; i < found->size.inputs && i < CUMO_FUSE_MAX_INPUTS; i++) {
+        const cumo_operand *known = found->inputs[i];
+        if (known->storage == input->storage && cumo_layouts_coincide(known->layout, input->layout)) return;
+    }
+    if (found->size.inputs < CUMO_FUSE_MAX_INPUTS) found->inputs[found->size.inputs] = input;
+    found->size.inputs++;
+}
+
+static void
+count_operands(census *found, const cumo_operand *operands, int arity)
+{
+    for (int i = 0; i < arity; i++) {
+        cumo_node *node = cumo_operand_node(&operands[i]);
+        if (!node) {
+            if (operands[i].source != CUMO_FROM_SCALAR) count_input(found, &operands[i]);
+        } else if (node->walk != found->walk) {
+            node->walk = found->walk;
+            found->size.ops++;
+            count_operands(found, node->operands, node->arity);
+        }
+    }
+}
+
+/* The exact size of an op over these operands. */
+static cumo_expression_size
+measure(const cumo_operand *operands, int arity)
+{
+    census found = {.walk = cumo_node_start_walk(), .size = {.ops = 1}};
+    count_operands(&found, operands, arity);
+    return found.size;
+}
+
+/* Counts what operands share more than once, which saves a walk while the expression is small. */
+static cumo_expression_size
+estimate(const cumo_operand *operands, int arity)
+{
+    cumo_expression_size size = {.ops = 1};
+    for (int i = 0; i < arity; i++) {
+        const cumo_node *node = cumo_operand_node(&operands[i]);
+        size.ops += node ? node->ops : 0;
+        size.inputs += node ? node->inputs : operands[i].source != CUMO_FROM_SCALAR;
+    }
+    return size;
+}
+
+static bool
+is_too_large(cumo_expression_size size)
+{
+    return size.ops > CUMO_FUSE_MAX_OPS || size.inputs > CUMO_FUSE_MAX_INPUTS;
+}
+
+static cumo_expression_size
+remeasure(cumo_node *node)
+{
+    cumo_expression_size size = measure(node->operands, node->arity);
+    node->ops = size.ops;
+    node->inputs = size.inputs;
+    return size;
+}
+
+static cumo_storage *
+largest_operand(const cumo_operand *operands, int arity, bool by_inputs)
+{
+    cumo_storage *largest = NULL;
+    int most = -1;
+    for (int i = 0; i < arity; i++) {
+        cumo_node *node = cumo_operand_node(&operands[i]);
+        if (!node) continue;
+        cumo_expression_size size = remeasure(node);
+        int weight = by_inputs ? size.inputs : size.ops;
+        if (weight > most) {
+            most = weight;
+            largest = node->storage;
+        }
+    }
+    return largest;
+}
+
+static bool
+admit_operand(cumo_call *call, const cumo_operand *operand, const cumo_layout *shape, int place)
+{
+    cumo_node *node = cumo_operand_node(operand);
+    if (!node || cumo_node_is_generator(node)) return true;
+    if (!cumo_flush_is_aligned(node, operand->layout, shape)) return cumo_flush(call, node->storage, CUMO_FLUSH_VIEWED);
+    if (node->place != place) return cumo_flush(call, node->storage, CUMO_FLUSH_MOVED);
+    if (node->consumers > 0 && node->ops > CUMO_FUSE_SHARED_OPS && remeasure(node).ops > CUMO_FUSE_SHARED_OPS) {
+        return cumo_flush(call, node->storage, CUMO_FLUSH_SHARED);
+    }
+    return true;
+}
+
+bool
+cumo_flush_admit(cumo_call *call, const cumo_operand *operands, int arity, const cumo_layout *shape, int place,
+                 cumo_expression_size *size)
+{
+    for (int i = 0; i < arity; i++) {
+        if (!admit_operand(call, &operands[i], shape, place)) return false;
+    }
+    *size = estimate(operands, arity);
+    while (is_too_large(*size) && is_too_large(*size = measure(operands, arity))) {
+        cumo_storage *largest = largest_operand(operands, arity, size->ops <= CUMO_FUSE_MAX_OPS);
+        if (!cumo_flush(call, largest, CUMO_FLUSH_TOO_LARGE)) return false;
+    }
+    for (int i = 0; i < arity; i++) {
+        cumo_node *node = cumo_operand_node(&operands[i]);
+        if (node && !cumo_operand_repeats(operands, i)) node->consumers++;
+    }
+    return true;
+}
+
+/* Computing a node changes the list, and so may other threads meanwhile, so the chosen ones are listed first. */
+static cumo_storage **
+list_pending(cumo_call *call, bool (*is_chosen)(const cumo_node *node), size_t *count)
+{
+    *count = 0;
+    for (const cumo_node *node = cumo_newest_node(); node; node = node->older) *count += is_chosen(node);
+    cumo_storage **list = cumo_scratch(call, *count * sizeof(cumo_storage *));
+    size_t listed = 0;
+    for (const cumo_node *node = cumo_newest_node(); list && node && listed < *count; node = node->older) {
+        if (is_chosen(node) && !(list[listed++] = cumo_borrow(call, node->storage))) return NULL;
+    }
+    *count = listed;
+    return list;
+}
+
+static bool
+is_unconsumed(const cumo_node *node)
+{
+    return node->consumers == 0 && node->storage->in_buffer;
+}
+
+bool
+cumo_synchronize(cumo_call *call)
+{
+    size_t count;
+    cumo_storage **results = list_pending(call, is_unconsumed, &count);
+    if (!results) return false;
+    while (count > 0) {
+        if (!cumo_flush(call, results[--count], CUMO_FLUSH_DEMANDED)) return false;
+    }
+    for (int device = 0; device < CUMO_MAX_DEVICES; device++) {
+        if (!cumo_memory_is_in_use(device)) continue;
+        cumo_stats.syncs++;
+        if (!cumo_backend_at(device)->synchronize(call, device)) return false;
+    }
+    return true;
+}
+
+/* Such a node holds a device or host block that no array can reach any more. */
+static bool
+reads_abandoned_storage(const cumo_node *node)
+{
+    for (int i = 0; i < node->arity; i++) {
+        if (node->operands[i].storage && node->operands[i].storage->counted_as_pending) return true;
+    }
+    return false;
+}
+
+bool
+cumo_flush_down_to(cumo_call *call, size_t bytes)
+{
+    /* A computed node may itself be abandoned, and read by others: each round moves one op up the expressions. */
+    for (int round = 0; round < CUMO_FUSE_MAX_OPS && cumo_storage_pending_bytes() > bytes; round++) {
+        size_t count;
+        size_t loans = call->loan_count;
+        cumo_storage **readers = list_pending(call, reads_abandoned_storage, &count);
+        if (!readers) return false;
+        while (count > 0 && cumo_storage_pending_bytes() > bytes) {
+            if (!cumo_flush(call, readers[--count], CUMO_FLUSH_MEMORY)) return false;
+        }
+        cumo_return_loans(call, loans);
+    }
+    return true;
+}

@@ -1,0 +1,29 @@
+/* When pending nodes are computed. The numbers are in core/thresholds.h. */
+#ifndef CUMO_FLUSH_H
+#define CUMO_FLUSH_H
+#include "expr/node.h"
+
+typedef struct {
+    int ops, inputs;
+} cumo_expression_size;
+
+/* Computes pending storage. On failure it stays pending, and can run again. */
+bool cumo_flush(cumo_call *call, cumo_storage *storage, cumo_flush_reason reason);
+
+/* Computes the array's storage, and lends it. */
+cumo_storage *cumo_evaluate(cumo_call *call, const cumo_array *array);
+
+/* Whether a kernel over `shape` that reads the node through `view` meets each of its elements in its own order. */
+bool cumo_flush_is_aligned(const cumo_node *node, const cumo_layout *view, const cumo_layout *shape);
+
+/* Stores those operands that a new node may not compute inside its kernel, and counts it as their consumer. */
+bool cumo_flush_admit(cumo_call *call, const cumo_operand *operands, int arity, const cumo_layout *shape, int place,
+                      cumo_expression_size *size);
+
+/* Computes the pending results that nothing has consumed, then waits for every device in use. */
+bool cumo_synchronize(cumo_call *call);
+
+/* Computes pending results until they keep no more than `bytes` alive. */
+bool cumo_flush_down_to(cumo_call *call, size_t bytes);
+
+#endif

@@ -1,0 +1,92 @@
+#include "expr/hazard.h"
+
+#include "core/overlap.h"
+#include "core/thresholds.h"
+#include "expr/flush.h"
+
+/* Past a limit all readers count as endangered, so that a loop of writes does not check the same ones for ever. */
+static bool
+endangers(const cumo_hazard *write, const cumo_operand *reader, bool crowded)
+{
+    if (reader->node == write->writer && cumo_layouts_coincide(reader->layout, write->layout) &&
+        cumo_layout_is_distinct(write->layout)) {
+        return false;
+    }
+    return crowded || cumo_layouts_may_overlap(reader->layout, write->layout);
+}
+
+bool
+cumo_hazard_exists(const cumo_hazard *write)
+{
+    for (const cumo_operand *reader = write->storage->readers; reader; reader = reader->next_reader) {
+        if (endangers(write, reader, false)) return true;
+    }
+    return false;
+}
+
+static cumo_storage *
+save(cumo_call *call, cumo_storage *storage, cumo_layout *part, int reader_place)
+{
+    cumo_array source = {.source = CUMO_FROM_STORAGE, .dtype = storage->dtype, .layout = part};
+    cumo_buffer buffer = {.count = storage->count, .storage = storage};
+    source.buffer = &buffer;
+
+    int place = reader_place == CUMO_HOST && storage->host_current ? CUMO_HOST : cumo_storage_device(storage);
+    cumo_operation copy = {CUMO_OP_CAST, storage->dtype, storage->dtype};
+    cumo_layout *shape = cumo_layout_compact(call, part);
+    cumo_storage *saved = shape ? cumo_node_new(call, copy, (cumo_array *[]){&source}, 1, shape, place) : NULL;
+    return cumo_flush(call, saved, CUMO_FLUSH_WRITTEN) ? saved : NULL;
+}
+
+static bool
+save_whole(cumo_call *call, cumo_storage *storage, cumo_operand **readers, int64_t count)
+{
+    cumo_layout *all = cumo_layout_dense(call, &(cumo_shape){1, {storage->count}}, 0);
+    cumo_storage *saved = all ? save(call, storage, all, readers[0]->node->place) : NULL;
+    for (int64_t i = 0; saved && i < count; i++) cumo_operand_redirect(readers[i], saved, readers[i]->layout);
+    return saved != NULL;
+}
+
+static bool
+save_parts(cumo_call *call, cumo_storage *storage, cumo_operand **readers, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        if (readers[i]->storage != storage) continue;
+        cumo_layout *part = cumo_borrow(call, readers[i]->layout);
+        cumo_storage *saved = part ? save(call, storage, part, readers[i]->node->place) : NULL;
+        cumo_layout *compact = saved ? cumo_layout_compact(call, part) : NULL;
+        if (!compact) return false;
+
+        /* Readers of the same part share the copy. Those of one expression are close together in the list. */
+        for (int64_t j = i; j < count && j < i + CUMO_MAX_IDLE_READERS; j++) {
+            if (readers[j]->storage == storage && cumo_layout_same_shape(readers[j]->layout, part) &&
+                cumo_layouts_coincide(readers[j]->layout, part)) {
+                cumo_operand_redirect(readers[j], saved, compact);
+            }
+        }
+    }
+    return true;
+}
+
+bool
+cumo_hazard_resolve(cumo_call *call, const cumo_hazard *write)
+{
+    cumo_storage *storage = write->storage;
+    bool crowded = storage->reader_count > CUMO_MAX_IDLE_READERS;
+    if (!crowded && !cumo_hazard_exists(write)) return true;
+
+    cumo_operand **readers = cumo_scratch(call, (size_t)storage->reader_count * sizeof(cumo_operand *));
+    if (!readers) return false;
+    int64_t count = 0;
+    double cost_of_parts = 0;
+    for (cumo_operand *reader = storage->readers; reader; reader = reader->next_reader) {
+        if (!endangers(write, reader, crowded)) continue;
+        cumo_storage *result = reader->node->storage;
+        if (!cumo_call_claim(call, &result->claim) || !cumo_borrow(call, result)) return false;
+        readers[count++] = reader;
+        cost_of_parts += (double)(cumo_dtype_bytes(storage->dtype, reader->layout->size) + CUMO_LAUNCH_COST_BYTES);
+    }
+    if (count == 0) return true;
+    return cost_of_parts >= (double)cumo_storage_bytes(storage) ? save_whole(call, storage, readers, count)
+                                                                : save_parts(call, storage, readers, count);
+}

@@ -1,0 +1,239 @@
+#include "expr/kernel.h"
+
+#include "core/backend.h"
+#include "core/overlap.h"
+#include "expr/flush.h"
+#include "expr/space.h"
+
+typedef enum { READS, UPDATES, FILLS } access_role;
+
+typedef struct {
+    cumo_call *call;
+    cumo_node *root;
+    uint64_t walk;
+    cumo_program program;
+    const cumo_layout *patterns[CUMO_MAX_PATTERNS];
+    cumo_storage *storages[CUMO_MAX_ACCESSES];
+    access_role roles[CUMO_MAX_ACCESSES];
+} kernel;
+
+#define NOT_EMITTED (-1)
+
+/* Claims all that the expression reads, and counts how often the kernel itself uses each pending node. */
+static bool
+survey(kernel *k, cumo_node *node)
+{
+    for (int i = 0; i < node->arity; i++) {
+        cumo_storage *storage = node->operands[i].storage;
+        if (!storage || cumo_operand_repeats(node->operands, i)) continue;
+        if (!cumo_call_claim(k->call, &storage->claim)) return false;
+        cumo_node *operand = storage->node;
+        if (!operand) continue;
+        if (operand->walk != k->walk) {
+            operand->walk = k->walk;
+            operand->uses = 0;
+            operand->value = NOT_EMITTED;
+            if (!survey(k, operand)) return false;
+        }
+        operand->uses++;
+    }
+    return true;
+}
+
+static bool
+start(kernel *k, cumo_call *call, cumo_node *root)
+{
+    k->call = call;
+    k->root = root;
+    k->walk = cumo_node_start_walk();
+    cumo_program_start(&k->program);
+    return survey(k, root);
+}
+
+static int
+add_access(kernel *k, cumo_storage *storage, const cumo_layout *layout, access_role role)
+{
+    cumo_program *program = &k->program;
+    int pattern = 0;
+    while (pattern < program->pattern_count && !cumo_layouts_move_alike(k->patterns[pattern], layout)) pattern++;
+    for (int i = 0; i < program->access_count; i++) {
+        const cumo_access *known = &program->accesses[i];
+        if (k->storages[i] == storage && k->roles[i] == role && known->pattern == pattern && known->offset == layout->offset) {
+            return i;
+        }
+    }
+    if (pattern == CUMO_MAX_PATTERNS || program->access_count == CUMO_MAX_ACCESSES) {
+        program->map.overflowed = true;
+        return 0;
+    }
+    if (pattern == program->pattern_count) k->patterns[program->pattern_count++] = layout;
+    int access = program->access_count++;
+    k->storages[access] = storage;
+    k->roles[access] = role;
+    program->accesses[access] = (cumo_access){.dtype = storage ? storage->dtype : CUMO_INT64,
+                                              .pattern = pattern,
+                                              .offset = layout->offset,
+                                              .whole = storage && layout->dense && layout->size == storage->count};
+    return access;
+}
+
+static bool
+is_wanted_elsewhere(const cumo_node *node)
+{
+    return node->consumers > node->uses && !cumo_node_is_generator(node);
+}
+
+static cumo_value_id emit_node(kernel *k, const cumo_node *node);
+
+static cumo_value_id
+emit_operand(kernel *k, const cumo_operand *operand, cumo_dtype dtype)
+{
+    cumo_code *code = &k->program.map;
+    cumo_node *node = cumo_operand_node(operand);
+    cumo_value_id value;
+    if (operand->source == CUMO_FROM_SCALAR) {
+        value = cumo_emit_scalar(&k->program, code, cumo_scalar_cast((cumo_scalar){operand->dtype, operand->value}, dtype));
+    } else if (operand->source == CUMO_FROM_POSITIONS) {
+        value = cumo_emit_position(code, add_access(k, NULL, operand->layout, READS));
+    } else if (!node) {
+        value = cumo_emit_load(code, add_access(k, operand->storage, operand->layout, READS), operand->dtype);
+    } else {
+        if (node->value == NOT_EMITTED) {
+            node->value = emit_node(k, node);
+            if (is_wanted_elsewhere(node)) {
+                node->reason = CUMO_FLUSH_SHARED;
+                cumo_emit_store(code, add_access(k, node->storage, node->shape, FILLS), node->value);
+            }
+        }
+        value = node->value;
+    }
+    return cumo_emit_cast(code, value, dtype);
+}
+
+static cumo_value_id
+emit_node(kernel *k, const cumo_node *node)
+{
+    cumo_operation operation = node->operation;
+    cumo_value_id operands[CUMO_MAX_ARITY] = {0};
+    for (int i = 0; i < node->arity; i++) {
+        operands[i] = emit_operand(k, &node->operands[i], cumo_op_operand(operation.op, operation.dtype, i));
+    }
+    cumo_code *code = &k->program.map;
+    return cumo_emit_cast(code, cumo_emit_op(code, operation.op, operation.dtype, operands), operation.result);
+}
+
+static bool
+bind_memory(kernel *k, int place)
+{
+    for (int i = 0; i < k->program.access_count; i++) {
+        cumo_storage *storage = k->storages[i];
+        if (!storage) continue;
+        k->program.accesses[i].data = k->roles[i] == FILLS ? cumo_storage_reserve(k->call, storage, place)
+                                                           : cumo_storage_read(k->call, storage, place);
+        if (!k->program.accesses[i].data) return false;
+    }
+    return true;
+}
+
+/* Stores were emitted operands first, so retiring a node frees only what has already been settled. */
+static void
+settle(kernel *k, int place, bool ran)
+{
+    for (int i = 0; i < k->program.access_count; i++) {
+        cumo_storage *storage = k->storages[i];
+        if (k->roles[i] == READS) continue;
+        if (!ran) {
+            cumo_storage_unreserve(storage);
+            continue;
+        }
+        cumo_storage_wrote(storage, place);
+        if (storage->node) cumo_node_retire(storage);
+    }
+}
+
+static bool
+run(kernel *k, const cumo_layout *guide, cumo_axis_set reduced)
+{
+    if (cumo_program_overflowed(&k->program)) {
+        return cumo_fail(k->call, CUMO_ERROR_RUNTIME, "an expression outgrew its kernel, which is a bug in Cumo");
+    }
+    int place = k->root->place;
+    cumo_space space = {k->root->shape, guide, reduced, place, k->patterns};
+    bool ran = cumo_space_lay_out(k->call, &space, &k->program) && bind_memory(k, place) &&
+               cumo_backend_for_launch(place)->run(k->call, place, &k->program);
+    settle(k, place, ran);
+    return ran;
+}
+
+static bool
+compute_into(cumo_call *call, cumo_node *node, cumo_storage *target, const cumo_layout *layout, access_role role)
+{
+    kernel k;
+    if (!start(&k, call, node)) return false;
+    cumo_value_id value = emit_node(&k, node);
+    cumo_emit_store(&k.program.map, add_access(&k, target, layout, role), value);
+    return run(&k, layout, 0);
+}
+
+bool
+cumo_kernel_evaluate(cumo_call *call, cumo_node *node)
+{
+    return compute_into(call, node, node->storage, node->shape, FILLS);
+}
+
+bool
+cumo_kernel_write(cumo_call *call, cumo_node *node, cumo_storage *target, const cumo_layout *layout)
+{
+    return compute_into(call, node, target, layout, target->host_current || target->device_current ? UPDATES : FILLS);
+}
+
+static cumo_node *
+find_shared_bits(const cumo_node *node)
+{
+    for (int i = 0; i < node->arity; i++) {
+        cumo_node *operand = cumo_operand_node(&node->operands[i]);
+        if (!operand || operand->value != NOT_EMITTED) continue;
+        operand->value = 0;
+        if (operand->storage->dtype == CUMO_BIT && is_wanted_elsewhere(operand)) return operand;
+        cumo_node *found = find_shared_bits(operand);
+        if (found) return found;
+    }
+    return NULL;
+}
+
+/* A reduction's threads are not neighbours in a word, so the Bit operands that need storing get their own kernel. */
+static bool
+start_reduction(kernel *k, cumo_call *call, cumo_node *node)
+{
+    for (;;) {
+        if (!start(k, call, node)) return false;
+        cumo_node *bits = find_shared_bits(node);
+        if (!bits) return start(k, call, node);
+        if (!cumo_flush(call, bits->storage, CUMO_FLUSH_SHARED)) return false;
+    }
+}
+
+bool
+cumo_kernel_reduce(cumo_call *call, cumo_node *node, cumo_kernel_reduction *reduction)
+{
+    kernel k;
+    if (!start_reduction(&k, call, node)) return false;
+    cumo_reduction_input input = {.program = &k.program,
+                                  .dtype = reduction->operand_dtypes[0],
+                                  .nan = reduction->nan,
+                                  .count = node->shape->size / reduction->kept->size};
+    input.x = emit_operand(&k, &node->operands[0], input.dtype);
+    if (node->arity > 1) input.y = emit_operand(&k, &node->operands[1], reduction->operand_dtypes[1]);
+    cumo_reduction_build(reduction->reduction, &input);
+    k.program.order.element_size = (int)cumo_dtype_size(input.dtype);
+
+    cumo_code *finish = &k.program.finish;
+    reduction->result_count = finish->yield_count;
+    for (int i = 0; i < finish->yield_count; i++) {
+        cumo_storage *result = cumo_storage_new(call, cumo_code_dtype(finish, finish->yields[i]), reduction->kept->size);
+        if (!result) return false;
+        reduction->results[i] = result;
+        cumo_emit_store(finish, add_access(&k, result, reduction->kept, FILLS), finish->yields[i]);
+    }
+    return run(&k, reduction->guide, reduction->axes);
+}

@@ -1,0 +1,207 @@
+#include "expr/node.h"
+
+#include "core/backend.h"
+#include "expr/flush.h"
+
+static cumo_node *newest;
+static uint64_t last_walk;
+
+uint64_t
+cumo_node_start_walk(void)
+{
+    return ++last_walk;
+}
+
+cumo_node *
+cumo_newest_node(void)
+{
+    return newest;
+}
+
+static void
+start_reading(cumo_operand *operand, cumo_storage *storage, cumo_layout *layout)
+{
+    operand->layout = cumo_retain(layout);
+    operand->storage = cumo_retain(storage);
+    if (!storage) return;
+    operand->previous_reader = NULL;
+    operand->next_reader = storage->readers;
+    if (storage->readers) storage->readers->previous_reader = operand;
+    storage->readers = operand;
+    storage->reader_count++;
+    cumo_storage_recount(storage);
+}
+
+static void
+stop_reading(cumo_operand *operand)
+{
+    cumo_storage *storage = operand->storage;
+    cumo_release(operand->layout);
+    if (!storage) return;
+    *(operand->previous_reader ? &operand->previous_reader->next_reader : &storage->readers) = operand->next_reader;
+    if (operand->next_reader) operand->next_reader->previous_reader = operand->previous_reader;
+    storage->reader_count--;
+    cumo_storage_recount(storage);
+    cumo_release(storage);
+}
+
+void
+cumo_operand_redirect(cumo_operand *operand, cumo_storage *storage, cumo_layout *layout)
+{
+    cumo_retain(layout);
+    stop_reading(operand);
+    start_reading(operand, storage, layout);
+    cumo_release(layout);
+}
+
+static void
+clear_node(void *object)
+{
+    cumo_node *node = object;
+    *(node->newer ? &node->newer->older : &newest) = node->older;
+    if (node->older) node->older->newer = node->newer;
+    for (int i = 0; i < node->arity; i++) stop_reading(&node->operands[i]);
+    cumo_release(node->shape);
+}
+
+void
+cumo_node_retire(cumo_storage *storage)
+{
+    cumo_node *node = storage->node;
+    storage->node = NULL;
+    cumo_release(node);
+}
+
+static bool
+is_constant(const cumo_node *node)
+{
+    return node && node->operation.op == CUMO_OP_CAST && node->arity == 1 && node->operands[0].source == CUMO_FROM_SCALAR;
+}
+
+static bool
+is_sequence(const cumo_node *node)
+{
+    return node && node->operation.op == CUMO_OP_SEQUENCE && node->operands[0].source == CUMO_FROM_POSITIONS;
+}
+
+bool
+cumo_node_is_generator(const cumo_node *node)
+{
+    return is_constant(node) || is_sequence(node);
+}
+
+bool
+cumo_array_constant(const cumo_array *array, cumo_scalar *value)
+{
+    if (array->source == CUMO_FROM_SCALAR) {
+        *value = (cumo_scalar){array->dtype, array->value};
+        return true;
+    }
+    const cumo_node *node = array->buffer && array->buffer->storage ? array->buffer->storage->node : NULL;
+    if (!is_constant(node)) return false;
+    cumo_scalar operand = {node->operands[0].dtype, node->operands[0].value};
+    *value = cumo_scalar_cast(cumo_scalar_cast(operand, node->operation.dtype), array->dtype);
+    return true;
+}
+
+/* Narrows the choice of place by one operand. `device` is where an earlier operand is bound to. */
+static bool
+consider_operand(cumo_call *call, const cumo_array *operand, bool *fits_host, int *device)
+{
+    if (operand->source != CUMO_FROM_STORAGE) return true;
+    const cumo_storage *storage = cumo_array_storage(call, operand);
+    if (!storage) return false;
+    if (!cumo_is_small(operand->layout->size)) *fits_host = false;
+
+    int home = storage->node ? storage->node->place : storage->host_current ? CUMO_HOST : cumo_storage_device(storage);
+    if (home == CUMO_HOST) return true;
+    if (*device != CUMO_HOST && *device != home) {
+        return cumo_fail(call, CUMO_ERROR_ARGUMENT, "cannot combine arrays on device %d and device %d", *device, home);
+    }
+    *device = home;
+    return true;
+}
+
+bool
+cumo_node_place(cumo_call *call, cumo_array *const *operands, int arity, int64_t count, int *place)
+{
+    bool fits_host = true;
+    int device = CUMO_HOST;
+    for (int i = 0; i < arity; i++) {
+        if (!operands[i] || !consider_operand(call, operands[i], &fits_host, &device)) return false;
+    }
+    if (device == CUMO_HOST) return cumo_place_for(call, fits_host ? count : INT64_MAX, place);
+    *place = call->device = device;
+    return true;
+}
+
+/* A sequence seen through a view is a sequence of the view's positions, so it need not be stored. */
+static cumo_storage *
+view_sequence(cumo_call *call, const cumo_node *sequence, const cumo_layout *view, cumo_layout *shape, int place)
+{
+    cumo_array *operands[] = {
+        cumo_array_of_positions(call, cumo_layout_stretch(call, view, shape)),
+        cumo_array_of_scalar(call, (cumo_scalar){sequence->operands[1].dtype, sequence->operands[1].value}),
+        cumo_array_of_scalar(call, (cumo_scalar){sequence->operands[2].dtype, sequence->operands[2].value}),
+    };
+    return operands[0] && operands[1] && operands[2] ? cumo_node_new(call, sequence->operation, operands, 3, shape, place)
+                                                     : NULL;
+}
+
+static bool
+describe_operand(cumo_call *call, const cumo_array *array, cumo_layout *shape, int place, cumo_operand *operand)
+{
+    *operand = (cumo_operand){.source = array->source, .dtype = array->dtype, .value = array->value, .layout = array->layout};
+    if (array->source != CUMO_FROM_STORAGE) return true;
+    cumo_storage *storage = cumo_array_storage(call, array);
+    if (!storage) return false;
+
+    cumo_scalar constant;
+    if (cumo_array_constant(array, &constant)) {
+        storage->node->consumers++;
+        *operand = (cumo_operand){
+            .source = CUMO_FROM_SCALAR, .dtype = constant.dtype, .value = constant.as, .layout = cumo_layout_point()};
+        return true;
+    }
+    if (is_sequence(storage->node) && !cumo_flush_is_aligned(storage->node, array->layout, shape)) {
+        storage->node->consumers++;
+        storage = view_sequence(call, storage->node, array->layout, shape, place);
+        operand->layout = shape;
+    }
+    operand->storage = storage;
+    return storage != NULL;
+}
+
+cumo_storage *
+cumo_node_new(cumo_call *call, cumo_operation operation, cumo_array *const *operands, int arity, cumo_layout *shape,
+              int place)
+{
+    cumo_operand described[CUMO_MAX_ARITY];
+    for (int i = 0; i < arity; i++) {
+        if (!describe_operand(call, operands[i], shape, place, &described[i])) return NULL;
+    }
+    cumo_expression_size size;
+    if (!cumo_flush_admit(call, described, arity, shape, place, &size)) return NULL;
+
+    cumo_storage *storage = cumo_storage_new(call, operation.result, shape->size);
+    cumo_node *node = storage ? cumo_new(call, sizeof *node + (size_t)arity * sizeof *described, clear_node) : NULL;
+    if (!node) return NULL;
+    node->operation = operation;
+    node->storage = storage;
+    node->shape = cumo_retain(shape);
+    node->place = place;
+    node->origin = call->origin;
+    node->ops = size.ops;
+    node->inputs = size.inputs;
+    node->arity = arity;
+    node->older = newest;
+    if (newest) newest->newer = node;
+    newest = node;
+    for (int i = 0; i < arity; i++) {
+        node->operands[i] = described[i];
+        node->operands[i].node = node;
+        start_reading(&node->operands[i], described[i].storage, described[i].layout);
+    }
+    storage->node = cumo_take_last(call);
+    return storage;
+}

@@ -1,0 +1,100 @@
+/* A deferred elementwise op. Its storage owns it until it is computed.
+ *
+ * Every pending operand of a node can be computed inside the node's kernel:
+ * whatever could not was stored when the node was made. */
+#ifndef CUMO_NODE_H
+#define CUMO_NODE_H
+#include "core/array.h"
+#include "op/op.h"
+
+/* Why a node was computed. */
+typedef enum {
+    CUMO_FLUSH_DEMANDED,  /* Its elements were needed. */
+    CUMO_FLUSH_VIEWED,    /* An op took it through a view, or broadcast it. */
+    CUMO_FLUSH_MOVED,     /* An op elsewhere took it. */
+    CUMO_FLUSH_TOO_LARGE, /* An expression over it passed the size limits. */
+    CUMO_FLUSH_SHARED,    /* It has several consumers. */
+    CUMO_FLUSH_WRITTEN,   /* Part of it, or of its operand, was overwritten. */
+    CUMO_FLUSH_MEMORY,    /* It kept too much memory alive. */
+    CUMO_FLUSH_UNFUSED,   /* Fusion is off. */
+} cumo_flush_reason;
+
+typedef struct cumo_operand {
+    cumo_source source;
+    cumo_dtype dtype;
+    cumo_value value;
+    cumo_layout *layout;
+    cumo_storage *storage;
+    struct cumo_node *node;                             /* Whose operand this is. */
+    struct cumo_operand *previous_reader, *next_reader; /* Of the same storage. */
+} cumo_operand;
+
+/* result = (result dtype) op<dtype>(operands), each cast to what the op takes. */
+typedef struct {
+    cumo_op op;
+    cumo_dtype dtype, result;
+} cumo_operation;
+
+typedef struct cumo_node {
+    cumo_object object;
+    cumo_operation operation;
+    cumo_storage *storage;
+    cumo_layout *shape; /* Compact. */
+    int place;          /* Fixed from the start: the host and a device differ in the last bit of exp. */
+    uint32_t origin;
+    cumo_flush_reason reason;
+
+    int ops, inputs;   /* Upper bounds on the size of its expression. */
+    int64_t consumers; /* Never falls, so that the collector's timing cannot shape a kernel. */
+    struct cumo_node *older, *newer;
+
+    /* Notes of the walk that has this number. */
+    uint64_t walk;
+    int uses, value;
+
+    int arity;
+    cumo_operand operands[];
+} cumo_node;
+
+/* Returns pending storage. `shape` is compact and not empty, and every operand broadcasts to it. */
+cumo_storage *cumo_node_new(cumo_call *call, cumo_operation operation, cumo_array *const *operands, int arity,
+                            cumo_layout *shape, int place);
+
+/* Finds where work on these operands runs: on the host if `count` and they are small and current there. */
+bool cumo_node_place(cumo_call *call, cumo_array *const *operands, int arity, int64_t count, int *place);
+
+/* Whether the array is one value throughout, known without running anything. */
+bool cumo_array_constant(const cumo_array *array, cumo_scalar *value);
+
+/* Whether the node reads nothing and is exact, so that computing it again beats storing it. */
+bool cumo_node_is_generator(const cumo_node *node);
+
+/* The operand's node while it is pending, else NULL. */
+static inline cumo_node *
+cumo_operand_node(const cumo_operand *operand)
+{
+    return operand->storage ? operand->storage->node : NULL;
+}
+
+/* Whether an earlier operand has the same storage, as in x * x, which is one consumer of x. */
+static inline bool
+cumo_operand_repeats(const cumo_operand *operands, int which)
+{
+    for (int i = 0; i < which; i++) {
+        if (operands[i].storage == operands[which].storage) return true;
+    }
+    return false;
+}
+
+/* Makes the operand read other storage that holds the same values. */
+void cumo_operand_redirect(cumo_operand *operand, cumo_storage *storage, cumo_layout *layout);
+
+uint64_t cumo_node_start_walk(void);
+
+/* The head of the list of pending nodes. */
+cumo_node *cumo_newest_node(void);
+
+/* Called once the storage holds the node's result. */
+void cumo_node_retire(cumo_storage *storage);
+
+#endif

@@ -1,0 +1,194 @@
+#include "expr/order.h"
+
+#include "core/backend.h"
+#include "expr/apply.h"
+#include "expr/flush.h"
+#include "expr/reduce.h"
+#include "expr/subscript.h"
+#include "expr/view.h"
+#include "expr/write.h"
+
+/* An array with the chosen axes moved last, where back ends see them as rows. */
+typedef struct {
+    int order[CUMO_MAX_RANK], inverse[CUMO_MAX_RANK];
+    bool moved;
+    int64_t count, length;
+    cumo_array *array;
+} rows;
+
+static bool
+arrange(cumo_call *call, cumo_array *array, cumo_axis_set axes, rows *out)
+{
+    if (!array || !cumo_require_elements(call, array->layout)) return false;
+    const cumo_layout *layout = array->layout;
+    int next = 0;
+    *out = (rows){.length = 1};
+    for (unsigned chosen = 0; chosen < 2; chosen++) {
+        for (int axis = 0; axis < layout->rank; axis++) {
+            if ((axes >> axis & 1) != chosen) continue;
+            out->moved |= next != axis;
+            out->inverse[axis] = next;
+            out->order[next++] = axis;
+            if (chosen) out->length *= layout->axes[axis].extent;
+        }
+    }
+    out->count = layout->size / out->length;
+    out->array = out->moved ? cumo_permute(call, array, out->order) : array;
+    return out->array != NULL;
+}
+
+/* Moves the axes back, into a dense array of its own. */
+static cumo_array *
+restore(cumo_call *call, const rows *arranged, cumo_array *result, cumo_dtype dtype)
+{
+    if (arranged->moved) return cumo_copy(call, cumo_permute(call, result, arranged->inverse), dtype);
+    return cumo_as_dense(call, result, dtype);
+}
+
+/* Computes a dense operand and finds where to work on it. */
+static const void *
+prepare_operand(cumo_call *call, cumo_array *dense, int *place)
+{
+    return cumo_node_place(call, &dense, 1, dense ? dense->layout->size : 0, place) ? cumo_address_at(call, dense, *place)
+                                                                                    : NULL;
+}
+
+/* A new array, and the memory into which a back end writes it. */
+typedef struct {
+    cumo_array *array;
+    void *address;
+} output;
+
+static bool
+prepare_output(cumo_call *call, cumo_dtype dtype, cumo_layout *shape, int place, output *out)
+{
+    cumo_layout *compact = cumo_layout_compact(call, shape);
+    cumo_storage *storage = compact ? cumo_storage_new(call, dtype, compact->size) : NULL;
+    out->array = cumo_array_of_storage(call, storage, compact);
+    out->address = out->array ? cumo_storage_reserve(call, storage, place) : NULL;
+    return out->address != NULL;
+}
+
+static cumo_array *
+finish_output(const output *out, int place)
+{
+    if (out->array) cumo_storage_wrote(out->array->buffer->storage, place);
+    return out->array;
+}
+
+/* Every dtype sorts as unsigned keys, so back ends need one sort for each width. */
+static bool
+sort_keys(cumo_call *call, const rows *arranged, cumo_array **sorted, cumo_array **origins)
+{
+    int place;
+    cumo_array *keys = cumo_unary(call, CUMO_OP_TO_KEY, arranged->array);
+    const void *source = prepare_operand(call, keys, &place);
+    output keys_out = {0};
+    output origins_out = {0};
+    if (!source || !prepare_output(call, keys->dtype, keys->layout, place, &keys_out)) return false;
+    if (origins && !prepare_output(call, CUMO_INT64, keys->layout, place, &origins_out)) return false;
+
+    cumo_sort sort = {.dtype = keys->dtype,
+                      .key_bits = cumo_dtypes[arranged->array->dtype].stored_bits,
+                      .rows = arranged->count,
+                      .length = arranged->length,
+                      .keys = source,
+                      .sorted = keys_out.address,
+                      .origins = origins_out.address};
+    if (!cumo_backend_for_launch(place)->sort(call, place, &sort)) return false;
+    *sorted = finish_output(&keys_out, place);
+    if (origins) *origins = finish_output(&origins_out, place);
+    return true;
+}
+
+cumo_array *
+cumo_sort_values(cumo_call *call, cumo_array *array, cumo_axis_set axes)
+{
+    rows arranged;
+    cumo_array *keys;
+    if (!arrange(call, array, axes, &arranged) || !sort_keys(call, &arranged, &keys, NULL)) return NULL;
+    if (arranged.moved) keys = cumo_permute(call, keys, arranged.inverse);
+    return cumo_apply(call, cumo_operation_of(CUMO_OP_FROM_KEY, array->dtype), (cumo_array *[CUMO_MAX_ARITY]){keys});
+}
+
+cumo_array *
+cumo_sort_positions(cumo_call *call, cumo_array *array, cumo_axis_set axes)
+{
+    rows arranged;
+    cumo_array *keys;
+    cumo_array *origins;
+    if (!arrange(call, array, axes, &arranged) || !sort_keys(call, &arranged, &keys, &origins)) return NULL;
+    if (arranged.moved) {
+        /* Origins count through the rearranged array, so look up where each of its elements came from. */
+        cumo_array *positions = cumo_array_of_positions(call, cumo_layout_compact(call, array->layout));
+        cumo_array *table = cumo_flatten(call, cumo_copy(call, cumo_permute(call, positions, arranged.order), CUMO_INT64));
+        cumo_shape shape = cumo_layout_shape(origins->layout);
+        cumo_array *found = cumo_pick(call, table, 0, cumo_flatten(call, origins), true);
+        origins = cumo_reshape(call, cumo_copy(call, found, CUMO_INT64), &shape);
+    }
+    return restore(call, &arranged, origins, cumo_dtype_for_positions(array->layout->size));
+}
+
+static cumo_array *
+scan(cumo_call *call, cumo_array *array, cumo_dtype dtype, cumo_axis_set axes, bool multiplies)
+{
+    rows arranged;
+    int place;
+    output out;
+    if (!arrange(call, array, axes, &arranged)) return NULL;
+
+    /* Integers wrap, so the narrow ones can borrow the 32-bit scan. */
+    cumo_array *dense = cumo_as_dense(call, arranged.array, cumo_dtype_size(dtype) < 4 ? CUMO_INT32 : dtype);
+    const void *source = prepare_operand(call, dense, &place);
+    if (!source || !prepare_output(call, dense->dtype, dense->layout, place, &out)) return NULL;
+    cumo_scan job = {dense->dtype, multiplies, arranged.count, arranged.length, source, out.address};
+    if (!cumo_backend_for_launch(place)->scan(call, place, &job)) return NULL;
+    return restore(call, &arranged, finish_output(&out, place), dtype);
+}
+
+cumo_array *
+cumo_accumulate(cumo_call *call, cumo_array *array, cumo_axis_set axes, bool multiplies, bool skips_nan)
+{
+    if (!skips_nan || !cumo_dtype_is_inexact(array->dtype)) return scan(call, array, array->dtype, axes, multiplies);
+
+    /* NaN is skipped once a number has been seen, and until then stays as it is. */
+    cumo_array *is_nan = cumo_unary(call, CUMO_OP_ISNAN, array);
+    cumo_array *numbers = cumo_choose(call, is_nan, cumo_array_of_integer(call, array->dtype, multiplies), array);
+    cumo_array *totals = scan(call, numbers, array->dtype, axes, multiplies);
+    cumo_array *none_seen = totals ? scan(call, is_nan, CUMO_INT32, axes, true) : NULL;
+    return cumo_choose(call, cumo_with_integer(call, CUMO_OP_EQ, none_seen, 0), totals, array);
+}
+
+cumo_array *
+cumo_where(cumo_call *call, cumo_array *bits)
+{
+    int place = CUMO_HOST;
+    int64_t count = 0;
+    cumo_array *dense = cumo_as_dense(call, bits, CUMO_BIT);
+    if (!cumo_evaluate(call, dense) || !cumo_count(call, dense, &count)) return NULL;
+    cumo_layout *shape = cumo_layout_dense(call, &(cumo_shape){1, {count}}, 0);
+    if (count == 0) return cumo_array_new(call, CUMO_INT64, shape);
+
+    output out;
+    const void *source = prepare_operand(call, dense, &place);
+    if (!source || !prepare_output(call, CUMO_INT64, shape, place, &out)) return NULL;
+    cumo_selection selection = {dense->layout->size, source, out.address};
+    return cumo_backend_for_launch(place)->select(call, place, &selection) ? finish_output(&out, place) : NULL;
+}
+
+cumo_array *
+cumo_last_occurrences(cumo_call *call, cumo_array *values)
+{
+    rows arranged;
+    cumo_array *keys;
+    cumo_array *origins;
+    if (!arrange(call, values, 1, &arranged) || !sort_keys(call, &arranged, &keys, &origins)) return NULL;
+
+    /* The sort is stable, so each run of equal keys ends with the last occurrence. */
+    int64_t pairs = arranged.length - 1;
+    cumo_array *one = cumo_array_of_integer(call, CUMO_BIT, 1);
+    cumo_array *ends_run = cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, CUMO_BIT), &one, keys->layout);
+    cumo_array *differs = cumo_binary(call, CUMO_OP_NE, cumo_subrange(call, keys, 0, pairs), cumo_subrange(call, keys, 1, pairs));
+    if (!cumo_store(call, cumo_subrange(call, ends_run, 0, pairs), differs)) return NULL;
+    return cumo_copy(call, cumo_pick(call, origins, 0, cumo_where(call, ends_run), true), CUMO_INT64);
+}

@@ -1,0 +1,91 @@
+#include "expr/product.h"
+
+#include "core/backend.h"
+#include "expr/apply.h"
+#include "expr/flush.h"
+#include "expr/reduce.h"
+#include "expr/view.h"
+
+/* Whether BLAS can walk the layout, which is stretched to the whole batch, as it lies. */
+static bool
+describe(const cumo_layout *layout, cumo_matrix *matrix)
+{
+    cumo_axis batch;
+    cumo_axis rows = layout->axes[layout->rank - 2];
+    cumo_axis columns = layout->axes[layout->rank - 1];
+    if (cumo_layout_has_index(layout) || !cumo_layout_as_one_axis(layout->axes, layout->rank - 2, &batch)) return false;
+
+    matrix->transposed = columns.extent > 1 && columns.stride != 1;
+    cumo_axis along = matrix->transposed ? rows : columns;
+    cumo_axis across = matrix->transposed ? columns : rows;
+    matrix->pitch = across.extent > 1 ? across.stride : along.extent;
+    matrix->batch_pitch = batch.extent > 1 ? batch.stride : 0;
+    return (along.extent == 1 || along.stride == 1) && matrix->pitch >= along.extent && matrix->batch_pitch >= 0;
+}
+
+static cumo_layout *
+with_batch(cumo_call *call, const cumo_layout *batch, int64_t rows, int64_t columns)
+{
+    cumo_shape shape = cumo_layout_shape(batch);
+    shape.extents[shape.rank++] = rows;
+    shape.extents[shape.rank++] = columns;
+    return cumo_layout_dense(call, &shape, 0);
+}
+
+static bool
+prepare(cumo_call *call, cumo_array *array, cumo_dtype dtype, const cumo_layout *batch, int place, cumo_matrix *matrix)
+{
+    const cumo_axis *last = &array->layout->axes[array->layout->rank - 1];
+    cumo_layout *full = with_batch(call, batch, last[-1].extent, last->extent);
+    cumo_layout *layout = full ? cumo_layout_stretch(call, array->layout, full) : NULL;
+    if (!layout) return false;
+
+    /* Try the array as it is, then a dense copy, and only then a copy repeated for the whole batch. */
+    if (array->dtype != dtype || !describe(layout, matrix)) {
+        layout = cumo_layout_compact(call, array->layout);
+        cumo_layout *stretched = layout ? cumo_layout_stretch(call, layout, full) : NULL;
+        if (!stretched) return false;
+        if (!describe(stretched, matrix)) describe(layout = full, matrix);
+        array = cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, dtype), &array, layout);
+    }
+    matrix->data = array ? cumo_address_at(call, array, place) : NULL;
+    return matrix->data != NULL;
+}
+
+static cumo_layout *
+batch_of(cumo_call *call, const cumo_layout *layout)
+{
+    return cumo_layout_new(call, layout->axes, layout->rank - 2, 0);
+}
+
+cumo_array *
+cumo_matmul(cumo_call *call, cumo_array *left, cumo_array *right, cumo_dtype dtype)
+{
+    const cumo_layout *a = left->layout;
+    const cumo_layout *b = right->layout;
+    if (a->rank < 2 || b->rank < 2 || a->axes[a->rank - 1].extent != b->axes[b->rank - 2].extent) {
+        return cumo_fail_null(call, CUMO_ERROR_SHAPE, "cannot multiply matrices of shapes %s and %s",
+                              cumo_layout_describe(a).text, cumo_layout_describe(b).text);
+    }
+    if (!cumo_require_elements(call, a) || !cumo_require_elements(call, b)) return NULL;
+    cumo_layout *batch = cumo_layout_broadcast(call, batch_of(call, a), batch_of(call, b));
+    if (!batch) return NULL;
+    cumo_product product = {.dtype = dtype,
+                            .batch = batch->size,
+                            .rows = a->axes[a->rank - 2].extent,
+                            .inner = a->axes[a->rank - 1].extent,
+                            .columns = b->axes[b->rank - 1].extent};
+
+    int place;
+    cumo_layout *shape = with_batch(call, batch, product.rows, product.columns);
+    if (!shape || !cumo_node_place(call, (cumo_array *[]){left, right}, 2, shape->size, &place) ||
+        !prepare(call, left, dtype, batch, place, &product.left) ||
+        !prepare(call, right, dtype, batch, place, &product.right)) {
+        return NULL;
+    }
+    cumo_storage *result = cumo_storage_new(call, dtype, shape->size);
+    product.result = result ? cumo_storage_reserve(call, result, place) : NULL;
+    if (!product.result || !cumo_backend_for_launch(place)->multiply(call, place, &product)) return NULL;
+    cumo_storage_wrote(result, place);
+    return cumo_array_of_storage(call, result, shape);
+}

@@ -1,0 +1,9 @@
+/* Matrix products on BLAS. */
+#ifndef CUMO_PRODUCT_H
+#define CUMO_PRODUCT_H
+#include "core/array.h"
+
+/* Multiplies over the last two axes, in a float or complex dtype. Leading axes broadcast as a batch. */
+cumo_array *cumo_matmul(cumo_call *call, cumo_array *left, cumo_array *right, cumo_dtype dtype);
+
+#endif

@@ -1,0 +1,100 @@
+#include "expr/reduce.h"
+
+#include "expr/apply.h"
+#include "expr/kernel.h"
+#include "expr/transfer.h"
+
+bool
+cumo_require_elements(cumo_call *call, const cumo_layout *layout)
+{
+    return layout->size > 0 ||
+           cumo_fail(call, CUMO_ERROR_SHAPE, "cannot reduce an empty array of shape %s", cumo_layout_describe(layout).text);
+}
+
+/* The compact layout in which the given axes have an extent of 1, or are left out. */
+static cumo_layout *
+without_axes(cumo_call *call, const cumo_layout *layout, cumo_axis_set axes, bool keepdims)
+{
+    cumo_shape shape = {0};
+    for (int i = 0; i < layout->rank; i++) {
+        bool goes = axes >> i & 1;
+        if (!goes || keepdims) shape.extents[shape.rank++] = goes ? 1 : layout->axes[i].extent;
+    }
+    return cumo_layout_dense(call, &shape, 0);
+}
+
+/* The second operand of a reduction that takes one, and the dtype in which it takes it. */
+static cumo_array *
+second_operand(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_reduce_options options, cumo_dtype *dtype)
+{
+    if (reduction == CUMO_REDUCE_ARGMIN || reduction == CUMO_REDUCE_ARGMAX) {
+        cumo_layout *counted = without_axes(call, array->layout, options.flat_positions ? 0 : ~options.axes, true);
+        if (counted) *dtype = cumo_dtype_for_positions(counted->size);
+        return cumo_array_of_positions(call, counted);
+    }
+
+    /* Deviations from a mean found first do not cancel, as a sum of squares would. */
+    cumo_array *mean[CUMO_MAX_ACCUMULATORS];
+    options.keepdims = true;
+    *dtype = cumo_dtype_widest(array->dtype);
+    return cumo_reduce(call, CUMO_REDUCE_WIDE_MEAN, array, NULL, options, mean) ? mean[0] : NULL;
+}
+
+bool
+cumo_reduce(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor, cumo_reduce_options options,
+            cumo_array **results)
+{
+    cumo_array *operands[] = {array, factor};
+    cumo_layout *shape = cumo_common_shape(call, operands, factor ? 2 : 1);
+    if (!shape || !cumo_require_elements(call, shape)) return false;
+
+    cumo_dtype dtype = factor ? cumo_promote(array->dtype, factor->dtype) : array->dtype;
+    cumo_kernel_reduction job = {.reduction = reduction,
+                                 .nan = options.nan,
+                                 .axes = options.axes,
+                                 .guide = factor ? shape : array->layout,
+                                 .kept = without_axes(call, shape, options.axes, true),
+                                 .operand_dtypes = {dtype, dtype}};
+    int arity = cumo_reduction_operands(reduction);
+    if (arity == 2 && !factor) operands[1] = second_operand(call, reduction, array, options, &job.operand_dtypes[1]);
+
+    int place;
+    cumo_layout *result_shape = without_axes(call, shape, options.axes, options.keepdims);
+    if (!job.kept || !result_shape || !cumo_node_place(call, operands, arity, shape->size, &place)) return false;
+    cumo_storage *consumer = cumo_node_new(call, cumo_operation_of(CUMO_OP_CAST, dtype), operands, arity, shape, place);
+    if (!consumer || !cumo_kernel_reduce(call, consumer->node, &job)) return false;
+    cumo_node_retire(consumer);
+    for (int i = 0; i < job.result_count; i++) {
+        results[i] = cumo_array_of_storage(call, job.results[i], result_shape);
+        if (!results[i]) return false;
+    }
+    return true;
+}
+
+static bool
+reduce_bits(cumo_call *call, cumo_reduction reduction, cumo_array *bits, int64_t *answer)
+{
+    cumo_array *results[CUMO_MAX_ACCUMULATORS];
+    cumo_scalar value;
+    *answer = 0;
+    if (!bits || bits->layout->size == 0) return bits != NULL;
+    cumo_reduce_options options = {.axes = cumo_all_axes(bits->layout->rank)};
+    if (!cumo_reduce(call, reduction, bits, NULL, options, results) || !cumo_read_first(call, results[0], &value)) return false;
+    *answer = cumo_scalar_cast(value, CUMO_INT64).as.int64;
+    return true;
+}
+
+bool
+cumo_any(cumo_call *call, cumo_array *bits, bool *any)
+{
+    int64_t answer;
+    bool succeeded = reduce_bits(call, CUMO_REDUCE_ANY, bits, &answer);
+    *any = answer != 0;
+    return succeeded;
+}
+
+bool
+cumo_count(cumo_call *call, cumo_array *bits, int64_t *count)
+{
+    return reduce_bits(call, CUMO_REDUCE_SUM, bits, count);
+}

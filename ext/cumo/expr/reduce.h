@@ -1,0 +1,25 @@
+/* Reductions. They run at once, with their pending producers fused in. */
+#ifndef CUMO_REDUCE_H
+#define CUMO_REDUCE_H
+#include "core/array.h"
+#include "op/reduction.h"
+
+typedef struct {
+    cumo_axis_set axes;
+    bool keepdims;
+    bool nan;
+    bool flat_positions; /* Arg reductions count through the whole array, not through the reduced axes. */
+} cumo_reduce_options;
+
+/* `factor` is for MULSUM alone. MINMAX has two results, and the rest one. */
+bool cumo_reduce(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
+                 cumo_reduce_options options, cumo_array **results);
+
+/* These two wait for their answer. */
+bool cumo_any(cumo_call *call, cumo_array *bits, bool *any);
+bool cumo_count(cumo_call *call, cumo_array *bits, int64_t *count);
+
+/* Fails, as Numo does, on an array with no elements. */
+bool cumo_require_elements(cumo_call *call, const cumo_layout *layout);
+
+#endif

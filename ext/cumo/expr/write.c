@@ -1,0 +1,156 @@
+#include "expr/write.h"
+
+#include "core/backend.h"
+#include "core/element.h"
+#include "core/overlap.h"
+#include "core/settings.h"
+#include "expr/apply.h"
+#include "expr/flush.h"
+#include "expr/hazard.h"
+#include "expr/kernel.h"
+#include "expr/order.h"
+#include "expr/subscript.h"
+#include "expr/view.h"
+
+/* The target's computed storage. What was never filled starts as zeros, so no write reveals old memory. */
+static cumo_storage *
+existing_storage(cumo_call *call, cumo_array *target)
+{
+    cumo_buffer *buffer = target->buffer;
+    if (!cumo_call_claim(call, &buffer->claim)) return NULL;
+    if (!buffer->storage) {
+        cumo_array *zero = cumo_array_of_integer(call, target->dtype, 0);
+        cumo_layout *all = cumo_layout_dense(call, &(cumo_shape){1, {buffer->count}}, 0);
+        cumo_storage *zeros = cumo_evaluate(call, cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, target->dtype), &zero, all));
+        if (!zeros) return NULL;
+        cumo_buffer_attach(buffer, zeros);
+    }
+    cumo_storage *storage = cumo_array_storage(call, target);
+    return cumo_flush(call, storage, CUMO_FLUSH_WRITTEN) ? storage : NULL;
+}
+
+static bool
+write_part(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape)
+{
+    /* A host write makes the device's whole block stale, so it is the storage that must be small. */
+    cumo_array *involved[CUMO_MAX_ARITY + 1] = {target};
+    int arity = cumo_op_arity(operation.op);
+    for (int i = 0; i < arity; i++) involved[1 + i] = operands[i];
+
+    int place;
+    cumo_storage *storage = existing_storage(call, target);
+    if (!storage || !cumo_node_place(call, involved, 1 + arity, storage->count, &place)) return false;
+    cumo_storage *value = cumo_node_new(call, operation, operands, arity, shape, place);
+    return value && cumo_hazard_resolve(call, &(cumo_hazard){storage, target->layout, value->node}) &&
+           cumo_kernel_write(call, value->node, storage, target->layout);
+}
+
+static bool
+can_overwrite(const cumo_hazard *write, int place)
+{
+    const cumo_storage *storage = write->storage;
+    if (!storage || storage->node || cumo_hazard_exists(write)) return false;
+    return place == CUMO_HOST ? storage->host_current : cumo_storage_device(storage) == place;
+}
+
+/* Whether the node is `fill` or `seq`, which may wait until its elements are needed. */
+static bool
+reads_no_array(const cumo_node *node)
+{
+    for (int i = 0; i < node->arity; i++) {
+        if (node->operands[i].storage) return false;
+    }
+    return true;
+}
+
+/* With every element replaced, pending readers can simply keep the old storage. */
+static bool
+write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape)
+{
+    int place;
+    int arity = cumo_op_arity(operation.op);
+    cumo_buffer *buffer = target->buffer;
+    if (!cumo_call_claim(call, &buffer->claim) || (buffer->storage && !cumo_array_storage(call, target))) return false;
+    if (!cumo_node_place(call, operands, arity, shape->size, &place)) return false;
+    cumo_storage *value = cumo_node_new(call, operation, operands, arity, shape, place);
+    if (!value) return false;
+
+    cumo_storage *fresh = value;
+    bool stays_pending = target->layout->dense && cumo_setting.fusion && reads_no_array(value->node);
+    if (!stays_pending && can_overwrite(&(cumo_hazard){buffer->storage, target->layout, value->node}, place)) {
+        return cumo_kernel_write(call, value->node, buffer->storage, target->layout);
+    }
+    if (!stays_pending) {
+        fresh = cumo_storage_new(call, target->dtype, buffer->count);
+        if (!fresh || !cumo_kernel_write(call, value->node, fresh, target->layout)) return false;
+    }
+    cumo_buffer_attach(buffer, fresh);
+    return true;
+}
+
+static bool
+write_distinct(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands)
+{
+    cumo_layout *shape = target ? cumo_layout_compact(call, target->layout) : NULL;
+    if (!shape) return false;
+    bool is_whole = shape->size == target->buffer->count && cumo_layout_is_distinct(target->layout);
+    return (is_whole ? write_whole : write_part)(call, target, operation, operands, shape);
+}
+
+/* Narrows both arrays to the last occurrence of each index, so that no two threads store to one element. */
+static bool
+write_last_occurrences(cumo_call *call, cumo_array *target, cumo_array *value)
+{
+    for (int axis = 0; target && value && axis < target->layout->rank; axis++) {
+        cumo_axis own = target->layout->axes[axis];
+        if (!own.index || own.index->distinct) continue;
+        cumo_array *survivors = cumo_last_occurrences(call, cumo_index_entries(call, &own));
+        if (!survivors) return false;
+        if (survivors->layout->size == own.extent) {
+            own.index->distinct = true;
+            continue;
+        }
+        target = cumo_pick(call, target, axis, survivors, true);
+        value = cumo_pick(call, value, axis, survivors, true);
+        if (target) target->layout->axes[axis].index->distinct = true;
+    }
+    return value && write_distinct(call, target, cumo_operation_of(CUMO_OP_CAST, value->dtype), &value);
+}
+
+bool
+cumo_write(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands)
+{
+    if (!target) return false;
+    if (target->layout->size == 0) return true;
+    operation.result = target->dtype;
+
+    cumo_scalar constant;
+    bool is_fill = operation.op == CUMO_OP_CAST && operands[0] && cumo_array_constant(operands[0], &constant);
+    if (is_fill || cumo_layout_is_distinct(target->layout)) return write_distinct(call, target, operation, operands);
+    cumo_array *value = cumo_defer(call, operation, operands, cumo_layout_compact(call, target->layout));
+    return write_last_occurrences(call, target, value);
+}
+
+bool
+cumo_store(cumo_call *call, cumo_array *target, cumo_array *source)
+{
+    if (!target || !source) return false;
+    const cumo_layout *own = target->layout;
+    cumo_layout *shape = cumo_layout_broadcast(call, target->layout, source->layout);
+    if (!shape) return false;
+    if (shape->size != own->size) {
+        return cumo_fail(call, CUMO_ERROR_SHAPE, "cannot store shape %s in shape %s",
+                         cumo_layout_describe(source->layout).text, cumo_layout_describe(own).text);
+    }
+    while (target && target->layout->rank < shape->rank) target = cumo_expand_dims(call, target, 0);
+    return target && cumo_write(call, target, cumo_operation_of(CUMO_OP_CAST, target->dtype), &source);
+}
+
+bool
+cumo_write_element(cumo_call *call, cumo_array *target, int64_t position, cumo_scalar value)
+{
+    cumo_storage *storage = existing_storage(call, target);
+    cumo_layout element = {.dense = true, .size = 1, .offset = position};
+    return storage && cumo_hazard_resolve(call, &(cumo_hazard){storage, &element, NULL}) &&
+           cumo_element_write(call, storage, position, value);
+}

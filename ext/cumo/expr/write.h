@@ -1,0 +1,16 @@
+/* Writes into existing arrays. They run at once, and no pending expression sees them. */
+#ifndef CUMO_WRITE_H
+#define CUMO_WRITE_H
+#include "expr/node.h"
+
+/* target = op(operands), as if every operand were read first. The operands broadcast to
+ * the target's shape and are not checked. Through repeated indices the last value wins. */
+bool cumo_write(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands);
+
+/* Broadcasts and converts `source` into the target. */
+bool cumo_store(cumo_call *call, cumo_array *target, cumo_array *source);
+
+/* Writes the element at a position of the target's storage. */
+bool cumo_write_element(cumo_call *call, cumo_array *target, int64_t position, cumo_scalar value);
+
+#endif

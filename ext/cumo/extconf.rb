@@ -1,0 +1,73 @@
+# frozen_string_literal: true
+
+# Builds with the CUDA Toolkit when there is one. --enable-cuda insists on it, and --disable-cuda leaves it out.
+# BLAS and NVIDIA's libraries are opened at run time, so building needs none of them.
+
+require "etc"
+require "mkmf"
+require_relative "build/cuda_toolkit"
+
+def find_toolkit
+  wanted = enable_config("cuda")
+  toolkit = CudaToolkit.find unless wanted == false
+  return toolkit if toolkit && !toolkit.defect
+
+  cause = toolkit ? "the CUDA Toolkit in #{toolkit.root} is unusable: #{toolkit.defect}" : "no CUDA Toolkit was found"
+  abort "Cannot build with CUDA, because #{cause}. Set CUDA_HOME to CUDA 12 or 13." if wanted
+  message "Building for the CPU alone, because %s.\n", wanted == false ? "--disable-cuda was given" : cause
+  nil
+end
+
+def source_files(*patterns) = Dir.glob(patterns, base: __dir__)
+
+abort "Cumo runs on 64-bit little-endian Linux." unless RUBY_PLATFORM.include?("linux") && [1].pack("J") == [1].pack("Q<")
+
+toolkit = find_toolkit
+vector_sets = {
+  "cpu/isa_avx2" => "-mavx2",
+  "cpu/isa_avx512" => "-mavx512f -mavx512bw -mavx512dq -mavx512vl"
+}
+sources = source_files("cpu/isa_*.c", "{core,op,expr,cpu,ruby}/*.c").uniq
+sources -= vector_sets.keys.map { |name| "#{name}.c" } unless RUBY_PLATFORM.start_with?("x86_64")
+
+# These keep every value the same whether or not it was fused or vectorised.
+$CFLAGS << " -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math"
+$CFLAGS << (ENV.key?("DEBUG") ? " -O0 -g" : " -O2 -g0") << " -ftree-vectorize -fvisibility=hidden -MMD -MP"
+append_cflags(["-fvect-cost-model=dynamic", "--param=vect-epilogues-nomask=0"])
+$warnflags = "-Wall -Wextra -Wno-unused-parameter"
+$CPPFLAGS << " -D_GNU_SOURCE"
+$DLDFLAGS << " -Wl,--version-script=$(srcdir)/build/exports.map"
+$libs << " -lpthread -ldl -lm"
+
+if toolkit
+  message "Building with CUDA %s from %s.\n", toolkit.version, toolkit.root
+  sources = source_files("cuda/*.cu") + sources + source_files("cuda/*.c") - ["cuda/absent.c"] + ["embedded_headers.c"]
+  $INCFLAGS << " -idirafter #{toolkit.include_folder.shellescape}"
+  $libs << " #{File.join(toolkit.library_folder, "libcudart_static.a").shellescape} -lstdc++ -lrt"
+  File.write("build_config.h", "#define CUMO_TOOLKIT_ROOT #{toolkit.root.dump}\n")
+else
+  sources << "cuda/absent.c"
+end
+
+$srcs = sources
+$objs = sources.map { |source| source.sub(/\.cu?\z/, ".o") }
+$cleanfiles.push(*$objs, *$objs.map { |object| object.sub(/o\z/, "d") }, "embedded_headers.c")
+FileUtils.mkdir_p($objs.map { |object| File.dirname(object) }.uniq)
+create_makefile("cumo/cumo")
+
+File.open("Makefile", "a") do |makefile|
+  makefile.puts "MAKEFLAGS += -j#{Etc.nprocessors}", "-include $(OBJS:.o=.d)"
+  makefile.puts "cpu/isa_%.o: CFLAGS += -Wno-unused"
+  vector_sets.each { |name, flags| makefile.puts "#{name}.o: CFLAGS += #{flags}" }
+  next unless toolkit
+
+  headers = source_files("cuda/device/*", "op/formulas/*")
+  makefile.puts <<~MAKE
+    embedded_headers.c: $(addprefix $(srcdir)/,#{headers.join(" ")})
+    \t$(Q) $(RUBY) $(srcdir)/build/embed_headers.rb $(srcdir) #{headers.join(" ")} > $@
+    %.o: %.cu
+    \t$(ECHO) compiling $(<)
+    \t$(Q) #{toolkit.nvcc.shellescape} -std=c++17 -O2 -fmad=false #{toolkit.generate_code_flags.join(" ")} \\
+    \t  -allow-unsupported-compiler -Xcompiler -fPIC,-fvisibility=hidden -MMD -MP -I$(srcdir) -c $< -o $@
+  MAKE
+end

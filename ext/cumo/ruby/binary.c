@@ -1,0 +1,98 @@
+/* Arrays as binary strings: row-major, in the host's byte order, with Bit packed from the low bit up. */
+#include "expr/transfer.h"
+#include "ruby/binding.h"
+
+typedef struct {
+    VALUE self;
+    int64_t size;
+    char *bytes;
+} export_job;
+
+static bool
+export_bytes(cumo_call *call, void *argument)
+{
+    const export_job *job = argument;
+    cumo_array *array = cumo_rb_use(call, job->self);
+    if (!array) return false;
+    if (array->layout->size != job->size) return cumo_fail(call, CUMO_ERROR_RUNTIME, "the array changed size while it was read");
+    return cumo_to_bytes(call, array, array->dtype, job->bytes);
+}
+
+VALUE
+cumo_rb_to_binary(VALUE self)
+{
+    int64_t size = cumo_rb_layout(self)->size;
+    VALUE string = rb_str_new(NULL, (long)cumo_dtype_bytes(cumo_rb_handle_of(self)->dtype, size));
+    cumo_rb_run(export_bytes, &(export_job){self, size, RSTRING_PTR(string)});
+    return RB_GC_GUARD(string);
+}
+
+typedef struct {
+    cumo_dtype dtype;
+    cumo_shape shape;
+    const char *bytes;
+    size_t length;
+} import_job;
+
+static cumo_array *
+import_bytes(cumo_call *call, void *argument)
+{
+    const import_job *job = argument;
+    cumo_layout *layout = cumo_layout_dense(call, &job->shape, 0);
+    if (!layout) return NULL;
+    size_t needed = cumo_dtype_bytes(job->dtype, layout->size);
+    if (needed > job->length) {
+        return cumo_fail_null(call, CUMO_ERROR_ARGUMENT, "%s of shape %s needs %zu bytes, and the string has %zu",
+                              cumo_dtypes[job->dtype].name, cumo_layout_describe(layout).text, needed, job->length);
+    }
+    return cumo_from_bytes(call, job->dtype, &job->shape, job->bytes);
+}
+
+/* A frozen copy shares the bytes, and keeps them if another thread changes the string meanwhile. */
+static VALUE
+import(VALUE string, long offset, import_job *job)
+{
+    VALUE frozen = rb_str_new_frozen(string);
+    if (offset < 0 || offset > RSTRING_LEN(frozen)) {
+        rb_raise(rb_eArgError, "offset %ld is outside a string of %ld bytes", offset, RSTRING_LEN(frozen));
+    }
+    job->bytes = RSTRING_PTR(frozen) + offset;
+    job->length = (size_t)(RSTRING_LEN(frozen) - offset);
+    VALUE array = cumo_rb_make(import_bytes, job);
+    RB_GC_GUARD(frozen);
+    return array;
+}
+
+static VALUE
+from_binary(int argc, VALUE *argv, VALUE klass)
+{
+    import_job job;
+    rb_check_arity(argc, 1, 2);
+    if (!cumo_rb_class_dtype(klass, &job.dtype)) rb_raise(rb_eTypeError, "from_binary needs a dtype such as Cumo::DFloat");
+    VALUE string = argv[0];
+    StringValue(string);
+    job.shape = (cumo_shape){1, {RSTRING_LEN(string) * 8 / cumo_dtypes[job.dtype].stored_bits}};
+    if (argc == 2 && !NIL_P(argv[1])) job.shape = cumo_rb_to_shape(1, &argv[1]);
+    return import(string, 0, &job);
+}
+
+static VALUE
+store_binary(int argc, VALUE *argv, VALUE self)
+{
+    rb_check_arity(argc, 1, 2);
+    VALUE string = argv[0];
+    StringValue(string);
+    long offset = argc == 2 ? NUM2LONG(argv[1]) : 0;
+    import_job job = {.dtype = cumo_rb_handle_of(self)->dtype, .shape = cumo_layout_shape(cumo_rb_layout(self))};
+    size_t length = cumo_dtype_bytes(job.dtype, cumo_rb_layout(self)->size);
+    cumo_rb_store(self, import(string, offset, &job));
+    return SIZET2NUM(length);
+}
+
+void
+cumo_rb_init_binary(void)
+{
+    rb_define_singleton_method(cumo_rb_narray, "from_binary", from_binary, -1);
+    rb_define_method(cumo_rb_narray, "to_binary", cumo_rb_to_binary, 0);
+    rb_define_method(cumo_rb_narray, "store_binary", store_binary, -1);
+}

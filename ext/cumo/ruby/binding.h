@@ -1,0 +1,144 @@
+/* What the binding's files share. A method converts its arguments, which may run any Ruby
+ * code, and then hands a body to the engine. A body runs under the engine lock and may run
+ * more than once, so it calls no Ruby and checks shapes itself. */
+#ifndef CUMO_BINDING_H
+#define CUMO_BINDING_H
+#include <ruby.h>
+
+#include "core/array.h"
+#include "op/op.h"
+
+/* init.c */
+extern VALUE cumo_rb_module, cumo_rb_cuda, cumo_rb_narray, cumo_rb_classes[CUMO_DTYPE_COUNT];
+
+/* The dtype of a dtype's class or subclass; false for any other class. */
+bool cumo_rb_class_dtype(VALUE klass, cumo_dtype *dtype);
+
+typedef VALUE (*cumo_rb_variadic)(int argc, VALUE *argv, VALUE self);
+
+/* Defines a method on each dtype whose kind is in the mask. */
+void cumo_rb_define_for_kinds(unsigned kinds, const char *name, cumo_rb_variadic function);
+
+enum {
+    CUMO_RB_BIT = 1 << CUMO_KIND_BIT,
+    CUMO_RB_INTEGER = 1 << CUMO_KIND_SIGNED | 1 << CUMO_KIND_UNSIGNED,
+    CUMO_RB_FLOAT = 1 << CUMO_KIND_FLOAT,
+    CUMO_RB_COMPLEX = 1 << CUMO_KIND_COMPLEX,
+    CUMO_RB_REAL = CUMO_RB_INTEGER | CUMO_RB_FLOAT,
+    CUMO_RB_INEXACT = CUMO_RB_FLOAT | CUMO_RB_COMPLEX,
+    CUMO_RB_NUMERIC = CUMO_RB_REAL | CUMO_RB_COMPLEX,
+};
+
+/* errors.c */
+VALUE cumo_rb_error_class(cumo_error_kind kind);
+NORETURN(void cumo_rb_raise(const cumo_error *error));
+
+/* engine.c */
+typedef bool (*cumo_rb_body)(cumo_call *call, void *arguments);
+
+/* Runs the body to success, collecting garbage and waiting for other threads as needed, or raises. */
+void cumo_rb_run(cumo_rb_body body, void *arguments);
+
+int cumo_rb_current_device(void);
+void cumo_rb_set_current_device(int device);
+
+/* handle.c */
+typedef struct cumo_rb_handle {
+    cumo_array *array; /* NULL until initialised. */
+    cumo_dtype dtype;
+    VALUE base; /* The array that owns a view's buffer, or nil. */
+    bool inplace;
+    cumo_axis_set marked_axes;
+    struct cumo_rb_handle *next_dead;
+} cumo_rb_handle;
+
+typedef cumo_array *(*cumo_rb_maker)(cumo_call *call, void *arguments);
+
+bool cumo_rb_is_array(VALUE object);
+cumo_rb_handle *cumo_rb_handle_of(VALUE object);
+
+/* Valid until Ruby code next runs. Raises on an uninitialised array. */
+const cumo_layout *cumo_rb_layout(VALUE object);
+
+VALUE cumo_rb_allocate(VALUE klass, cumo_dtype dtype);
+
+/* A new object of the dtype's class for what the maker returns. */
+VALUE cumo_rb_make(cumo_rb_maker maker, void *arguments);
+
+/* The same for a view of `base`. */
+VALUE cumo_rb_make_view(VALUE base, cumo_rb_maker maker, void *arguments);
+
+/* Puts what the maker returns into an existing object. */
+void cumo_rb_remake(VALUE object, cumo_rb_maker maker, void *arguments);
+
+/* For bodies: each borrows the object's array. The second fails if it is frozen. */
+cumo_array *cumo_rb_use(cumo_call *call, VALUE object);
+cumo_array *cumo_rb_use_writable(cumo_call *call, VALUE object);
+void cumo_rb_adopt(VALUE object, cumo_array *array);
+
+/* Releases the arrays of collected objects. Needs the engine lock. */
+void cumo_rb_bury_dead(void);
+
+/* number.c */
+typedef struct {
+    VALUE array; /* nil for a number. */
+    cumo_scalar number;
+} cumo_rb_operand;
+
+cumo_scalar cumo_rb_to_scalar(VALUE number, cumo_dtype dtype);
+VALUE cumo_rb_from_scalar(cumo_scalar scalar);
+
+/* The dtype in which an array of `dtype` combines with any operand. */
+cumo_dtype cumo_rb_promote(cumo_dtype dtype, VALUE operand);
+
+/* Prepares any value as an operand of `dtype`. A Cumo array stays as it is, since kernels convert it. */
+cumo_rb_operand cumo_rb_to_operand(VALUE value, cumo_dtype dtype);
+cumo_array *cumo_rb_use_operand(cumo_call *call, const cumo_rb_operand *operand);
+
+/* literal.c */
+bool cumo_rb_is_list(VALUE value);
+
+/* A new array of nested lists. `shape` may be NULL; otherwise they are cut or padded to it. */
+VALUE cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape);
+cumo_dtype cumo_rb_infer_dtype(VALUE list);
+
+/* convert.c */
+VALUE cumo_rb_cast(VALUE klass, VALUE value);
+VALUE cumo_rb_store(VALUE self, VALUE value);
+cumo_shape cumo_rb_to_shape(int argc, const VALUE *argv);
+
+/* binary.c */
+VALUE cumo_rb_to_binary(VALUE self);
+
+/* index.c */
+VALUE cumo_rb_aref(int argc, VALUE *argv, VALUE self);
+
+/* A 0-d array's number in compatible mode; otherwise the array. */
+VALUE cumo_rb_extract(VALUE array);
+
+/* options.c */
+typedef struct {
+    cumo_axis_set axes;
+    bool has_axes, keepdims, nan;
+} cumo_rb_options;
+
+/* Reads Numo's `*axes, axis:, keepdims:, nan:` for `self`, broadcast to at least `rank` axes. */
+cumo_rb_options cumo_rb_read_options(int argc, const VALUE *argv, VALUE self, int rank);
+
+/* elementwise.c: writes into an `inplace` operand if one fits and `may_write` is set. */
+VALUE cumo_rb_apply(cumo_op op, cumo_dtype dtype, const VALUE *operands, bool may_write);
+
+void cumo_rb_init_errors(void);
+void cumo_rb_init_engine(void);
+void cumo_rb_init_runtime(void);
+void cumo_rb_init_narray(void);
+void cumo_rb_init_convert(void);
+void cumo_rb_init_binary(void);
+void cumo_rb_init_views(void);
+void cumo_rb_init_index(void);
+void cumo_rb_init_elementwise(void);
+void cumo_rb_init_math(void);
+void cumo_rb_init_reductions(void);
+void cumo_rb_init_generators(void);
+
+#endif

@@ -1,0 +1,171 @@
+/* Runs bodies in the engine, and does for it what needs Ruby: collecting garbage and releasing the GVL. */
+#include "ruby/binding.h"
+
+#include <ruby/thread.h>
+#include <stdatomic.h>
+
+#include "core/backend.h"
+#include "core/thresholds.h"
+#include "expr/flush.h"
+
+static ID id_device, id_start;
+static VALUE minor_options;
+static atomic_bool any_device_chosen;
+
+/* Kept on the Ruby thread: C's thread-locals would pass to the next thread that reuses the native one. */
+int
+cumo_rb_current_device(void)
+{
+    if (!atomic_load_explicit(&any_device_chosen, memory_order_relaxed)) return 0;
+    VALUE device = rb_attr_get(rb_thread_current(), id_device);
+    return NIL_P(device) ? 0 : FIX2INT(device);
+}
+
+void
+cumo_rb_set_current_device(int device)
+{
+    rb_ivar_set(rb_thread_current(), id_device, INT2FIX(device));
+    atomic_store(&any_device_chosen, true);
+}
+
+typedef struct {
+    cumo_work work;
+    void *argument;
+    bool ran;
+} yielded_work;
+
+static void *
+run_yielded(void *argument)
+{
+    yielded_work *yielded = argument;
+    yielded->work(yielded->argument);
+    yielded->ran = true;
+    return NULL;
+}
+
+/* The `2` variant never raises. With an interrupt pending it skips the work, which then runs under the GVL. */
+static void
+yield_to_other_threads(cumo_work work, void *argument)
+{
+    yielded_work yielded = {work, argument, false};
+    rb_thread_call_without_gvl2(run_yielded, &yielded, NULL, NULL);
+    if (!yielded.ran) work(argument);
+}
+
+static void *
+await_blocker(void *call)
+{
+    cumo_call_await_blocker(call);
+    return NULL;
+}
+
+/* Runs the body until it ends in anything but another thread's way. */
+static bool
+attempt(cumo_call *call, cumo_rb_body body, void *arguments)
+{
+    for (;;) {
+        cumo_call_begin(call, cumo_rb_current_device());
+        cumo_rb_bury_dead();
+        bool succeeded = body(call, arguments);
+        cumo_call_end(call);
+        if (succeeded || call->error.kind != CUMO_ERROR_BUSY) return succeeded;
+        rb_thread_call_without_gvl(await_blocker, call, NULL, NULL);
+    }
+}
+
+typedef struct {
+    cumo_collection finished, next;
+    bool hoards; /* Pending expressions keep too much alive. */
+} collection_report;
+
+static bool
+report_collection(cumo_call *call, void *argument)
+{
+    collection_report *report = argument;
+    report->next = cumo_memory_collected(report->finished);
+    report->hoards = cumo_storage_pending_bytes() > CUMO_PENDING_BYTES_LIMIT;
+    return true;
+}
+
+static collection_report
+collect(cumo_collection kind)
+{
+    if (kind == CUMO_COLLECT_MINOR) rb_funcallv_kw(rb_mGC, id_start, 1, &minor_options, RB_PASS_KEYWORDS);
+    if (kind == CUMO_COLLECT_MAJOR) rb_funcallv(rb_mGC, id_start, 0, NULL);
+    collection_report report = {.finished = kind};
+    cumo_call call;
+    attempt(&call, report_collection, &report);
+    return report;
+}
+
+static bool
+flush_down_to(cumo_call *call, void *bytes)
+{
+    return cumo_flush_down_to(call, *(size_t *)bytes);
+}
+
+/* Evaluating here is only a way to free memory. A node that fails stays pending, and fails where it is needed. */
+static void
+shrink_pending(size_t bytes)
+{
+    cumo_call call;
+    attempt(&call, flush_down_to, &bytes);
+}
+
+static void
+collect_as_due(void)
+{
+    bool disabled = RTEST(rb_gc_disable());
+    if (!disabled) rb_gc_enable();
+    collection_report report = collect(disabled ? CUMO_COLLECT_NOTHING : CUMO_COLLECT_MINOR);
+    if (!disabled && (report.next == CUMO_COLLECT_MAJOR || report.hoards)) report = collect(CUMO_COLLECT_MAJOR);
+    if (report.hoards) shrink_pending(CUMO_PENDING_BYTES_LIMIT / 2);
+}
+
+static bool
+trim_pools(cumo_call *call, void *unused)
+{
+    cumo_memory_trim();
+    return true;
+}
+
+/* Takes the next step to find memory, cheapest first. False when none is left. */
+static bool
+find_memory(int step)
+{
+    cumo_call call;
+    switch (step) {
+    case 0: collect(CUMO_COLLECT_MINOR); return true;
+    case 1: collect(CUMO_COLLECT_MAJOR); return true;
+    case 2: return attempt(&call, trim_pools, NULL);
+    case 3: shrink_pending(0); return attempt(&call, trim_pools, NULL);
+    default: return false;
+    }
+}
+
+void
+cumo_rb_run(cumo_rb_body body, void *arguments)
+{
+    cumo_call call;
+    bool succeeded;
+    if (cumo_memory_wants_collection()) collect_as_due();
+    for (int step = 0; !(succeeded = attempt(&call, body, arguments)); step++) {
+        bool lacks_memory = call.error.kind == CUMO_ERROR_HOST_MEMORY || call.error.kind == CUMO_ERROR_DEVICE_MEMORY;
+        if (!lacks_memory || !find_memory(step)) break;
+    }
+    const char *warning = cumo_backend_take_warning();
+    if (warning) rb_warn("%s", warning);
+    if (!succeeded) cumo_rb_raise(&call.error);
+}
+
+void
+cumo_rb_init_engine(void)
+{
+    id_device = rb_intern("cumo_device");
+    id_start = rb_intern("start");
+    minor_options = rb_hash_new();
+    rb_gc_register_address(&minor_options);
+    rb_hash_aset(minor_options, ID2SYM(rb_intern("full_mark")), Qfalse);
+    rb_obj_freeze(minor_options);
+    cumo_engine_start(yield_to_other_threads);
+}

@@ -1,0 +1,105 @@
+/* seq, rand and rand_norm. */
+#include <stdatomic.h>
+
+#include "expr/generate.h"
+#include "ruby/binding.h"
+
+/* As in Numo, a program that never calls srand gets the same numbers on every run. */
+static _Atomic uint64_t seed, next_draw;
+
+typedef struct {
+    enum { SEQUENCE, UNIFORM, NORMAL } kind;
+    VALUE self;
+    cumo_scalar first, second;
+    cumo_random_stream stream;
+} fill_job;
+
+static bool
+fill(cumo_call *call, void *argument)
+{
+    const fill_job *job = argument;
+    cumo_array *target = cumo_rb_use_writable(call, job->self);
+    if (!target) return false;
+    if (job->kind == SEQUENCE) return cumo_fill_sequence(call, target, job->first, job->second);
+    return (job->kind == UNIFORM ? cumo_fill_uniform : cumo_fill_normal)(call, target, job->stream, job->first, job->second);
+}
+
+static VALUE
+run_fill(int kind, VALUE self, cumo_scalar first, cumo_scalar second)
+{
+    fill_job job = {kind, self, first, second, {0}};
+    if (kind != SEQUENCE) job.stream = (cumo_random_stream){atomic_load(&seed), atomic_fetch_add(&next_draw, CUMO_DRAWS_PER_FILL)};
+    cumo_rb_run(fill, &job);
+    return self;
+}
+
+static VALUE
+argument_or(int argc, const VALUE *argv, int which, int preset)
+{
+    return which < argc && !NIL_P(argv[which]) ? argv[which] : INT2FIX(preset);
+}
+
+/* Integers count exactly. Anything else counts in double precision, and is then cut to the dtype. */
+static VALUE
+seq(int argc, VALUE *argv, VALUE self)
+{
+    rb_check_arity(argc, 0, 2);
+    VALUE start = argument_or(argc, argv, 0, 0);
+    VALUE step = argument_or(argc, argv, 1, 1);
+    cumo_dtype dtype = cumo_dtype_widest(cumo_rb_handle_of(self)->dtype);
+    if (cumo_dtype_is_integer(dtype) && !(RB_INTEGER_TYPE_P(start) && RB_INTEGER_TYPE_P(step))) dtype = CUMO_DFLOAT;
+    cumo_scalar first = cumo_rb_to_scalar(start, dtype);
+    return run_fill(SEQUENCE, self, first, cumo_rb_to_scalar(step, dtype));
+}
+
+static VALUE
+uniform(int argc, VALUE *argv, VALUE self)
+{
+    cumo_dtype dtype = cumo_rb_handle_of(self)->dtype;
+    rb_check_arity(argc, cumo_dtype_is_integer(dtype) ? 1 : 0, 2);
+    cumo_scalar low = cumo_rb_to_scalar(argc == 2 ? argv[0] : INT2FIX(0), dtype);
+    if (argc == 0) return run_fill(UNIFORM, self, low, (cumo_scalar){CUMO_DCOMPLEX, {.dcomplex = {1, 1}}});
+
+    /* The bound is excluded, so it may be one past what the dtype holds, as in UInt8#rand(256). */
+    VALUE high = argv[argc - 1];
+    if (!cumo_dtype_is_integer(dtype)) return run_fill(UNIFORM, self, low, cumo_rb_to_scalar(high, dtype));
+    VALUE last = rb_funcall(rb_to_int(high), '-', 1, INT2FIX(1));
+    if (argc == 2 && !rb_equal(cumo_rb_from_scalar(low), rb_to_int(argv[0]))) {
+        rb_raise(rb_eRangeError, "%" PRIsVALUE " is out of range for Cumo::%s", argv[0], cumo_dtypes[dtype].name);
+    }
+    if (RTEST(rb_funcall(last, '<', 1, cumo_rb_from_scalar(low)))) rb_raise(rb_eArgError, "high must be larger than low");
+    cumo_scalar highest = cumo_rb_to_scalar(last, dtype);
+    if (!rb_equal(cumo_rb_from_scalar(highest), last)) {
+        rb_raise(rb_eRangeError, "%" PRIsVALUE " is out of range for Cumo::%s", high, cumo_dtypes[dtype].name);
+    }
+    return run_fill(UNIFORM, self, low, highest);
+}
+
+static VALUE
+normal(int argc, VALUE *argv, VALUE self)
+{
+    rb_check_arity(argc, 0, 2);
+    cumo_scalar mean = cumo_rb_to_scalar(argument_or(argc, argv, 0, 0), cumo_rb_handle_of(self)->dtype);
+    return run_fill(NORMAL, self, mean, cumo_rb_to_scalar(argument_or(argc, argv, 1, 1), CUMO_DFLOAT));
+}
+
+static VALUE
+reseed(int argc, VALUE *argv, VALUE klass)
+{
+    rb_check_arity(argc, 0, 1);
+    VALUE number = argc == 1 && !NIL_P(argv[0]) ? rb_to_int(argv[0]) : rb_funcall(rb_cRandom, rb_intern("new_seed"), 0);
+    uint64_t low_bits;
+    rb_integer_pack(number, &low_bits, 1, sizeof low_bits, 0, INTEGER_PACK_LITTLE_ENDIAN | INTEGER_PACK_2COMP);
+    atomic_store(&seed, low_bits);
+    atomic_store(&next_draw, 0);
+    return Qnil;
+}
+
+void
+cumo_rb_init_generators(void)
+{
+    rb_define_singleton_method(cumo_rb_narray, "srand", reseed, -1);
+    cumo_rb_define_for_kinds(CUMO_RB_NUMERIC, "seq", seq);
+    cumo_rb_define_for_kinds(CUMO_RB_NUMERIC, "rand", uniform);
+    cumo_rb_define_for_kinds(CUMO_RB_INEXACT, "rand_norm", normal);
+}

@@ -1,0 +1,109 @@
+/* The module, the dtypes' classes and their constants. */
+#include <float.h>
+
+#include "core/settings.h"
+#include "ruby/binding.h"
+
+VALUE cumo_rb_module, cumo_rb_cuda, cumo_rb_narray, cumo_rb_classes[CUMO_DTYPE_COUNT];
+
+bool
+cumo_rb_class_dtype(VALUE klass, cumo_dtype *dtype)
+{
+    for (; RB_TYPE_P(klass, T_CLASS) && klass != cumo_rb_narray; klass = rb_class_superclass(klass)) {
+        for (int i = 0; i < CUMO_DTYPE_COUNT; i++) {
+            if (klass != cumo_rb_classes[i]) continue;
+            *dtype = (cumo_dtype)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+void
+cumo_rb_define_for_kinds(unsigned kinds, const char *name, cumo_rb_variadic function)
+{
+    for (int i = 0; i < CUMO_DTYPE_COUNT; i++) {
+        if (kinds >> cumo_dtype_kind(i) & 1) rb_define_method(cumo_rb_classes[i], name, function, -1);
+    }
+}
+
+static VALUE
+allocate(VALUE klass)
+{
+    cumo_dtype dtype;
+    if (!cumo_rb_class_dtype(klass, &dtype)) {
+        rb_raise(rb_eTypeError, "%" PRIsVALUE " has no dtype: use a class such as Cumo::DFloat", klass);
+    }
+    return cumo_rb_allocate(klass, dtype);
+}
+
+static VALUE
+upcast_table(cumo_dtype dtype)
+{
+    VALUE table = rb_hash_new();
+    rb_hash_aset(table, rb_cArray, cumo_rb_classes[dtype]);
+    rb_hash_aset(table, rb_cInteger, cumo_rb_classes[dtype]);
+    rb_hash_aset(table, rb_cFloat, cumo_rb_classes[cumo_promote_number(dtype, CUMO_KIND_FLOAT)]);
+    rb_hash_aset(table, rb_cComplex, cumo_rb_classes[cumo_promote_number(dtype, CUMO_KIND_COMPLEX)]);
+    for (int other = 0; other < CUMO_DTYPE_COUNT; other++) {
+        rb_hash_aset(table, cumo_rb_classes[other], cumo_rb_classes[cumo_promote(dtype, other)]);
+    }
+    return rb_obj_freeze(table);
+}
+
+static void
+define_constants(cumo_dtype dtype)
+{
+    VALUE klass = cumo_rb_classes[dtype];
+    VALUE size = SIZET2NUM(cumo_dtype_size(dtype));
+    rb_define_const(klass, "UPCAST", upcast_table(dtype));
+    rb_define_const(klass, "ELEMENT_BIT_SIZE", INT2FIX(cumo_dtypes[dtype].stored_bits));
+    rb_define_const(klass, "ELEMENT_BYTE_SIZE", dtype == CUMO_BIT ? DBL2NUM(0.125) : size);
+    rb_define_const(klass, "CONTIGUOUS_STRIDE", size);
+    if (cumo_dtype_is_integer(dtype)) {
+        rb_define_const(klass, "MIN", cumo_rb_from_scalar(cumo_scalar_lowest(dtype)));
+        rb_define_const(klass, "MAX", cumo_rb_from_scalar(cumo_scalar_highest(dtype)));
+    } else if (cumo_dtype_is_inexact(dtype)) {
+        bool single = cumo_dtype_part(dtype) == CUMO_SFLOAT;
+        rb_define_const(klass, "MIN", DBL2NUM(single ? FLT_MIN : DBL_MIN));
+        rb_define_const(klass, "MAX", DBL2NUM(single ? FLT_MAX : DBL_MAX));
+        rb_define_const(klass, "EPSILON", DBL2NUM(single ? FLT_EPSILON : DBL_EPSILON));
+    }
+}
+
+static void
+keep(VALUE *variable, VALUE value)
+{
+    *variable = value;
+    rb_gc_register_address(variable);
+}
+
+RUBY_FUNC_EXPORTED void
+Init_cumo(void)
+{
+    rb_ext_ractor_safe(true);
+    cumo_error error = {0};
+    if (!cumo_settings_load(&error)) rb_raise(rb_eArgError, "%s", error.message);
+
+    keep(&cumo_rb_module, rb_define_module("Cumo"));
+    keep(&cumo_rb_cuda, rb_define_module_under(cumo_rb_module, "CUDA"));
+    keep(&cumo_rb_narray, rb_define_class_under(cumo_rb_module, "NArray", rb_cObject));
+    rb_define_alloc_func(cumo_rb_narray, allocate);
+    for (int i = 0; i < CUMO_DTYPE_COUNT; i++) {
+        keep(&cumo_rb_classes[i], rb_define_class_under(cumo_rb_module, cumo_dtypes[i].name, cumo_rb_narray));
+    }
+    for (int i = 0; i < CUMO_DTYPE_COUNT; i++) define_constants(i);
+
+    cumo_rb_init_errors();
+    cumo_rb_init_engine();
+    cumo_rb_init_runtime();
+    cumo_rb_init_narray();
+    cumo_rb_init_convert();
+    cumo_rb_init_binary();
+    cumo_rb_init_views();
+    cumo_rb_init_index();
+    cumo_rb_init_elementwise();
+    cumo_rb_init_math();
+    cumo_rb_init_reductions();
+    cumo_rb_init_generators();
+}

@@ -1,0 +1,213 @@
+/* Arrays from nested Ruby lists: Arrays, ranges, and Cumo arrays inside them. Short lists are padded with zeros. */
+#include <math.h>
+
+#include "expr/transfer.h"
+#include "ruby/binding.h"
+
+static bool
+is_sequence(VALUE value)
+{
+    if (RB_SPECIAL_CONST_P(value) || RB_FLOAT_TYPE_P(value) || RB_TYPE_P(value, T_ARRAY)) return false;
+    return rb_obj_is_kind_of(value, rb_cRange) || rb_obj_is_kind_of(value, rb_cEnumerator);
+}
+
+bool
+cumo_rb_is_list(VALUE value)
+{
+    return RB_TYPE_P(value, T_ARRAY) || is_sequence(value);
+}
+
+static VALUE
+expand(VALUE sequence)
+{
+    rb_arithmetic_sequence_components_t parts;
+    if (rb_arithmetic_sequence_extract(sequence, &parts)) {
+        if (NIL_P(parts.begin) || NIL_P(parts.end) || isinf(NUM2DBL(parts.end)) || NUM2DBL(parts.step) == 0) {
+            rb_raise(rb_eRangeError, "cannot make an array of the endless %+" PRIsVALUE, sequence);
+        }
+        if (rb_obj_is_kind_of(sequence, rb_cRange)) sequence = rb_funcall(sequence, rb_intern("step"), 1, INT2FIX(1));
+    }
+    return rb_convert_type(sequence, T_ARRAY, "Array", "to_a");
+}
+
+/* The list's items, with the elements of each range in its place. */
+static VALUE
+spliced(VALUE list)
+{
+    if (is_sequence(list)) return expand(list);
+    long first = 0;
+    while (first < RARRAY_LEN(list) && !is_sequence(RARRAY_AREF(list, first))) first++;
+    if (first == RARRAY_LEN(list)) return list;
+    VALUE items = rb_ary_new();
+    for (long i = 0; i < RARRAY_LEN(list); i++) {
+        VALUE item = RARRAY_AREF(list, i);
+        items = is_sequence(item) ? rb_ary_concat(items, expand(item)) : rb_ary_push(items, item);
+    }
+    return items;
+}
+
+static void
+check_depth(int depth)
+{
+    if (depth >= CUMO_MAX_RANK) rb_raise(rb_eArgError, "lists are nested more than %d deep", CUMO_MAX_RANK);
+}
+
+static void
+widen(cumo_shape *shape, int axis, int64_t extent)
+{
+    check_depth(axis);
+    if (axis >= shape->rank) shape->extents[shape->rank++] = 0;
+    if (extent > shape->extents[axis]) shape->extents[axis] = extent;
+}
+
+static void
+measure(VALUE list, int depth, cumo_shape *shape)
+{
+    VALUE items = spliced(list);
+    widen(shape, depth, RARRAY_LEN(items));
+    for (long i = 0; i < RARRAY_LEN(items); i++) {
+        VALUE item = RARRAY_AREF(items, i);
+        if (RB_SPECIAL_CONST_P(item)) continue;
+        if (RB_TYPE_P(item, T_ARRAY)) {
+            measure(item, depth + 1, shape);
+        } else if (cumo_rb_is_array(item)) {
+            const cumo_layout *layout = cumo_rb_layout(item);
+            for (int axis = 0; axis < layout->rank; axis++) widen(shape, depth + 1 + axis, layout->axes[axis].extent);
+        }
+    }
+}
+
+static cumo_dtype
+dtype_of_item(VALUE item)
+{
+    if (item == Qtrue || !RTEST(item)) return CUMO_BIT;
+    if (RB_INTEGER_TYPE_P(item) && rb_absint_numwords(item, 64, NULL) <= 1) {
+        int64_t value = NUM2LL(item);
+        return value >= INT32_MIN && value <= INT32_MAX ? CUMO_INT32 : CUMO_INT64;
+    }
+    if (RB_FLOAT_TYPE_P(item)) return CUMO_DFLOAT;
+    if (RB_TYPE_P(item, T_COMPLEX)) return CUMO_DCOMPLEX;
+    if (cumo_rb_is_array(item)) return cumo_rb_handle_of(item)->dtype;
+    rb_raise(rb_eTypeError, "no dtype holds %+" PRIsVALUE, item);
+}
+
+/* Ruby's numbers yield to the dtype of Cumo arrays beside them, as they do in arithmetic. */
+static void
+infer(VALUE list, int depth, int *of_numbers, int *of_arrays)
+{
+    check_depth(depth);
+    VALUE items = spliced(list);
+    for (long i = 0; i < RARRAY_LEN(items); i++) {
+        VALUE item = RARRAY_AREF(items, i);
+        if (RB_TYPE_P(item, T_ARRAY)) {
+            infer(item, depth + 1, of_numbers, of_arrays);
+        } else {
+            int *found = cumo_rb_is_array(item) ? of_arrays : of_numbers;
+            *found = (int)cumo_promote(*found < 0 ? CUMO_BIT : *found, dtype_of_item(item));
+        }
+    }
+}
+
+cumo_dtype
+cumo_rb_infer_dtype(VALUE list)
+{
+    int of_numbers = -1;
+    int of_arrays = -1;
+    infer(list, 0, &of_numbers, &of_arrays);
+    if (of_arrays < 0) return of_numbers < 0 ? CUMO_INT32 : of_numbers;
+    return of_numbers < 0 ? of_arrays : cumo_promote(of_arrays, of_numbers);
+}
+
+typedef struct {
+    cumo_dtype dtype;
+    cumo_shape shape;
+    int64_t strides[CUMO_MAX_RANK];
+    int64_t coordinates[CUMO_MAX_RANK];
+    void *bytes;
+    VALUE nested; /* For each Cumo array in the lists: its coordinates, then itself. */
+} literal;
+
+static void
+note_nested(literal *l, VALUE array, int depth)
+{
+    VALUE entry = rb_ary_new();
+    for (int i = 0; i < depth; i++) rb_ary_push(entry, LL2NUM(l->coordinates[i]));
+    rb_ary_push(l->nested, rb_ary_push(entry, array));
+}
+
+static void
+fill(literal *l, VALUE list, int depth, int64_t position)
+{
+    bool is_last = depth == l->shape.rank - 1;
+    VALUE items = is_last || is_sequence(list) ? spliced(list) : list;
+    for (long i = 0; i < RARRAY_LEN(items) && i < l->shape.extents[depth]; i++, position += l->strides[depth]) {
+        VALUE item = RARRAY_AREF(items, i);
+        l->coordinates[depth] = i;
+        if (!is_last && cumo_rb_is_list(item)) {
+            fill(l, item, depth + 1, position);
+        } else if (!RB_SPECIAL_CONST_P(item) && cumo_rb_is_array(item)) {
+            note_nested(l, item, depth + 1);
+        } else {
+            if (NIL_P(item) && cumo_dtype_kind(l->dtype) == CUMO_KIND_FLOAT) item = DBL2NUM(NAN);
+            cumo_scalar_store(cumo_rb_to_scalar(item, l->dtype), l->bytes, position);
+        }
+    }
+}
+
+/* Stores a nested array at its coordinates, cut to what is left of the shape. */
+static void
+store_nested(const literal *l, VALUE result, VALUE entry)
+{
+    VALUE source = rb_ary_pop(entry);
+    int depth = (int)RARRAY_LEN(entry);
+    cumo_shape own = cumo_layout_shape(cumo_rb_layout(source));
+    if (depth + own.rank > l->shape.rank) {
+        rb_raise(cumo_rb_error_class(CUMO_ERROR_SHAPE), "an array of shape %s has too many dimensions for its place in the list",
+                 cumo_layout_describe(cumo_rb_layout(source)).text);
+    }
+    if (cumo_rb_layout(source)->size == 0) return;
+
+    VALUE subscripts[CUMO_MAX_RANK + 1];
+    for (int i = 0; i < l->shape.rank; i++) subscripts[i] = i < depth ? RARRAY_AREF(entry, i) : INT2FIX(0);
+    for (int i = 0; i < own.rank; i++) {
+        int64_t room = l->shape.extents[depth + i];
+        subscripts[depth + i] = rb_range_new(INT2FIX(0), LL2NUM(own.extents[i] < room ? own.extents[i] : room), true);
+    }
+    subscripts[l->shape.rank] = Qfalse; /* Keeps even a single element a view. */
+    if (own.rank > 0) source = cumo_rb_aref(own.rank, subscripts + depth, source);
+    cumo_rb_store(cumo_rb_aref(l->shape.rank + 1, subscripts, result), source);
+}
+
+static cumo_array *
+make_literal(cumo_call *call, void *argument)
+{
+    const literal *l = argument;
+    return cumo_from_bytes(call, l->dtype, &l->shape, l->bytes);
+}
+
+VALUE
+cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape)
+{
+    literal l = {.dtype = dtype, .nested = rb_ary_new()};
+    if (shape) {
+        l.shape = *shape;
+    } else {
+        measure(list, 0, &l.shape);
+    }
+    int64_t size = 1;
+    for (int i = l.shape.rank - 1; i >= 0; i--) {
+        l.strides[i] = size;
+        if (__builtin_mul_overflow(size, l.shape.extents[i], &size) || size > CUMO_MAX_ELEMENTS) {
+            rb_raise(rb_eArgError, "the lists pad out to more than 2**55 elements");
+        }
+    }
+    VALUE owner;
+    size_t length = cumo_dtype_bytes(dtype, size);
+    l.bytes = ALLOCV(owner, length + 1);
+    memset(l.bytes, 0, length);
+    if (size > 0) fill(&l, list, 0, 0);
+    VALUE result = cumo_rb_make(make_literal, &l);
+    ALLOCV_END(owner);
+    for (long i = 0; i < RARRAY_LEN(l.nested); i++) store_nested(&l, result, RARRAY_AREF(l.nested, i));
+    return result;
+}

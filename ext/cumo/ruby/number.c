@@ -1,0 +1,80 @@
+/* Between Ruby values and scalars or operands. */
+#include "ruby/binding.h"
+
+static cumo_dcomplex
+to_complex(VALUE number)
+{
+    if (!RB_TYPE_P(number, T_COMPLEX)) return (cumo_dcomplex){NUM2DBL(number), 0};
+    double real = NUM2DBL(rb_complex_real(number));
+    return (cumo_dcomplex){real, NUM2DBL(rb_complex_imag(number))};
+}
+
+static bool
+to_bit(VALUE value)
+{
+    if (value == Qtrue || !RTEST(value)) return RTEST(value);
+    cumo_dcomplex number = to_complex(value);
+    return number.re != 0 || number.im != 0;
+}
+
+/* As in Numo, an integer must fit in 32 or 64 bits, and then wraps to the dtype. */
+cumo_scalar
+cumo_rb_to_scalar(VALUE number, cumo_dtype dtype)
+{
+    bool is_wide = cumo_dtype_size(dtype) == 8;
+    switch (cumo_dtype_kind(dtype)) {
+    case CUMO_KIND_BIT: return cumo_scalar_from_integer(dtype, to_bit(number));
+    case CUMO_KIND_SIGNED: return cumo_scalar_from_integer(dtype, is_wide ? NUM2LL(number) : NUM2INT(number));
+    case CUMO_KIND_UNSIGNED: return cumo_scalar_from_integer(dtype, (int64_t)(is_wide ? NUM2ULL(number) : NUM2UINT(number)));
+    case CUMO_KIND_FLOAT: return cumo_scalar_from_double(dtype, NUM2DBL(number));
+    default: return cumo_scalar_cast((cumo_scalar){CUMO_DCOMPLEX, {.dcomplex = to_complex(number)}}, dtype);
+    }
+}
+
+VALUE
+cumo_rb_from_scalar(cumo_scalar scalar)
+{
+    cumo_value wide = cumo_scalar_cast(scalar, cumo_dtype_widest(scalar.dtype)).as;
+    switch (cumo_dtype_kind(scalar.dtype)) {
+    case CUMO_KIND_UNSIGNED: return ULL2NUM(wide.uint64);
+    case CUMO_KIND_FLOAT: return DBL2NUM(wide.dfloat);
+    case CUMO_KIND_COMPLEX: return rb_complex_raw(DBL2NUM(wide.dcomplex.re), DBL2NUM(wide.dcomplex.im));
+    default: return LL2NUM(wide.int64);
+    }
+}
+
+cumo_dtype
+cumo_rb_promote(cumo_dtype dtype, VALUE operand)
+{
+    if (RB_INTEGER_TYPE_P(operand) || RB_TYPE_P(operand, T_ARRAY)) return dtype;
+    if (RB_FLOAT_TYPE_P(operand)) return cumo_promote_number(dtype, CUMO_KIND_FLOAT);
+    if (cumo_rb_is_array(operand)) return cumo_promote(dtype, cumo_rb_handle_of(operand)->dtype);
+    if (RB_TYPE_P(operand, T_COMPLEX)) return cumo_promote_number(dtype, CUMO_KIND_COMPLEX);
+    if (rb_obj_is_kind_of(operand, rb_cNumeric)) return cumo_promote_number(dtype, CUMO_KIND_FLOAT);
+    rb_raise(rb_eTypeError, "%" PRIsVALUE " cannot be combined with Cumo::%s", rb_obj_class(operand), cumo_dtypes[dtype].name);
+}
+
+cumo_rb_operand
+cumo_rb_to_operand(VALUE value, cumo_dtype dtype)
+{
+    VALUE cast_error = cumo_rb_error_class(CUMO_ERROR_CAST);
+    if (cumo_rb_is_array(value)) {
+        cumo_dtype own = cumo_rb_handle_of(value)->dtype;
+        if (cumo_dtype_kind(own) == CUMO_KIND_COMPLEX && cumo_dtype_kind(dtype) != CUMO_KIND_COMPLEX) {
+            rb_raise(cast_error, "cannot cast Cumo::%s to Cumo::%s: take real, imag or abs first", cumo_dtypes[own].name,
+                     cumo_dtypes[dtype].name);
+        }
+        return (cumo_rb_operand){.array = value};
+    }
+    if (RB_FLOAT_TYPE_P(value) || RB_INTEGER_TYPE_P(value) || rb_obj_is_kind_of(value, rb_cNumeric)) {
+        return (cumo_rb_operand){Qnil, cumo_rb_to_scalar(value, dtype)};
+    }
+    if (cumo_rb_is_list(value)) return (cumo_rb_operand){.array = cumo_rb_from_list(value, dtype, NULL)};
+    rb_raise(cast_error, "cannot cast %" PRIsVALUE " to Cumo::%s", rb_obj_class(value), cumo_dtypes[dtype].name);
+}
+
+cumo_array *
+cumo_rb_use_operand(cumo_call *call, const cumo_rb_operand *operand)
+{
+    return NIL_P(operand->array) ? cumo_array_of_scalar(call, operand->number) : cumo_rb_use(call, operand->array);
+}

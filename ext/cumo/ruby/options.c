@@ -1,0 +1,54 @@
+/* The axes and keywords that reductions, scans, sorts and reverse take. */
+#include "ruby/binding.h"
+
+static cumo_axis_set
+axis_bit(VALUE number, int rank, int shift)
+{
+    int64_t axis = NUM2LL(number);
+    int64_t resolved = (axis < 0 ? axis + rank : axis) + shift;
+    if (resolved < 0 || resolved >= rank) {
+        rb_raise(cumo_rb_error_class(CUMO_ERROR_DIMENSION), "axis %lld is out of range for %d dimensions", (long long)axis, rank);
+    }
+    return (cumo_axis_set)1 << resolved;
+}
+
+static cumo_axis_set
+read_axis(VALUE axis, int rank)
+{
+    VALUE first;
+    VALUE last;
+    int excludes;
+    if (RB_INTEGER_TYPE_P(axis)) return axis_bit(axis, rank, 0);
+    if (!rb_obj_is_kind_of(axis, rb_cRange) || !rb_range_values(axis, &first, &last, &excludes)) {
+        rb_raise(cumo_rb_error_class(CUMO_ERROR_DIMENSION), "an axis is an Integer or a Range, not %+" PRIsVALUE, axis);
+    }
+    cumo_axis_set low = axis_bit(NIL_P(first) ? INT2FIX(0) : first, rank, 0);
+    cumo_axis_set high = NIL_P(last) ? axis_bit(INT2FIX(-1), rank, 0) : axis_bit(last, rank, excludes ? -1 : 0);
+    return high < low ? 0 : (high - low) | high;
+}
+
+cumo_rb_options
+cumo_rb_read_options(int argc, const VALUE *argv, VALUE self, int rank)
+{
+    VALUE keywords[] = {Qundef, Qundef, Qundef};
+    if (argc > 0 && RB_TYPE_P(argv[argc - 1], T_HASH)) {
+        ID names[] = {rb_intern("axis"), rb_intern("keepdims"), rb_intern("nan")};
+        rb_get_kwargs(rb_hash_dup(argv[--argc]), names, 0, 3, keywords);
+    }
+    for (int i = 0; i < 3; i++) keywords[i] = keywords[i] == Qundef ? Qnil : keywords[i];
+    if (argc > 0 && !NIL_P(keywords[0])) rb_raise(rb_eArgError, "give the axes either as arguments or as axis:, not both");
+
+    int own_rank = cumo_rb_layout(self)->rank;
+    if (own_rank > rank) rank = own_rank;
+    cumo_rb_options options = {.keepdims = RTEST(keywords[1]), .nan = RTEST(keywords[2])};
+    for (int i = 0; i < argc; i++) options.axes |= read_axis(argv[i], rank);
+    if (RB_TYPE_P(keywords[0], T_ARRAY)) {
+        for (long i = 0; i < RARRAY_LEN(keywords[0]); i++) options.axes |= read_axis(RARRAY_AREF(keywords[0], i), rank);
+    } else if (!NIL_P(keywords[0])) {
+        options.axes = read_axis(keywords[0], rank);
+    }
+    if (options.axes == 0) options.axes = (cumo_axis_set)((uint64_t)cumo_rb_handle_of(self)->marked_axes << (rank - own_rank));
+    options.has_axes = options.axes != 0;
+    if (!options.has_axes) options.axes = cumo_all_axes(rank);
+    return options;
+}

@@ -1,0 +1,213 @@
+/* The methods that work along axes: reductions, scans, sorts, where and matrix products. */
+#include "expr/apply.h"
+#include "expr/order.h"
+#include "expr/product.h"
+#include "expr/reduce.h"
+#include "expr/write.h"
+#include "ruby/binding.h"
+
+typedef struct {
+    cumo_reduction reduction;
+    VALUE self, factor;
+    cumo_reduce_options options;
+    VALUE second; /* Takes minmax's other result. */
+} reduction_job;
+
+static cumo_array *
+make_reduction(cumo_call *call, void *argument)
+{
+    const reduction_job *job = argument;
+    cumo_array *results[CUMO_MAX_ACCUMULATORS];
+    cumo_array *factor = NIL_P(job->factor) ? NULL : cumo_rb_use(call, job->factor);
+    if (!NIL_P(job->factor) && !factor) return NULL;
+    if (!cumo_reduce(call, job->reduction, cumo_rb_use(call, job->self), factor, job->options, results)) return NULL;
+    if (!NIL_P(job->second)) cumo_rb_adopt(job->second, results[1]);
+    bool is_truth = job->reduction == CUMO_REDUCE_ANY || job->reduction == CUMO_REDUCE_ALL;
+    return is_truth ? cumo_copy(call, results[0], CUMO_BIT) : results[0];
+}
+
+static reduction_job
+describe(cumo_reduction reduction, VALUE self, cumo_rb_options options)
+{
+    return (reduction_job){reduction, self, Qnil, {options.axes, options.keepdims, options.nan, false}, Qnil};
+}
+
+static VALUE
+reduce(cumo_reduction reduction, bool flat_positions, int argc, const VALUE *argv, VALUE self)
+{
+    reduction_job job = describe(reduction, self, cumo_rb_read_options(argc, argv, self, 0));
+    job.options.flat_positions = flat_positions;
+    return cumo_rb_extract(cumo_rb_make(make_reduction, &job));
+}
+
+/* clang-format off */
+#define EACH_PLAIN_REDUCTION(X) \
+    X(sum, SUM, false) X(prod, PROD, false) X(mean, MEAN, false) X(var, VAR, false) X(stddev, STDDEV, false) \
+    X(rms, RMS, false) X(min, MIN, false) X(max, MAX, false) X(ptp, PTP, false) \
+    X(argmin, ARGMIN, false) X(argmax, ARGMAX, false) X(min_index, ARGMIN, true) X(max_index, ARGMAX, true)
+/* clang-format on */
+
+#define DEFINE_REDUCTION(name, id, flat_positions)                         \
+    static VALUE reduce_##name(int argc, VALUE *argv, VALUE self)          \
+    {                                                                      \
+        return reduce(CUMO_REDUCE_##id, flat_positions, argc, argv, self); \
+    }
+EACH_PLAIN_REDUCTION(DEFINE_REDUCTION)
+DEFINE_REDUCTION(kahan_sum, KAHAN_SUM, false)
+
+static VALUE
+minmax(int argc, VALUE *argv, VALUE self)
+{
+    reduction_job job = describe(CUMO_REDUCE_MINMAX, self, cumo_rb_read_options(argc, argv, self, 0));
+    job.second = cumo_rb_allocate(0, CUMO_BIT);
+    VALUE smallest = cumo_rb_make(make_reduction, &job);
+    VALUE largest = rb_obj_reveal(job.second, rb_obj_class(smallest));
+    smallest = cumo_rb_extract(smallest);
+    return rb_assoc_new(smallest, cumo_rb_extract(largest));
+}
+
+static VALUE
+mulsum(int argc, VALUE *argv, VALUE self)
+{
+    rb_check_arity(argc, 1, UNLIMITED_ARGUMENTS);
+    VALUE factor = argv[0];
+    if (!cumo_rb_is_array(factor)) factor = cumo_rb_cast(cumo_rb_classes[cumo_rb_promote(cumo_rb_handle_of(self)->dtype, factor)], factor);
+    reduction_job job = describe(CUMO_REDUCE_MULSUM, self, cumo_rb_read_options(argc - 1, argv + 1, self, cumo_rb_layout(factor)->rank));
+    job.factor = factor;
+    return cumo_rb_extract(cumo_rb_make(make_reduction, &job));
+}
+
+static VALUE
+count_true(int argc, VALUE *argv, VALUE self)
+{
+    return cumo_rb_layout(self)->size == 0 ? INT2FIX(0) : reduce(CUMO_REDUCE_SUM, false, argc, argv, self);
+}
+
+/* Without axes the answer is true or false. As in Numo, both are false of an empty array. */
+static VALUE
+truth(cumo_reduction reduction, int argc, const VALUE *argv, VALUE self)
+{
+    cumo_rb_options options = cumo_rb_read_options(argc, argv, self, 0);
+    if (cumo_rb_layout(self)->size == 0) return Qfalse;
+    reduction_job job = describe(reduction, self, options);
+    VALUE bits = cumo_rb_make(make_reduction, &job);
+    if (options.has_axes || options.keepdims) return bits;
+    return RSTRING_PTR(cumo_rb_to_binary(bits))[0] ? Qtrue : Qfalse;
+}
+
+static VALUE
+any(int argc, VALUE *argv, VALUE self)
+{
+    return truth(CUMO_REDUCE_ANY, argc, argv, self);
+}
+
+static VALUE
+all(int argc, VALUE *argv, VALUE self)
+{
+    return truth(CUMO_REDUCE_ALL, argc, argv, self);
+}
+
+typedef struct {
+    enum { CUMSUM, CUMPROD, SORT, SORT_INDEX } kind;
+    VALUE self;
+    cumo_rb_options options;
+    bool in_place;
+} ordering_job;
+
+static cumo_array *
+make_ordering(cumo_call *call, void *argument)
+{
+    const ordering_job *job = argument;
+    cumo_axis_set axes = job->options.axes;
+    cumo_array *array = (job->in_place ? cumo_rb_use_writable : cumo_rb_use)(call, job->self);
+    if (!array) return NULL;
+    cumo_array *result = job->kind == SORT_INDEX ? cumo_sort_positions(call, array, axes)
+                         : job->kind == SORT     ? cumo_sort_values(call, array, axes)
+                                                 : cumo_accumulate(call, array, axes, job->kind == CUMPROD, job->options.nan);
+    return !job->in_place || cumo_store(call, array, result) ? result : NULL;
+}
+
+#define DEFINE_ORDERING(name, kind)                                                                                       \
+    static VALUE name(int argc, VALUE *argv, VALUE self)                                                                  \
+    {                                                                                                                     \
+        bool in_place = (kind) != SORT_INDEX && cumo_rb_handle_of(self)->inplace;                                         \
+        VALUE result = cumo_rb_make(make_ordering, &(ordering_job){kind, self, cumo_rb_read_options(argc, argv, self, 0), in_place}); \
+        return in_place ? self : result;                                                                                  \
+    }
+DEFINE_ORDERING(cumsum, CUMSUM)
+DEFINE_ORDERING(cumprod, CUMPROD)
+DEFINE_ORDERING(sort, SORT)
+DEFINE_ORDERING(sort_index, SORT_INDEX)
+
+static cumo_array *
+make_where(cumo_call *call, void *self)
+{
+    cumo_array *bits = cumo_rb_use(call, *(VALUE *)self);
+    return bits ? cumo_as_dense(call, cumo_where(call, bits), cumo_dtype_for_positions(bits->layout->size)) : NULL;
+}
+
+static VALUE
+where(VALUE self)
+{
+    return cumo_rb_make(make_where, &self);
+}
+
+static cumo_array *
+make_product(cumo_call *call, void *argument)
+{
+    const VALUE *factors = argument;
+    cumo_array *left = cumo_rb_use(call, factors[0]);
+    cumo_array *right = cumo_rb_use(call, factors[1]);
+    if (!left || !right) return NULL;
+    cumo_dtype dtype = cumo_promote(left->dtype, right->dtype);
+    if (cumo_dtype_is_inexact(dtype)) return cumo_matmul(call, left, right, dtype);
+    return cumo_fail_null(call, CUMO_ERROR_TYPE, "BLAS has no product of %s", cumo_dtypes[dtype].name);
+}
+
+static VALUE
+blas_product(VALUE self, VALUE other)
+{
+    cumo_rb_handle_of(other);
+    return cumo_rb_make(make_product, (VALUE[]){self, other});
+}
+
+/* The numbers of the axes that a reduction with these arguments would reduce. */
+static VALUE
+reduced_axes(int argc, VALUE *argv, VALUE self)
+{
+    cumo_axis_set axes = cumo_rb_read_options(argc, argv, self, 0).axes;
+    VALUE numbers = rb_ary_new();
+    for (int i = 0; i < CUMO_MAX_RANK; i++) {
+        if (axes >> i & 1) rb_ary_push(numbers, INT2FIX(i));
+    }
+    return numbers;
+}
+
+static void
+define_reduction(const char *name, cumo_reduction reduction, cumo_rb_variadic function)
+{
+    for (int dtype = CUMO_BIT + 1; dtype < CUMO_DTYPE_COUNT; dtype++) {
+        if (cumo_reduction_supports(reduction, dtype)) rb_define_method(cumo_rb_classes[dtype], name, function, -1);
+    }
+}
+
+void
+cumo_rb_init_reductions(void)
+{
+#define REGISTER_REDUCTION(name, id, flat_positions) define_reduction(#name, CUMO_REDUCE_##id, reduce_##name);
+    EACH_PLAIN_REDUCTION(REGISTER_REDUCTION)
+    define_reduction("minmax", CUMO_REDUCE_MINMAX, minmax);
+    define_reduction("mulsum", CUMO_REDUCE_MULSUM, mulsum);
+    rb_define_method(cumo_rb_classes[CUMO_DFLOAT], "kahan_sum", reduce_kahan_sum, -1);
+    rb_define_method(cumo_rb_classes[CUMO_DCOMPLEX], "kahan_sum", reduce_kahan_sum, -1);
+    cumo_rb_define_for_kinds(CUMO_RB_BIT, "count_true", count_true);
+    cumo_rb_define_for_kinds(CUMO_RB_BIT, "any?", any);
+    cumo_rb_define_for_kinds(CUMO_RB_BIT, "all?", all);
+    cumo_rb_define_for_kinds(CUMO_RB_NUMERIC, "cumsum", cumsum);
+    cumo_rb_define_for_kinds(CUMO_RB_NUMERIC, "cumprod", cumprod);
+    cumo_rb_define_for_kinds(CUMO_RB_REAL, "sort", sort);
+    cumo_rb_define_for_kinds(CUMO_RB_REAL, "sort_index", sort_index);
+    rb_define_method(cumo_rb_classes[CUMO_BIT], "where", where, 0);
+    rb_define_private_method(cumo_rb_narray, "blas_product", blas_product, 1);
+    rb_define_private_method(cumo_rb_narray, "reduced_axes", reduced_axes, -1);
+}

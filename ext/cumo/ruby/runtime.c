@@ -1,0 +1,214 @@
+/* The engine's own controls: the back end, counters, compatible mode, devices and the memory pool. */
+#include "core/backend.h"
+#include "core/settings.h"
+#include "core/stats.h"
+#include "expr/flush.h"
+#include "ruby/binding.h"
+
+static bool
+open_backend(cumo_call *call, void *backend)
+{
+    return (*(const cumo_backend **)backend = cumo_backend_open(call)) != NULL;
+}
+
+static const cumo_backend *
+opened_backend(void)
+{
+    const cumo_backend *backend;
+    cumo_rb_run(open_backend, &backend);
+    return backend;
+}
+
+static VALUE
+backend(VALUE self)
+{
+    return ID2SYM(rb_intern(opened_backend()->name));
+}
+
+static VALUE
+backend_description(VALUE self)
+{
+    opened_backend();
+    return rb_utf8_str_new_cstr(cumo_backend_description());
+}
+
+static bool
+synchronize_all(cumo_call *call, void *unused)
+{
+    return cumo_synchronize(call);
+}
+
+static VALUE
+synchronize(VALUE self)
+{
+    cumo_rb_run(synchronize_all, NULL);
+    return Qnil;
+}
+
+static bool
+copy_counters(cumo_call *call, void *counters)
+{
+    *(cumo_counters *)counters = cumo_stats;
+    return true;
+}
+
+static VALUE
+stats(VALUE self)
+{
+    cumo_counters counters;
+    cumo_rb_run(copy_counters, &counters);
+    VALUE table = rb_hash_new();
+#define ADD_COUNTER(name) rb_hash_aset(table, ID2SYM(rb_intern(#name)), ULL2NUM(counters.name));
+    CUMO_EACH_COUNTER(ADD_COUNTER)
+    return table;
+}
+
+static VALUE
+is_compatible(VALUE self)
+{
+    return cumo_setting.compatible_mode ? Qtrue : Qfalse;
+}
+
+static VALUE
+set_compatible(bool enabled)
+{
+    VALUE earlier = is_compatible(Qnil);
+    cumo_setting.compatible_mode = enabled;
+    return earlier;
+}
+
+static VALUE
+enable_compatible(VALUE self)
+{
+    return set_compatible(true);
+}
+
+static VALUE
+disable_compatible(VALUE self)
+{
+    return set_compatible(false);
+}
+
+static VALUE
+device_count(VALUE self)
+{
+    return INT2FIX(opened_backend()->device_count);
+}
+
+static VALUE
+current_device(VALUE self)
+{
+    return INT2FIX(cumo_rb_current_device());
+}
+
+static VALUE
+choose_device(VALUE self, VALUE number)
+{
+    int device = NUM2INT(number);
+    int count = opened_backend()->device_count;
+    /* Device 0 stands for the CPU when there is no other, so that one program runs on both back ends. */
+    if (device < 0 || (device >= count && device > 0)) {
+        rb_raise(cumo_rb_error_class(CUMO_ERROR_CUDA), "there is no device %d: the %s back end has %d", device,
+                 opened_backend()->name, count);
+    }
+    cumo_rb_set_current_device(device);
+    return Qnil;
+}
+
+/* The pool of the current device, or the host's on the CPU back end. */
+static bool
+copy_pool(cumo_call *call, void *pool)
+{
+    const cumo_backend *chosen = cumo_backend_open(call);
+    if (chosen) *(cumo_pool *)pool = *cumo_memory_pool(chosen->device_count > 0 ? call->device : CUMO_HOST);
+    return chosen != NULL;
+}
+
+#define DEFINE_POOL_FIGURE(name, expression) \
+    static VALUE name(VALUE self)            \
+    {                                        \
+        cumo_pool pool;                      \
+        cumo_rb_run(copy_pool, &pool);       \
+        return SIZET2NUM(expression);        \
+    }
+DEFINE_POOL_FIGURE(used_bytes, pool.used_bytes)
+DEFINE_POOL_FIGURE(total_bytes, pool.total_bytes)
+DEFINE_POOL_FIGURE(free_bytes, pool.total_bytes - pool.used_bytes)
+DEFINE_POOL_FIGURE(free_blocks, pool.free_blocks)
+
+static bool
+trim(cumo_call *call, void *unused)
+{
+    cumo_memory_trim();
+    return true;
+}
+
+/* There is one stream a device, so the first Cumo's stream argument has nothing to choose. */
+static VALUE
+free_all_blocks(int argc, VALUE *argv, VALUE self)
+{
+    rb_check_arity(argc, 0, 1);
+    cumo_rb_run(trim, NULL);
+    return Qnil;
+}
+
+static VALUE
+is_pooling(VALUE self)
+{
+    return cumo_setting.memory_pool ? Qtrue : Qfalse;
+}
+
+static bool
+switch_pooling(cumo_call *call, void *enabled)
+{
+    cumo_memory_set_caching(*(bool *)enabled);
+    return true;
+}
+
+static VALUE
+set_pooling(bool enabled)
+{
+    VALUE earlier = is_pooling(Qnil);
+    cumo_rb_run(switch_pooling, &enabled);
+    return earlier;
+}
+
+static VALUE
+enable_pooling(VALUE self)
+{
+    return set_pooling(true);
+}
+
+static VALUE
+disable_pooling(VALUE self)
+{
+    return set_pooling(false);
+}
+
+void
+cumo_rb_init_runtime(void)
+{
+    rb_define_singleton_method(cumo_rb_module, "backend", backend, 0);
+    rb_define_singleton_method(cumo_rb_module, "backend_description", backend_description, 0);
+    rb_define_singleton_method(cumo_rb_module, "synchronize", synchronize, 0);
+    rb_define_singleton_method(cumo_rb_module, "stats", stats, 0);
+    rb_define_singleton_method(cumo_rb_module, "compatible_mode_enabled?", is_compatible, 0);
+    rb_define_singleton_method(cumo_rb_module, "enable_compatible_mode", enable_compatible, 0);
+    rb_define_singleton_method(cumo_rb_module, "disable_compatible_mode", disable_compatible, 0);
+
+    VALUE runtime = rb_define_module_under(cumo_rb_cuda, "Runtime");
+    rb_define_singleton_method(runtime, "cudaGetDeviceCount", device_count, 0);
+    rb_define_singleton_method(runtime, "cudaGetDevice", current_device, 0);
+    rb_define_singleton_method(runtime, "cudaSetDevice", choose_device, 1);
+    rb_define_singleton_method(runtime, "cudaDeviceSynchronize", synchronize, 0);
+
+    VALUE pool = rb_define_module_under(cumo_rb_cuda, "MemoryPool");
+    rb_define_singleton_method(pool, "enable", enable_pooling, 0);
+    rb_define_singleton_method(pool, "disable", disable_pooling, 0);
+    rb_define_singleton_method(pool, "enabled?", is_pooling, 0);
+    rb_define_singleton_method(pool, "free_all_blocks", free_all_blocks, -1);
+    rb_define_singleton_method(pool, "n_free_blocks", free_blocks, 0);
+    rb_define_singleton_method(pool, "used_bytes", used_bytes, 0);
+    rb_define_singleton_method(pool, "free_bytes", free_bytes, 0);
+    rb_define_singleton_method(pool, "total_bytes", total_bytes, 0);
+}

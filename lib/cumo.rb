@@ -1,0 +1,17 @@
+# frozen_string_literal: true
+
+require_relative "cumo/version"
+require "cumo/cumo"
+require_relative "cumo/narray/construction"
+require_relative "cumo/narray/conversion"
+require_relative "cumo/narray/structure"
+require_relative "cumo/narray/iteration"
+require_relative "cumo/narray/inspect"
+require_relative "cumo/narray/products"
+require_relative "cumo/narray/median"
+require_relative "cumo/bit"
+require_relative "cumo/aliases"
+
+# N-dimensional arrays with Numo::NArray's interface, computed by fused kernels on a CUDA GPU or on the CPU.
+module Cumo
+end

@@ -1,0 +1,47 @@
+# frozen_string_literal: true
+
+module Cumo
+  # Ways to make an array from nothing. None allocates until its elements are needed.
+  class NArray
+    class << self
+      # An array of the given shape, filled with 0.
+      def zeros(*shape) = new(*shape).fill(0)
+
+      # An array of the given shape, filled with 1.
+      def ones(*shape) = new(*shape).fill(1)
+
+      # Ones on the diagonal of the last two axes, and zeros elsewhere. One size gives a square.
+      def eye(*shape) = new(*(shape.size == 1 ? shape * 2 : shape)).eye
+
+      # The identity matrix of the given size.
+      def identity(size) = new(size, size).eye
+
+      # +count+ evenly spaced values from +first+ to +last+, both included.
+      def linspace(first, last, count = 100)
+        new(count).seq(first, count > 1 ? (last - first) / (count - 1.0) : 0)
+      end
+    end
+
+    # An unallocated array of the same dtype and shape.
+    def new_narray = self.class.new(shape)
+
+    # An array of the same dtype and shape, filled with +value+.
+    def new_fill(value) = new_narray.fill(value)
+
+    # An array of the same dtype and shape, filled with 0.
+    def new_zeros = new_fill(0)
+
+    # An array of the same dtype and shape, filled with 1.
+    def new_ones = new_fill(1)
+
+    # Makes an unallocated array readable. Its elements start as 0.
+    def allocate = allocated? ? self : fill(0)
+
+    # Sets the diagonal of the last two axes, +offset+ columns to the right, to +value+ and all else to 0.
+    def eye(value = 1, offset = 0)
+      matrices = new_zeros
+      matrices.diagonal(offset).fill(value) unless empty? && ndim >= 2
+      store(matrices)
+    end
+  end
+end

@@ -1,0 +1,94 @@
+# frozen_string_literal: true
+
+module Cumo
+  # Numo's text form of an array.
+  class NArray
+    class << self
+      # The most rows that #inspect shows, or nil for all.
+      def inspect_rows = Inspector.rows
+
+      # The most characters that #inspect shows in a row, or nil for all.
+      def inspect_cols = Inspector.columns
+
+      def inspect_rows=(count)
+        Inspector.rows = count && Integer(count)
+      end
+
+      def inspect_cols=(count)
+        Inspector.columns = count && Integer(count)
+      end
+    end
+
+    # The class, the shape and the first elements.
+    def inspect
+      heading = "#{self.class}#{"(view)" if view?}#shape=[#{shape.join(",")}]"
+      return "#{heading}[]" if empty? && view?
+      return "#{heading}(empty)" if empty? || !allocated?
+
+      "#{heading}\n#{Inspector.new(self).text}"
+    end
+  end
+
+  # Lays out an array's elements, and fetches only those that it shows.
+  class Inspector
+    @rows = 20
+    @columns = 80
+
+    class << self
+      attr_accessor :rows, :columns
+    end
+
+    def initialize(array)
+      @array = array
+      @extents = array.shape[0...-1] || []
+    end
+
+    def text
+      return format_element(@array.extract_cpu) if @array.ndim.zero?
+
+      total = @extents.reduce(1, :*)
+      shown = [Inspector.rows || total, total].min.clamp(1, total)
+      lines = Array.new(shown) { |row| line(row) }
+      lines << " ..." if shown < total
+      lines.join(", \n")
+    end
+
+    private
+
+    def line(row)
+      opened = boundaries_at(row)
+      "#{" " * (@extents.size - opened)}#{"[" * (opened + 1)}#{elements(row)}#{"]" * (boundaries_at(row + 1) + 1)}"
+    end
+
+    # How many of the enclosing axes start again at this row.
+    def boundaries_at(row)
+      period = 1
+      @extents.reverse.count { |extent| (row % (period *= extent)).zero? }
+    end
+
+    def elements(row)
+      length = @array.shape.last || 1
+      room = Inspector.columns
+      shown = []
+      length.times do |column|
+        shown << format_element(@array.aref_cpu((row * length) + column))
+        next unless room && (room -= shown.last.size + 2) < (2 * @array.ndim) + 4
+
+        break shown[-1] = "..."
+      end
+      shown.join(", ")
+    end
+
+    def format_element(value)
+      case value
+      when Float then format_float("%g", value)
+      when Complex then "#{format_float("%g", value.real)}#{format_float("%+g", value.imaginary)}i"
+      else value.to_s
+      end
+    end
+
+    # C spells infinity and NaN in lower case.
+    def format_float(pattern, value) = format(pattern, value).downcase
+  end
+  private_constant :Inspector
+end

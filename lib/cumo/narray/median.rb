@@ -1,0 +1,41 @@
+# frozen_string_literal: true
+
+module Cumo
+  # The median, for the integer and float dtypes.
+  module Median
+    # The middle value along the axes, or the mean of the middle two. NaN is skipped unless +nan+ is set.
+    def median(*axes, axis: nil, keepdims: false, nan: false)
+      reduced = reduced_axes(*axes, axis: axis)
+      kept = (0...ndim).to_a - reduced
+      sorted = transpose(*kept, *reduced).reshape(shape.values_at(*kept).reduce(1, :*), nil).sort(axis: 1)
+      middles = respond_to?(:isnan) ? float_medians(sorted, nan) : integer_medians(sorted)
+      extents = keepdims ? shape.each_with_index.map { |n, i| reduced.include?(i) ? 1 : n } : shape.values_at(*kept)
+      extents.empty? ? middles[0] : middles.reshape(*extents)
+    end
+
+    private
+
+    def integer_medians(sorted)
+      half, odd = sorted.shape[1].divmod(2)
+      return sorted[true, half] if odd == 1
+
+      wide = is_a?(UInt64) ? UInt64 : Int64
+      self.class.cast((wide.cast(sorted[true, half - 1]) + sorted[true, half]) / 2)
+    end
+
+    # NaN sorts last, so each row's numbers come first.
+    def float_medians(sorted, nan)
+      rows, length = sorted.shape
+      last = Int64.maximum((length - 1) - sorted.isnan.count_true(axis: 1), 0)
+      starts = Int64.new(rows).seq(0, length)
+      middles = between(sorted[starts + (last / 2)], sorted[starts + ((last + 1) / 2)])
+      nan ? self.class.minimum(middles, sorted[true, -1], nan: true) : middles
+    end
+
+    # Halving first cannot overflow, and the bounds undo what it does to the smallest numbers.
+    def between(low, high) = self.class.minimum(self.class.maximum((low / 2) + (high / 2), low), high)
+  end
+  private_constant :Median
+
+  [Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, SFloat, DFloat].each { |dtype| dtype.include(Median) }
+end

@@ -1,0 +1,37 @@
+# frozen_string_literal: true
+
+module Cumo
+  # Facts about an array's layout, and the views and selections that compose from others.
+  class NArray
+    # Whether there are no elements.
+    def empty? = size.zero?
+
+    # Whether the elements lie column by column, without gaps.
+    def fortran_contiguous? = ndim > 1 && transpose.contiguous?
+
+    # Always true: the last axis varies fastest.
+    def row_major? = true
+
+    # Always false.
+    def column_major? = false
+
+    # A view of the diagonal of two axes, by default the last two, +offset+ columns to the right.
+    #
+    # @overload diagonal(offset = 0, axes = [-2, -1])
+    def diagonal(*arguments)
+      axes, offsets = arguments.compact.partition { |argument| argument.is_a?(Array) }
+      raise ArgumentError, "diagonal takes one offset and one pair of axes" if axes.size > 1 || offsets.size > 1
+
+      diagonal_along(offsets.first || 0, *(axes.first || [-2, -1]))
+    end
+
+    private
+
+    def gather(indices) = self[indices.flatten].reshape(*indices.shape)
+
+    def scatter(indices, value)
+      value = self.class.new(indices.shape).store(value).flatten unless value.is_a?(Numeric)
+      self[indices.flatten] = value
+    end
+  end
+end
