@@ -72,7 +72,7 @@ module Cumo
       shown = []
       length.times do |column|
         shown << format_element(@array.aref_cpu((row * length) + column))
-        next unless room && (room -= shown.last.size + 2) < (2 * @array.ndim) + 4
+        next unless room && (room -= shown.last.size + 2) < (2 * @array.ndim) + 3
 
         break shown[-1] = "..."
       end
