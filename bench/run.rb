@@ -7,7 +7,8 @@ require "optparse"
 require_relative "elementwise"
 require_relative "training"
 
-SUITES = { "elementwise" => Bench::Elementwise, "mnist" => Bench::Training }.freeze
+# Training comes first, so that the pool's size is its own.
+SUITES = { "mnist" => Bench::Training, "elementwise" => Bench::Elementwise }.freeze
 
 def parse_options(arguments)
   options = { "max-size": Bench::Elementwise::SIZES.last }

@@ -47,7 +47,7 @@ module MNIST
       labels = read(path, rank: 1)
       reject(path, "holds #{labels.size} labels for #{count} images") if labels.size != count
       reject(path, "holds the label #{labels.max}, but the last class is #{CLASSES - 1}") if labels.max >= CLASSES
-      Cumo::Int32.cast(labels)
+      Cumo::Int32.cast(labels).evaluate
     end
 
     def read(path, rank:)
@@ -66,7 +66,7 @@ module MNIST
 
     def centre_images
       mean = train.images.mean(axis: 0)
-      [train, test].each { |split| split.images -= mean }
+      [train, test].each { |split| split.images = (split.images - mean).evaluate }
     end
   end
 end

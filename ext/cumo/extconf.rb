@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-# Builds with the CUDA Toolkit when there is one. --enable-cuda insists on it, and --disable-cuda leaves it out.
+# Builds with the CUDA Toolkit when there is one. --enable-cuda or CUMO_BUILD_CUDA=1 insists on it, and
+# --disable-cuda or CUMO_BUILD_CUDA=0 leaves it out.
 # BLAS and NVIDIA's libraries are opened at run time, so building needs none of them.
 
 require "etc"
@@ -8,19 +9,20 @@ require "mkmf"
 require_relative "build/cuda_toolkit"
 
 def find_toolkit
-  wanted = enable_config("cuda")
+  wanted = enable_config("cuda", CudaToolkit.wanted)
   toolkit = CudaToolkit.find unless wanted == false
   return toolkit if toolkit && !toolkit.defect
 
   cause = toolkit ? "the CUDA Toolkit in #{toolkit.root} is unusable: #{toolkit.defect}" : "no CUDA Toolkit was found"
   abort "Cannot build with CUDA, because #{cause}. Set CUDA_HOME to CUDA 12 or 13." if wanted
-  message "Building for the CPU alone, because %s.\n", wanted == false ? "--disable-cuda was given" : cause
+  message "Building for the CPU alone, because %s.\n", wanted == false ? "CUDA was switched off" : cause
   nil
 end
 
 def source_files(*patterns) = Dir.glob(patterns, base: __dir__)
 
-abort "Cumo runs on 64-bit little-endian Linux." unless RUBY_PLATFORM.include?("linux") && [1].pack("J") == [1].pack("Q<")
+supported = RUBY_PLATFORM.include?("linux") && [1].pack("J") == [1].pack("Q<")
+abort "Cumo runs on 64-bit little-endian Linux." unless supported
 
 toolkit = find_toolkit
 vector_sets = {
@@ -56,14 +58,15 @@ FileUtils.mkdir_p($objs.map { |object| File.dirname(object) }.uniq)
 create_makefile("cumo/cumo")
 
 File.open("Makefile", "a") do |makefile|
-  makefile.puts "MAKEFLAGS += -j#{Etc.nprocessors}", "-include $(OBJS:.o=.d)"
+  makefile.puts "MAKEFLAGS += -j#{Etc.nprocessors}", "-include $(OBJS:.o=.d)", ".DELETE_ON_ERROR:"
+  makefile.puts "$(OBJS): Makefile", "$(TARGET_SO): $(srcdir)/build/exports.map"
   makefile.puts "cpu/isa_%.o: CFLAGS += -Wno-unused"
   vector_sets.each { |name, flags| makefile.puts "#{name}.o: CFLAGS += #{flags}" }
   next unless toolkit
 
   headers = source_files("cuda/device/*", "op/formulas/*")
   makefile.puts <<~MAKE
-    embedded_headers.c: $(addprefix $(srcdir)/,#{headers.join(" ")})
+    embedded_headers.c: Makefile $(addprefix $(srcdir)/,build/embed_headers.rb #{headers.join(" ")})
     \t$(Q) $(RUBY) $(srcdir)/build/embed_headers.rb $(srcdir) #{headers.join(" ")} > $@
     %.o: %.cu
     \t$(ECHO) compiling $(<)

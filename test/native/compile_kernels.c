@@ -57,7 +57,8 @@ start(cumo_program *program, operand_layout layout)
 static int
 add_access(cumo_program *program, cumo_dtype dtype, int pattern)
 {
-    program->accesses[program->access_count] = (cumo_access){.dtype = dtype, .pattern = pattern, .data = memory, .whole = true};
+    program->accesses[program->access_count] =
+        (cumo_access){.dtype = dtype, .pattern = pattern, .data = memory, .whole = true};
     return program->access_count++;
 }
 
@@ -91,7 +92,8 @@ compile_casts(cumo_dtype dtype, operand_layout layout)
     start(&program, layout);
     cumo_value_id value = load(&program, dtype);
     if (layout == DENSE) {
-        for (int target = 0; target < CUMO_DTYPE_COUNT; target++) store(&program, &program.map, cumo_emit_cast(&program.map, value, target), 0);
+        for (int target = 0; target < CUMO_DTYPE_COUNT; target++)
+            store(&program, &program.map, cumo_emit_cast(&program.map, value, target), 0);
     } else {
         store(&program, &program.map, value, layout == INDEXED ? 1 : 0);
     }

@@ -11,6 +11,14 @@ class CudaToolkit
 
   attr_reader :root
 
+  # CUMO_BUILD_CUDA as true or false, or nil when it leaves the choice to the build.
+  def self.wanted
+    setting = ENV.fetch("CUMO_BUILD_CUDA", "")
+    { "" => nil, "0" => false, "1" => true }.fetch(setting) do
+      abort "CUMO_BUILD_CUDA must be 0 or 1, not #{setting.inspect}."
+    end
+  end
+
   # Returns nil when there is none. CUDA_HOME or CUDA_PATH, when set, is the only place to look.
   def self.find
     chosen = ENV.values_at("CUDA_HOME", "CUDA_PATH").find { |path| path && !path.empty? }
@@ -48,7 +56,8 @@ class CudaToolkit
   private
 
   def local_architectures
-    cards = output_of("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader").scan(/^(\d+)\.(\d)$/).map(&:join)
+    capabilities = output_of("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader")
+    cards = capabilities.scan(/^(\d+)\.(\d)$/).map(&:join)
     cards.uniq & output_of(nvcc, "--list-gpu-code").scan(/sm_(\d+)/).flatten
   end
 

@@ -110,9 +110,8 @@ cumo_call_await_blocker(const cumo_call *call)
 }
 
 static bool
-reserve_loan(cumo_call *call)
+grow_loans(cumo_call *call)
 {
-    if (call->loan_count < call->loan_capacity) return true;
     cumo_object **loans = malloc(2 * call->loan_capacity * sizeof(cumo_object *));
     if (!loans) return cumo_fail(call, CUMO_ERROR_HOST_MEMORY, "out of host memory");
     memcpy(loans, call->loans, call->loan_count * sizeof(cumo_object *));
@@ -122,13 +121,18 @@ reserve_loan(cumo_call *call)
     return true;
 }
 
+static bool
+reserve_loan(cumo_call *call)
+{
+    return call->loan_count < call->loan_capacity || grow_loans(call);
+}
+
 static cumo_object *
 allocate(cumo_call *call, size_t bytes, void (*clear)(void *object))
 {
     if (!reserve_loan(call)) return NULL;
-    cumo_object *object = malloc(bytes);
+    cumo_object *object = cumo_object_allocate(bytes, clear);
     if (!object) return cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of host memory for %zu bytes", bytes);
-    *object = (cumo_object){.references = 1, .clear = clear};
     call->loans[call->loan_count++] = object;
     return object;
 }
@@ -167,20 +171,4 @@ cumo_borrow(cumo_call *call, void *object)
     if (!object || !reserve_loan(call)) return NULL;
     call->loans[call->loan_count++] = cumo_retain(object);
     return object;
-}
-
-void *
-cumo_retain(void *object)
-{
-    if (object) ((cumo_object *)object)->references++;
-    return object;
-}
-
-void
-cumo_release(void *object)
-{
-    cumo_object *header = object;
-    if (!header || --header->references > 0) return;
-    if (header->clear) header->clear(object);
-    free(object);
 }

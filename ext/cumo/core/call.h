@@ -15,12 +15,7 @@
 #include <stdint.h>
 
 #include "core/error.h"
-
-/* The first member of every counted object. */
-typedef struct cumo_object {
-    size_t references;
-    void (*clear)(void *object); /* Lets go of what the object owns; may be NULL. */
-} cumo_object;
+#include "core/object.h"
 
 /* The number of the last call that touched an object. */
 typedef uint64_t cumo_claim;
@@ -72,9 +67,6 @@ void *cumo_borrow(cumo_call *call, void *object);
 
 /* Uninitialised memory that lasts until the call ends. */
 void *cumo_scratch(cumo_call *call, size_t bytes);
-
-void *cumo_retain(void *object);
-void cumo_release(void *object);
 
 #define cumo_fail(call, ...) cumo_error_fail(&(call)->error, __VA_ARGS__)
 #define cumo_fail_null(call, ...) (cumo_error_set(&(call)->error, __VA_ARGS__), NULL)

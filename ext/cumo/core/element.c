@@ -78,7 +78,8 @@ cumo_element_read(cumo_call *call, cumo_storage *storage, int64_t position, cumo
 static bool
 append_to_log(cumo_call *call, cumo_storage *storage, int64_t position, cumo_scalar value)
 {
-    if (storage->log && storage->log->count == CUMO_WRITE_LOG_LENGTH && !cumo_element_flush(call, storage)) return false;
+    if (storage->log && storage->log->count == CUMO_WRITE_LOG_LENGTH && !cumo_element_flush(call, storage))
+        return false;
     cumo_write_log *log = storage->log;
     if (!log || log->count == log->capacity) {
         int64_t count = log ? log->count : 0;

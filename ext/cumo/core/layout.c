@@ -39,8 +39,8 @@ describe_axes(const cumo_axis *axes, int rank)
             length += (size_t)snprintf(shape.text + length, sizeof shape.text - length, ",...");
             break;
         }
-        length +=
-            (size_t)snprintf(shape.text + length, sizeof shape.text - length, i ? ",%" PRId64 : "%" PRId64, axes[i].extent);
+        length += (size_t)snprintf(shape.text + length, sizeof shape.text - length, i ? ",%" PRId64 : "%" PRId64,
+                                   axes[i].extent);
     }
     shape.text[length] = ']';
     return shape;
@@ -146,13 +146,14 @@ cumo_layout *
 cumo_layout_stretch(cumo_call *call, const cumo_layout *layout, const cumo_layout *shape)
 {
     cumo_axis axes[CUMO_MAX_RANK];
+    int rank = shape->rank;
     int64_t offset = layout->offset;
-    for (int i = 0; i < shape->rank; i++) {
+    for (int i = 0; i < rank; i++) {
         axes[i] = cumo_layout_broadcast_axis(layout, shape->rank, i);
         if (axes[i].extent == shape->axes[i].extent) continue;
         if (!cumo_axis_slice(call, &axes[i], 0, shape->axes[i].extent, 0, &offset)) return NULL;
     }
-    return cumo_layout_new(call, axes, shape->rank, offset);
+    return cumo_layout_new(call, axes, rank, offset);
 }
 
 bool
@@ -178,7 +179,8 @@ bool
 cumo_axis_resolve(cumo_call *call, int64_t number, int rank, int *axis)
 {
     if (number < -rank || number >= rank) {
-        return cumo_fail(call, CUMO_ERROR_DIMENSION, "axis %" PRId64 " is out of range for %d dimensions", number, rank);
+        return cumo_fail(call, CUMO_ERROR_DIMENSION, "axis %" PRId64 " is out of range for %d dimensions", number,
+                         rank);
     }
     *axis = (int)(number < 0 ? number + rank : number);
     return true;

@@ -15,16 +15,17 @@
 
 typedef struct {
     cumo_pool pool;
-    size_t live_bytes;    /* In use after the last major collection. */
-    size_t collect_above; /* More than this in use asks for a collection. */
+    size_t live_bytes;     /* In use after the last major collection. */
+    size_t collect_above;  /* More than this in use asks for a collection. */
+    int minor_collections; /* Since the last major one. */
 } place_memory;
 
 static place_memory places[1 + CUMO_MAX_DEVICES];
 static atomic_bool collection_due;
 
-#define EACH_OPEN_PLACE(memory)                                                              \
-    for (place_memory *memory = places; (memory) < places + 1 + CUMO_MAX_DEVICES; (memory)++) \
-        if ((memory)->pool.allocator)
+#define EACH_OPEN_PLACE                                                                   \
+    for (place_memory *memory = places; memory < places + 1 + CUMO_MAX_DEVICES; memory++) \
+        if (memory->pool.allocator)
 
 static void *
 host_allocate(int device, size_t bytes, cumo_error *error)
@@ -102,41 +103,49 @@ cumo_memory_wants_collection(void)
     return atomic_load_explicit(&collection_due, memory_order_relaxed);
 }
 
+/* Returns whether only a major collection can tell what is still alive here. */
+static bool
+note_collection(place_memory *memory, cumo_collection finished)
+{
+    cumo_pool *pool = &memory->pool;
+    size_t used = pool->used_bytes;
+    memory->minor_collections = finished == CUMO_COLLECT_MAJOR ? 0 : memory->minor_collections + 1;
+    if (finished == CUMO_COLLECT_MAJOR || used < memory->live_bytes) memory->live_bytes = used;
+
+    /* The limit moves only when it is far off. A steady loop then peaks at the same size in every cycle. */
+    size_t budget = garbage_budget(memory);
+    if (memory->collect_above < used + budget / 2 || memory->collect_above > used + 2 * budget) {
+        memory->collect_above = used + budget;
+    }
+
+    /* The host's memory is shared with the rest of the process, so a past peak is not kept. */
+    if (pool->device == CUMO_HOST && pool->total_bytes - used > 4 * budget + CUMO_HOST_SPARE_BYTES)
+        cumo_pool_trim(pool);
+
+    /* An array that outlives a minor collection becomes old, and may have died since without a minor one noticing. */
+    bool is_stale = budget == memory->live_bytes && memory->minor_collections > CUMO_MINORS_PER_MAJOR;
+    return is_stale || used > memory->live_bytes + budget;
+}
+
 cumo_collection
 cumo_memory_collected(cumo_collection finished)
 {
-    cumo_collection next = CUMO_COLLECT_NOTHING;
+    bool wants_major = false;
     if (finished != CUMO_COLLECT_NOTHING) cumo_stats.collections++;
-    EACH_OPEN_PLACE(memory)
-    {
-        cumo_pool *pool = &memory->pool;
-        if (finished == CUMO_COLLECT_MAJOR || pool->used_bytes < memory->live_bytes) {
-            memory->live_bytes = pool->used_bytes;
-        }
-        size_t budget = garbage_budget(memory);
-        memory->collect_above = pool->used_bytes + budget;
-
-        /* Arrays that lived through a minor collection are old, and only a major one frees them. */
-        if (finished == CUMO_COLLECT_MINOR && pool->used_bytes > memory->live_bytes + budget) next = CUMO_COLLECT_MAJOR;
-
-        /* The host's memory is shared with the rest of the process, so a past peak is not kept. */
-        if (pool->device == CUMO_HOST && pool->total_bytes - pool->used_bytes > 4 * budget + CUMO_MIB(1024)) {
-            cumo_pool_trim(pool);
-        }
-    }
+    EACH_OPEN_PLACE wants_major |= note_collection(memory, finished);
     atomic_store(&collection_due, false);
-    return next;
+    return wants_major && finished == CUMO_COLLECT_MINOR ? CUMO_COLLECT_MAJOR : CUMO_COLLECT_NOTHING;
 }
 
 void
 cumo_memory_trim(void)
 {
-    EACH_OPEN_PLACE(memory) cumo_pool_trim(&memory->pool);
+    EACH_OPEN_PLACE cumo_pool_trim(&memory->pool);
 }
 
 void
 cumo_memory_set_caching(bool caching)
 {
     cumo_setting.memory_pool = caching;
-    EACH_OPEN_PLACE(memory) memory->pool.caching = caching;
+    EACH_OPEN_PLACE memory->pool.caching = caching;
 }

@@ -4,18 +4,20 @@
 
 #include "op/formulas/all.h"
 
-#define CAST_TO(id, token, ...) \
-    case CUMO_##id: result.as.token = CUMO_CAST(token, SOURCE_KIND, value); break;
+#define CAST_TO(id, token, ...)                                 \
+    case CUMO_##id:                                             \
+        result.as.token = CUMO_CAST(token, SOURCE_KIND, value); \
+        break;
 
-#define DEFINE_CAST_FROM(name, type)                       \
-    static cumo_scalar name(cumo_dtype dtype, type value)  \
-    {                                                      \
-        cumo_scalar result = {.dtype = dtype};             \
-        switch (dtype) {                                   \
-            CUMO_EACH_DTYPE(CAST_TO)                       \
-        default: break;                                    \
-        }                                                  \
-        return result;                                     \
+#define DEFINE_CAST_FROM(name, type)                      \
+    static cumo_scalar name(cumo_dtype dtype, type value) \
+    {                                                     \
+        cumo_scalar result = {.dtype = dtype};            \
+        switch (dtype) {                                  \
+            CUMO_EACH_DTYPE(CAST_TO)                      \
+        default: break;                                   \
+        }                                                 \
+        return result;                                    \
     }
 
 #define SOURCE_KIND SIGNED

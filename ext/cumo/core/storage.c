@@ -24,7 +24,8 @@ cumo_storage_device(const cumo_storage *storage)
 void
 cumo_storage_recount(cumo_storage *storage)
 {
-    bool counts = !storage->in_buffer && storage->reader_count > 0 && (storage->host_current || storage->device_current);
+    bool counts =
+        !storage->in_buffer && storage->reader_count > 0 && (storage->host_current || storage->device_current);
     if (counts == storage->counted_as_pending) return;
     storage->counted_as_pending = counts;
     pending_bytes = counts ? pending_bytes + cumo_storage_bytes(storage) : pending_bytes - cumo_storage_bytes(storage);

@@ -7,10 +7,10 @@
 #define CUMO_MIB(count) ((size_t)(count) << 20)
 
 /* Deferring. */
-#define CUMO_FUSE_MAX_OPS 32     /* Ops in one expression. */
-#define CUMO_FUSE_MAX_INPUTS 8   /* Array inputs of one expression. */
-#define CUMO_FUSE_SHARED_OPS 8   /* A larger node is stored when it gains a second consumer. */
-#define CUMO_MAX_IDLE_READERS 32 /* Pending readers that a write may check and leave alone. */
+#define CUMO_FUSE_MAX_OPS 32                    /* Ops in one expression. */
+#define CUMO_FUSE_MAX_INPUTS 8                  /* Array inputs of one expression. */
+#define CUMO_FUSE_SHARED_OPS 8                  /* A larger node is stored when it gains a second consumer. */
+#define CUMO_MAX_IDLE_READERS 32                /* Pending readers that a write may check and leave alone. */
 #define CUMO_LAUNCH_COST_BYTES CUMO_KIB(64)     /* A launch costs as much as copying this. */
 #define CUMO_PENDING_BYTES_LIMIT CUMO_MIB(1024) /* Memory that only pending expressions keep alive. */
 
@@ -23,6 +23,8 @@
 /* Collection: how much a pool may hand out between two collections, at least. */
 #define CUMO_HOST_GARBAGE_BYTES CUMO_MIB(48)
 #define CUMO_DEVICE_GARBAGE_BYTES CUMO_MIB(256)
+#define CUMO_MINORS_PER_MAJOR 32             /* How long a large figure for the live data is trusted. */
+#define CUMO_HOST_SPARE_BYTES CUMO_MIB(1024) /* Free host memory that the pool may always keep. */
 
 /* Host work. */
 #define CUMO_TASK_ELEMENTS 32768      /* The smallest share worth waking a thread for. */

@@ -46,7 +46,8 @@ static void
 prepare(void)
 {
     cpu_set_t allowed;
-    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    long cores =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
     worker_count = cumo_setting.threads > 0 ? cumo_setting.threads : (int)(cores > 0 ? cores : 1);
     pthread_atfork(NULL, NULL, forget_workers);
 }

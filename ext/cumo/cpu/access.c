@@ -89,13 +89,13 @@ cumo_span_address(const cumo_block_span *span, const cumo_access *access)
 }
 
 /* Each case has a constant size, so that its copies compile to plain moves. */
-#define WITH_CONSTANT_SIZE(size, function, ...)     \
-    switch (size) {                                 \
-    case 1: function(__VA_ARGS__, 1); break;        \
-    case 2: function(__VA_ARGS__, 2); break;        \
-    case 4: function(__VA_ARGS__, 4); break;        \
-    case 8: function(__VA_ARGS__, 8); break;        \
-    default: function(__VA_ARGS__, 16); break;      \
+#define WITH_CONSTANT_SIZE(size, function, ...) \
+    switch (size) {                             \
+    case 1: function(__VA_ARGS__, 1); break;    \
+    case 2: function(__VA_ARGS__, 2); break;    \
+    case 4: function(__VA_ARGS__, 4); break;    \
+    case 8: function(__VA_ARGS__, 8); break;    \
+    default: function(__VA_ARGS__, 16); break;  \
     }
 
 static inline __attribute__((always_inline)) void
@@ -115,13 +115,15 @@ cumo_fill_elements(void *values, const void *element, size_t size, int count)
 static inline __attribute__((always_inline)) void
 gather_sized(run r, const char *data, char *values, size_t size)
 {
-    for (int i = 0; i < r.count; i++) memcpy(values + (size_t)i * size, data + position_in(&r, i) * (int64_t)size, size);
+    for (int i = 0; i < r.count; i++)
+        memcpy(values + (size_t)i * size, data + position_in(&r, i) * (int64_t)size, size);
 }
 
 static inline __attribute__((always_inline)) void
 scatter_sized(run r, char *data, const char *values, size_t size)
 {
-    for (int i = 0; i < r.count; i++) memcpy(data + position_in(&r, i) * (int64_t)size, values + (size_t)i * size, size);
+    for (int i = 0; i < r.count; i++)
+        memcpy(data + position_in(&r, i) * (int64_t)size, values + (size_t)i * size, size);
 }
 
 /* Whether elements i to i + 7 of the run fill one byte. */
@@ -199,7 +201,8 @@ scatter_run(run r, const cumo_access *access, void *values)
 }
 
 static void
-each_run(const cumo_block_span *span, const cumo_access *access, char *values, void (*move)(run, const cumo_access *, void *))
+each_run(const cumo_block_span *span, const cumo_access *access, char *values,
+         void (*move)(run, const cumo_access *, void *))
 {
     const cumo_walk *walk = span->walk;
     run r = first_run(span, access);

@@ -14,7 +14,8 @@ enum { ROW_MAJOR = 101, AS_STORED = 111, TRANSPOSED = 112 };
 
 static const struct {
     const char *file, *name;
-} candidates[] = {{"libopenblas.so.0", "OpenBLAS"}, {"libcblas.so.3", "the system's BLAS"}, {"libblas.so.3", "the system's BLAS"}};
+} candidates[] = {
+    {"libopenblas.so.0", "OpenBLAS"}, {"libcblas.so.3", "the system's BLAS"}, {"libblas.so.3", "the system's BLAS"}};
 
 static const char *const symbols[] = {"cblas_sgemm", "cblas_dgemm", "cblas_cgemm", "cblas_zgemm"};
 static void *gemms[4];
@@ -58,9 +59,9 @@ cumo_blas_multiply(const cumo_product *p, const void *left, const void *right, v
     static const cumo_dcomplex twice[] = {{0, 0}, {1, 0}};
     void *gemm = gemms[p->dtype - CUMO_SFLOAT];
 
-#define GEMM(factor, one, zero)                                                                                      \
-    ((GEMM_TYPE(factor))gemm)(ROW_MAJOR, p->left.transposed ? TRANSPOSED : AS_STORED,                                \
-                              p->right.transposed ? TRANSPOSED : AS_STORED, (int)p->rows, (int)p->columns,           \
+#define GEMM(factor, one, zero)                                                                                       \
+    ((GEMM_TYPE(factor))gemm)(ROW_MAJOR, p->left.transposed ? TRANSPOSED : AS_STORED,                                 \
+                              p->right.transposed ? TRANSPOSED : AS_STORED, (int)p->rows, (int)p->columns,            \
                               (int)p->inner, one, left, (int)p->left.pitch, right, (int)p->right.pitch, zero, result, \
                               (int)p->columns)
     switch (p->dtype) {

@@ -7,7 +7,6 @@
 #include "cpu/blas.h"
 #include "cpu/loops.h"
 
-
 typedef struct {
     cumo_task task;
     void *job;
@@ -99,5 +98,6 @@ void
 cumo_cpu_describe(char *text, size_t capacity)
 {
     int threads = cumo_worker_count();
-    snprintf(text, capacity, "%d thread%s, %s, %s", threads, threads == 1 ? "" : "s", cumo_loop_isa_name(), cumo_blas_name());
+    snprintf(text, capacity, "%d thread%s, %s, %s", threads, threads == 1 ? "" : "s", cumo_loop_isa_name(),
+             cumo_blas_name());
 }

@@ -1,14 +1,14 @@
 /* Expands the op table into the loops of one dtype. The includer defines CUMO_DTYPE and its CUMO_KIND. */
 
-#define CUMO_OP(id, ruby, signature, guard, ...)                                        \
-    static void F(loop_##id)(void *result, const void *const *operands, int count)      \
-    {                                                                                   \
-        DECLARE_##signature;                                                            \
-        INDEPENDENT for (int i = 0; i < count; i++)                                     \
-        {                                                                               \
-            FETCH_##signature;                                                          \
-            __VA_ARGS__                                                                 \
-        }                                                                               \
+#define CUMO_OP(id, ruby, signature, guard, ...)                                   \
+    static void F(loop_##id)(void *result, const void *const *operands, int count) \
+    {                                                                              \
+        DECLARE_##signature;                                                       \
+        INDEPENDENT for (int i = 0; i < count; i++)                                \
+        {                                                                          \
+            FETCH_##signature;                                                     \
+            __VA_ARGS__                                                            \
+        }                                                                          \
     }
 #define ON_OWN_KIND(...) results[i] = (__VA_ARGS__);
 #include "op/table.h"
@@ -17,8 +17,8 @@
 
 CUMO_EACH_DTYPE(DEFINE_CAST_LOOP)
 
-#define ON_OWN_KIND(...) +1
-#define CUMO_OP(id, ruby, signature, guard, ...) (0 __VA_ARGS__) ? F(loop_##id) : NULL,
+#define ON_OWN_KIND(...) || true
+#define CUMO_OP(id, ruby, signature, guard, ...) (false __VA_ARGS__) ? F(loop_##id) : NULL,
 static const cumo_loop_table F(loops) = {
     .ops =
         {

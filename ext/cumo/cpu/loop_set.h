@@ -18,14 +18,28 @@ typedef cumo_int64 I64;
 typedef cumo_uint64 U64;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
-#define DECLARE_OP1(r, a) r *results = result; const a *xs = operands[0]
-#define DECLARE_OP2(r, a, b) DECLARE_OP1(r, a); const b *ys = operands[1]
-#define DECLARE_OP3(r, a, b, c) DECLARE_OP2(r, a, b); const c *zs = operands[2]
-#define DECLARE_OP4(r, a, b, c, d) DECLARE_OP3(r, a, b, c); const d *ws = operands[3]
+#define DECLARE_OP1(r, a) \
+    r *results = result;  \
+    const a *xs = operands[0]
+#define DECLARE_OP2(r, a, b) \
+    DECLARE_OP1(r, a);       \
+    const b *ys = operands[1]
+#define DECLARE_OP3(r, a, b, c) \
+    DECLARE_OP2(r, a, b);       \
+    const c *zs = operands[2]
+#define DECLARE_OP4(r, a, b, c, d) \
+    DECLARE_OP3(r, a, b, c);       \
+    const d *ws = operands[3]
 #define FETCH_OP1(r, a) a x = xs[i]
-#define FETCH_OP2(r, a, b) FETCH_OP1(r, a); b y = ys[i]
-#define FETCH_OP3(r, a, b, c) FETCH_OP2(r, a, b); c z = zs[i]
-#define FETCH_OP4(r, a, b, c, d) FETCH_OP3(r, a, b, c); d w = ws[i]
+#define FETCH_OP2(r, a, b) \
+    FETCH_OP1(r, a);       \
+    b y = ys[i]
+#define FETCH_OP3(r, a, b, c) \
+    FETCH_OP2(r, a, b);       \
+    c z = zs[i]
+#define FETCH_OP4(r, a, b, c, d) \
+    FETCH_OP3(r, a, b, c);       \
+    d w = ws[i]
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A formula expands to ON_OWN_KIND(formula) when CUMO_KIND names its kind, and to nothing otherwise. */
@@ -44,13 +58,14 @@ typedef cumo_uint64 U64;
 #define FLOAT(...) WHEN(FLOAT_IS_)(__VA_ARGS__)
 #define COMPLEX(...) WHEN(COMPLEX_IS_)(__VA_ARGS__)
 
-#define DEFINE_CAST_LOOP(id, token, ...)                                                        \
-    static void F(cast_to_##token)(void *result, const void *const *operands, int count)        \
-    {                                                                                           \
-        DECLARE_OP1(cumo_##token, T);                                                           \
+#define DEFINE_CAST_LOOP(id, token, ...)                                                             \
+    static void F(cast_to_##token)(void *result, const void *const *operands, int count)             \
+    {                                                                                                \
+        DECLARE_OP1(cumo_##token, T);                                                                \
         INDEPENDENT for (int i = 0; i < count; i++) results[i] = CUMO_CAST(token, CUMO_KIND, xs[i]); \
     }
-#define NAME_CAST_LOOP(id, token, name, kind, bits) WITH_COMPLEX || CUMO_KIND_##kind != CUMO_KIND_COMPLEX ? F(cast_to_##token) : NULL,
+#define NAME_CAST_LOOP(id, token, name, kind, bits) \
+    WITH_COMPLEX || CUMO_KIND_##kind != CUMO_KIND_COMPLEX ? F(cast_to_##token) : NULL,
 
 #define CUMO_DTYPE bit
 #define CUMO_KIND BIT
@@ -95,8 +110,9 @@ typedef cumo_uint64 U64;
 #endif
 
 cumo_loop_set CUMO_LOOP_SET = {
-    &cumo_loops_bit,      &cumo_loops_int8,     &cumo_loops_int16,  &cumo_loops_int32,  &cumo_loops_int64,  &cumo_loops_uint8,
-    &cumo_loops_uint16,   &cumo_loops_uint32,   &cumo_loops_uint64, &cumo_loops_sfloat, &cumo_loops_dfloat,
+    &cumo_loops_bit,      &cumo_loops_int8,     &cumo_loops_int16,  &cumo_loops_int32,
+    &cumo_loops_int64,    &cumo_loops_uint8,    &cumo_loops_uint16, &cumo_loops_uint32,
+    &cumo_loops_uint64,   &cumo_loops_sfloat,   &cumo_loops_dfloat,
 #if WITH_COMPLEX
     &cumo_loops_scomplex, &cumo_loops_dcomplex,
 #endif

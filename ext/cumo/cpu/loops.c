@@ -29,7 +29,8 @@ cumo_loop_for(const cumo_instruction *instruction)
     cumo_loop loop = NULL;
 #ifdef __x86_64__
     cumo_isa isa = usable_isa();
-    if (isa != CUMO_ISA_PORTABLE) loop = find(isa == CUMO_ISA_AVX512 ? cumo_avx512_loops : cumo_avx2_loops, instruction);
+    if (isa != CUMO_ISA_PORTABLE)
+        loop = find(isa == CUMO_ISA_AVX512 ? cumo_avx512_loops : cumo_avx2_loops, instruction);
 #endif
     return loop ? loop : find(cumo_portable_loops, instruction);
 }

@@ -24,7 +24,8 @@ matrix_at(const cumo_product *product, const cumo_matrix *matrix, int64_t item)
 static void *
 result_at(const cumo_product *product, int64_t item)
 {
-    return (char *)product->result + (size_t)(item * product->rows * product->columns) * cumo_dtype_size(product->dtype);
+    return (char *)product->result +
+           (size_t)(item * product->rows * product->columns) * cumo_dtype_size(product->dtype);
 }
 
 static void
@@ -43,35 +44,36 @@ element_at(const cumo_matrix *matrix, int64_t row, int64_t column)
 }
 
 #define ADD_REAL(sum, x, y) ((sum) += (x) * (y))
-#define ADD_COMPLEX(sum, x, y) ((sum).re += (x).re * (y).re - (x).im * (y).im, (sum).im += (x).re * (y).im + (x).im * (y).re)
+#define ADD_COMPLEX(sum, x, y) \
+    ((sum).re += (x).re * (y).re - (x).im * (y).im, (sum).im += (x).re * (y).im + (x).im * (y).re)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type. */
-#define DEFINE_PLAIN_TASK(name, type, add_product)                                                             \
-    static void name(void *argument, int64_t task, int worker)                                                 \
-    {                                                                                                          \
-        const product_job *job = argument;                                                                     \
-        const cumo_product *p = job->product;                                                                  \
-        int64_t item = task / job->column_blocks / job->row_blocks;                                            \
-        int64_t top = task / job->column_blocks % job->row_blocks * ROWS_PER_TASK;                             \
-        int64_t first = task % job->column_blocks * PANEL_WIDTH;                                               \
-        int64_t width = cumo_min(PANEL_WIDTH, p->columns - first);                                             \
-        const type *left = matrix_at(p, &p->left, item);                                                       \
-        const type *right = matrix_at(p, &p->right, item);                                                     \
-        type *restrict panel = (type *)job->panels + (size_t)worker * PANEL_DEPTH * PANEL_WIDTH;               \
-        for (int64_t start = 0; start < p->inner; start += PANEL_DEPTH) {                                      \
-            int64_t depth = cumo_min(PANEL_DEPTH, p->inner - start);                                           \
-            for (int64_t i = 0; i < depth * width; i++) {                                                      \
-                panel[i] = right[element_at(&p->right, start + i / width, first + i % width)];                 \
-            }                                                                                                  \
-            for (int64_t row = top; row < cumo_min(top + ROWS_PER_TASK, p->rows); row++) {                     \
-                type *restrict sums = (type *)result_at(p, item) + row * p->columns + first;                   \
-                if (start == 0) memset(sums, 0, (size_t)width * sizeof *sums);                                 \
-                for (int64_t k = 0; k < depth; k++) {                                                          \
-                    type factor = left[element_at(&p->left, row, start + k)];                                  \
-                    for (int64_t j = 0; j < width; j++) add_product(sums[j], factor, panel[k * width + j]);    \
-                }                                                                                              \
-            }                                                                                                  \
-        }                                                                                                      \
+#define DEFINE_PLAIN_TASK(name, type, add_product)                                                          \
+    static void name(void *argument, int64_t task, int worker)                                              \
+    {                                                                                                       \
+        const product_job *job = argument;                                                                  \
+        const cumo_product *p = job->product;                                                               \
+        int64_t item = task / job->column_blocks / job->row_blocks;                                         \
+        int64_t top = task / job->column_blocks % job->row_blocks * ROWS_PER_TASK;                          \
+        int64_t first = task % job->column_blocks * PANEL_WIDTH;                                            \
+        int64_t width = cumo_min(PANEL_WIDTH, p->columns - first);                                          \
+        const type *left = matrix_at(p, &p->left, item);                                                    \
+        const type *right = matrix_at(p, &p->right, item);                                                  \
+        type *restrict panel = (type *)job->panels + (size_t)worker * PANEL_DEPTH * PANEL_WIDTH;            \
+        for (int64_t start = 0; start < p->inner; start += PANEL_DEPTH) {                                   \
+            int64_t depth = cumo_min(PANEL_DEPTH, p->inner - start);                                        \
+            for (int64_t i = 0; i < depth * width; i++) {                                                   \
+                panel[i] = right[element_at(&p->right, start + i / width, first + i % width)];              \
+            }                                                                                               \
+            for (int64_t row = top; row < cumo_min(top + ROWS_PER_TASK, p->rows); row++) {                  \
+                type *restrict sums = (type *)result_at(p, item) + row * p->columns + first;                \
+                if (start == 0) memset(sums, 0, (size_t)width * sizeof *sums);                              \
+                for (int64_t k = 0; k < depth; k++) {                                                       \
+                    type factor = left[element_at(&p->left, row, start + k)];                               \
+                    for (int64_t j = 0; j < width; j++) add_product(sums[j], factor, panel[k * width + j]); \
+                }                                                                                           \
+            }                                                                                               \
+        }                                                                                                   \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -17,6 +17,7 @@ typedef struct {
     const cumo_program *program;
     cumo_routine map, combine, finish;
     cumo_walk points, results;
+    int accumulators;
     bool by_rows;
     int64_t kept, reduced;
     int width, depth;
@@ -35,7 +36,7 @@ typedef struct {
     cumo_values values;
 } worker_state;
 
-#define EACH_ACCUMULATOR(job, a) for (int a = 0; (a) < (job)->program->map.yield_count; (a)++)
+#define EACH_ACCUMULATOR(job, a) for (int(a) = 0; (a) < CUMO_MAX_ACCUMULATORS && (a) < (job)->accumulators; (a)++)
 
 static void
 start_worker(worker_state *w, const reduce_job *job, int worker)
@@ -44,7 +45,8 @@ start_worker(worker_state *w, const reduce_job *job, int worker)
     w->map = job->memory + (size_t)worker * job->worker_bytes;
     w->combine = w->map + job->map.bytes;
     w->finish = w->combine + job->combine.bytes;
-    for (int a = 0; a < CUMO_MAX_ACCUMULATORS; a++) w->lanes[a] = w->finish + job->finish.bytes + (size_t)a * job->lane_bytes;
+    for (int a = 0; a < CUMO_MAX_ACCUMULATORS; a++)
+        w->lanes[a] = w->finish + job->finish.bytes + (size_t)a * job->lane_bytes;
     cumo_routine_load_scalars(&job->map, w->map);
     cumo_routine_load_scalars(&job->combine, w->combine);
     cumo_routine_load_scalars(&job->finish, w->finish);
@@ -54,8 +56,7 @@ static void
 reset_lanes(worker_state *w, int count)
 {
     const cumo_program *program = w->job->program;
-    EACH_ACCUMULATOR(w->job, a)
-    {
+    EACH_ACCUMULATOR (w->job, a) {
         cumo_fill_elements(w->lanes[a], &program->scalars[program->identities[a]].as, w->job->sizes[a], count);
     }
 }
@@ -66,13 +67,13 @@ absorb(worker_state *w, const void *const *values, int count)
 {
     const reduce_job *job = w->job;
     void *arguments[2 * CUMO_MAX_ACCUMULATORS];
-    EACH_ACCUMULATOR(job, a)
-    {
+    EACH_ACCUMULATOR (job, a) {
         arguments[a] = w->lanes[a];
         arguments[CUMO_MAX_ACCUMULATORS + a] = (void *)values[a];
     }
     cumo_routine_run(&job->combine, w->combine, NULL, count, arguments, w->values);
-    EACH_ACCUMULATOR(job, a) memcpy(w->lanes[a], w->values[job->program->combine.yields[a]], (size_t)count * job->sizes[a]);
+    EACH_ACCUMULATOR (job, a)
+        memcpy(w->lanes[a], w->values[job->program->combine.yields[a]], (size_t)count * job->sizes[a]);
 }
 
 /* Leaves the totals of reduced points [begin, end) in the first `width` lanes. */
@@ -80,7 +81,7 @@ static void
 reduce_range(worker_state *w, int64_t first_kept, int width, int64_t begin, int64_t end)
 {
     const reduce_job *job = w->job;
-    const void *values[CUMO_MAX_ACCUMULATORS];
+    const void *values[CUMO_MAX_ACCUMULATORS] = {0};
     int depth = (int)cumo_min(job->depth, end - begin);
     reset_lanes(w, depth * width);
     for (int64_t at = begin; at < end; at += depth) {
@@ -88,12 +89,12 @@ reduce_range(worker_state *w, int64_t first_kept, int width, int64_t begin, int6
         int64_t first = job->by_rows ? first_kept * job->reduced + at : at * job->kept + first_kept;
         cumo_span_start(&span, &job->points, first, (int)cumo_min(depth, end - at) * width);
         cumo_routine_run(&job->map, w->map, &span, span.count, NULL, w->values);
-        EACH_ACCUMULATOR(job, a) values[a] = w->values[job->program->map.yields[a]];
+        EACH_ACCUMULATOR (job, a) values[a] = w->values[job->program->map.yields[a]];
         absorb(w, values, span.count);
     }
     while (depth > 1) {
         int staying = (depth + 1) / 2;
-        EACH_ACCUMULATOR(job, a) values[a] = (char *)w->lanes[a] + (size_t)(staying * width) * job->sizes[a];
+        EACH_ACCUMULATOR (job, a) values[a] = (char *)w->lanes[a] + (size_t)(staying * width) * job->sizes[a];
         absorb(w, values, (depth - staying) * width);
         depth = staying;
     }
@@ -129,7 +130,8 @@ reduce_task(void *argument, int64_t task, int worker)
         if (job->pieces == 1) {
             finish(&w, first_kept, width);
         } else {
-            EACH_ACCUMULATOR(job, a) memcpy(partial_at(job, a, piece, first_kept), w.lanes[a], (size_t)width * job->sizes[a]);
+            EACH_ACCUMULATOR (job, a)
+                memcpy(partial_at(job, a, piece, first_kept), w.lanes[a], (size_t)width * job->sizes[a]);
         }
     }
 }
@@ -140,11 +142,11 @@ join_pieces(const reduce_job *job)
     worker_state w;
     start_worker(&w, job, 0);
     for (int64_t first_kept = 0; first_kept < job->kept; first_kept += job->width) {
-        const void *values[CUMO_MAX_ACCUMULATORS];
+        const void *values[CUMO_MAX_ACCUMULATORS] = {0};
         int width = (int)cumo_min(job->width, job->kept - first_kept);
         reset_lanes(&w, width);
         for (int64_t piece = 0; piece < job->pieces; piece++) {
-            EACH_ACCUMULATOR(job, a) values[a] = partial_at(job, a, piece, first_kept);
+            EACH_ACCUMULATOR (job, a) values[a] = partial_at(job, a, piece, first_kept);
             absorb(&w, values, width);
         }
         finish(&w, first_kept, width);
@@ -155,6 +157,7 @@ static void
 plan(reduce_job *job, const cumo_program *program)
 {
     job->program = program;
+    job->accumulators = program->map.yield_count;
     job->kept = program->order.kept_size;
     job->reduced = program->size / job->kept;
     job->by_rows = program->order.inner_kept == 1 && (job->reduced >= SHORT_ROW || job->kept == 1);
@@ -175,7 +178,8 @@ plan(reduce_job *job, const cumo_program *program)
     cumo_walk_start(&job->points, program, job->by_rows ? 0 : program->kept_rank, program->rank);
     cumo_walk_start(&job->results, program, 0, program->kept_rank);
     job->lane_bytes = cumo_padded((size_t)capacity * sizeof(cumo_value));
-    job->worker_bytes = job->map.bytes + job->combine.bytes + job->finish.bytes + CUMO_MAX_ACCUMULATORS * job->lane_bytes;
+    job->worker_bytes =
+        job->map.bytes + job->combine.bytes + job->finish.bytes + CUMO_MAX_ACCUMULATORS * job->lane_bytes;
 }
 
 bool
@@ -183,8 +187,7 @@ cumo_cpu_reduce(cumo_call *call, const cumo_program *program)
 {
     reduce_job job;
     plan(&job, program);
-    EACH_ACCUMULATOR(&job, a)
-    {
+    EACH_ACCUMULATOR (&job, a) {
         job.sizes[a] = cumo_dtype_size(program->scalars[program->identities[a]].dtype);
         if (job.pieces == 1) continue;
         job.partials[a] = cumo_scratch(call, (size_t)(job.pieces * job.kept) * job.sizes[a]);

@@ -83,8 +83,8 @@ final_address(const cumo_routine *routine, const cumo_block_span *span, int i)
 }
 
 void
-cumo_routine_run(const cumo_routine *routine, char *registers, const cumo_block_span *span, int count, void *const *arguments,
-                 cumo_values values)
+cumo_routine_run(const cumo_routine *routine, char *registers, const cumo_block_span *span, int count,
+                 void *const *arguments, cumo_values values)
 {
     const cumo_access *accesses = routine->program->accesses;
     void *stored = NULL;

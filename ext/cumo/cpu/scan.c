@@ -8,18 +8,18 @@
 #define ADD_COMPLEX(x, y) cumo_make_dcomplex((x).re + (y).re, (x).im + (y).im)
 
 /* Totals run in the widest dtype of the kind, so a long SFloat sum does not stall. */
-#define DEFINE_SCAN(token, kind, wide, add, multiply)                                    \
-    static void scan_##token(const cumo_scan *scan, int64_t first)                       \
-    {                                                                                    \
-        const cumo_##token *source = (const cumo_##token *)scan->source + first;         \
-        cumo_##token *result = (cumo_##token *)scan->result + first;                     \
-        wide total = CUMO_WIDEN_##kind(source[0]);                                       \
-        result[0] = source[0];                                                           \
-        for (int64_t i = 1; i < scan->length; i++) {                                     \
-            wide next = CUMO_WIDEN_##kind(source[i]);                                    \
-            total = scan->multiplies ? multiply(total, next) : add(total, next);         \
-            result[i] = CUMO_CAST(token, kind, total);                                   \
-        }                                                                                \
+#define DEFINE_SCAN(token, kind, wide, add, multiply)                            \
+    static void scan_##token(const cumo_scan *scan, int64_t first)               \
+    {                                                                            \
+        const cumo_##token *source = (const cumo_##token *)scan->source + first; \
+        cumo_##token *result = (cumo_##token *)scan->result + first;             \
+        wide total = CUMO_WIDEN_##kind(source[0]);                               \
+        result[0] = source[0];                                                   \
+        for (int64_t i = 1; i < scan->length; i++) {                             \
+            wide next = CUMO_WIDEN_##kind(source[i]);                            \
+            total = scan->multiplies ? multiply(total, next) : add(total, next); \
+            result[i] = CUMO_CAST(token, kind, total);                           \
+        }                                                                        \
     }
 
 DEFINE_SCAN(uint32, UNSIGNED, uint64_t, ADD_REAL, MULTIPLY_REAL)

@@ -76,7 +76,8 @@ sort_row(const cumo_sort *sort, int64_t number, row spare, bool wide)
 {
     int64_t length = sort->length;
     size_t bytes = (size_t)length * (wide ? 8 : 4);
-    row result = {(char *)sort->sorted + (size_t)number * bytes, sort->origins ? sort->origins + number * length : NULL};
+    row result = {(char *)sort->sorted + (size_t)number * bytes,
+                  sort->origins ? sort->origins + number * length : NULL};
     memcpy(result.keys, (const char *)sort->keys + (size_t)number * bytes, bytes);
     for (int64_t i = 0; result.origins && i < length; i++) result.origins[i] = number * length + i;
     if (length <= SHORT_ROW) {
@@ -113,7 +114,8 @@ bool
 cumo_cpu_sort(cumo_call *call, int place, const cumo_sort *sort)
 {
     size_t element_bytes = cumo_dtype_size(sort->dtype) + (sort->origins ? sizeof(int64_t) : 0);
-    sort_job job = {sort, cumo_cpu_rows_per_task(sort->length), cumo_padded((size_t)sort->length * element_bytes), NULL};
+    sort_job job = {sort, cumo_cpu_rows_per_task(sort->length), cumo_padded((size_t)sort->length * element_bytes),
+                    NULL};
     int64_t tasks = cumo_ceil_div(sort->rows, job.rows_per_task);
     job.memory = cumo_cpu_worker_memory(call, job.worker_bytes, tasks);
     if (job.memory) cumo_cpu_run_tasks(call, sort_task, &job, tasks, sort->rows * sort->length);

@@ -6,6 +6,7 @@
 const cumo_backend *
 cumo_cuda_open(char *text, size_t capacity)
 {
-    snprintf(text, capacity, "Cumo was built without CUDA: install the CUDA Toolkit (12 or 13), then install Cumo again");
+    snprintf(text, capacity,
+             "Cumo was built without CUDA: install the CUDA Toolkit (12 or 13), then install Cumo again");
     return NULL;
 }

@@ -16,7 +16,7 @@ allocate(int place, size_t bytes, cumo_error *error)
     if (!cumo_device_enter(place, error)) return NULL;
     CUresult status = cumo_driver.cuMemAlloc(&address, bytes);
     if (status == CUDA_ERROR_OUT_OF_MEMORY || !cumo_driver_check(status, "cuMemAlloc", error)) return NULL;
-    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return (void *)address;
 }
 
 /* Errors are of no use here: the process is exiting, or is a forked child that owns nothing on the device. */
@@ -64,7 +64,7 @@ run(cumo_call *call, int place, const cumo_program *program)
         partials = cumo_memory_acquire(call, place, plan.partial_bytes);
         if (!partials) return false;
         plan.header.partials = partials->address;
-        plan.header.arrivals = (cumo_uint32 *)device->arrivals; /* NOLINT(performance-no-int-to-ptr) */
+        plan.header.arrivals = (cumo_uint32 *)device->arrivals;
     }
     uint64_t parameters[CUMO_MAX_PARAMETER_WORDS];
     cumo_plan_pack(&plan, program, parameters);
@@ -88,8 +88,10 @@ run_primitive(cumo_call *call, int place, const char *(*primitive)(cumo_cub_cont
         failure = primitive(&context, job);
         cumo_pool_release(scratch);
     }
-    return !failure || cumo_fail(call, CUMO_ERROR_CUDA, "CUB failed on this sm_%d card: %s. If Cumo was built for "
-                                 "another card, install it again", device->architecture, failure);
+    return !failure || cumo_fail(call, CUMO_ERROR_CUDA,
+                                 "CUB failed on this sm_%d card: %s. If Cumo was built for "
+                                 "another card, install it again",
+                                 device->architecture, failure);
 }
 
 static bool
@@ -133,7 +135,8 @@ cumo_cuda_open(char *text, size_t capacity)
         return NULL;
     }
     if (!cumo_compiler_supports(driver->first_architecture)) {
-        snprintf(text, capacity, "the installed NVRTC cannot compile for the %s (sm_%d): install a CUDA Toolkit that supports it",
+        snprintf(text, capacity,
+                 "the installed NVRTC cannot compile for the %s (sm_%d): install a CUDA Toolkit that supports it",
                  driver->first_name, driver->first_architecture);
         return NULL;
     }

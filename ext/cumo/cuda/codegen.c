@@ -11,7 +11,7 @@ typedef struct {
 
 #define SAY(w, ...) fprintf((w)->out, __VA_ARGS__)
 #define EACH_INSTRUCTION(code, i) \
-    for (const cumo_instruction *i = (code)->instructions; (i) < (code)->instructions + (code)->length; (i)++)
+    for (const cumo_instruction *(i) = (code)->instructions; (i) < (code)->instructions + (code)->length; (i)++)
 
 static const char *const kind_names[CUMO_KIND_COUNT] = {"BIT", "SIGNED", "UNSIGNED", "FLOAT", "COMPLEX"};
 
@@ -38,7 +38,8 @@ write_constants(const writer *w)
     SAY(w, "__device__ constexpr int table_of(int pattern, int axis)\n{\n");
     for (int pattern = 0; pattern < f->pattern_count; pattern++) {
         for (int axis = 0; axis < f->rank; axis++) {
-            if (f->tables[pattern] >> axis & 1) SAY(w, "    if (pattern == %d && axis == %d) return %d;\n", pattern, axis, tables++);
+            if (f->tables[pattern] >> axis & 1)
+                SAY(w, "    if (pattern == %d && axis == %d) return %d;\n", pattern, axis, tables++);
         }
     }
     SAY(w, "    return -1;\n}\n");
@@ -55,8 +56,7 @@ write_access_list(const writer *w, const char *name, const cumo_code *code, bool
 {
     static const char *const moves[] = {"EACH", "VECTOR", "UNIFORM", "TILED", "PACKED"};
     SAY(w, "#define %s(X)", name);
-    EACH_INSTRUCTION(code, i)
-    {
+    EACH_INSTRUCTION (code, i) {
         if (stores ? i->op != CUMO_OP_STORE : i->op != CUMO_OP_LOAD && i->op != CUMO_OP_POSITION) continue;
         const char *kind = i->op == CUMO_OP_POSITION ? "Positions" : i->dtype == CUMO_BIT ? "Bits" : "Elements";
         SAY(w, " X(%d, %s, cumo_%s, %d, CUMO_MOVE_%s)", i->slot, kind, token(i->dtype), w->form->patterns[i->slot],
@@ -70,7 +70,8 @@ write_op(const writer *w, cumo_op op, cumo_dtype dtype)
 {
     const cumo_op_info *info = &cumo_ops[op];
     SAY(w, "CUMO_FORMULA cumo_%s %s_%s(", token(cumo_op_result(op, dtype)), info->id, token(dtype));
-    for (int i = 0; i < info->arity; i++) SAY(w, "%scumo_%s %c", i ? ", " : "", token(cumo_op_operand(op, dtype, i)), "xyzw"[i]);
+    for (int i = 0; i < info->arity; i++)
+        SAY(w, "%scumo_%s %c", i ? ", " : "", token(cumo_op_operand(op, dtype, i)), "xyzw"[i]);
     SAY(w, ") { return %s; }\n", info->formulas[cumo_dtype_kind(dtype)]);
 }
 
@@ -83,8 +84,7 @@ write_formulas(const writer *w)
     bool dtypes[CUMO_DTYPE_COUNT] = {false};
     bool ops[CUMO_DTYPE_COUNT][CUMO_OP_COUNT] = {{false}};
     for (int c = 0; c < 3; c++) {
-        EACH_INSTRUCTION(codes[c], i)
-        {
+        EACH_INSTRUCTION (codes[c], i) {
             if (i->op > CUMO_OP_CAST) continue;
             cumo_dtype dtype = i->op == CUMO_OP_CAST ? i->result : i->dtype;
             dtypes[dtype] = dtypes[cumo_dtype_part(dtype)] = true;
@@ -131,8 +131,7 @@ static void
 write_function(const writer *w, const char *signature, const cumo_code *code, bool returns_total)
 {
     SAY(w, "%s\n{\n", signature);
-    EACH_INSTRUCTION(code, i)
-    {
+    EACH_INSTRUCTION (code, i) {
         if (i->op == CUMO_OP_STORE) {
             SAY(w, "    values.a%d.lanes[lane] = v%d;\n", i->slot, i->operands[0]);
             continue;
@@ -154,17 +153,22 @@ write_reduction(const writer *w)
 {
     const cumo_kernel_form *form = w->form;
     SAY(w, "struct alignas(8) Total {\n");
-    for (int i = 0; i < form->yield_count; i++) SAY(w, "    cumo_%s t%d;\n", token(form->scalar_dtypes[form->identities[i]]), i);
+    for (int i = 0; i < form->yield_count; i++)
+        SAY(w, "    cumo_%s t%d;\n", token(form->scalar_dtypes[form->identities[i]]), i);
     SAY(w, "};\n\n__device__ inline Total identity(const Parameters &p)\n{\n    return {");
     for (int i = 0; i < form->yield_count; i++) {
         SAY(w, "%s", i ? ", " : "");
         write_scalar(w, form->identities[i]);
     }
     SAY(w, "};\n}\n\n");
-    write_function(w, "template <int Width> __device__ inline Total map(const Parameters &p, Values<Width> &values, int lane)",
-                   &w->program->map, true);
-    write_function(w, "__device__ inline Total combine(const Parameters &p, Total first, Total second)", &w->program->combine, true);
-    write_function(w, "template <int Width> __device__ inline void finish(const Parameters &p, Total first, Values<Width> &values, int lane)",
+    write_function(
+        w, "template <int Width> __device__ inline Total map(const Parameters &p, Values<Width> &values, int lane)",
+        &w->program->map, true);
+    write_function(w, "__device__ inline Total combine(const Parameters &p, Total first, Total second)",
+                   &w->program->combine, true);
+    write_function(w,
+                   "template <int Width> __device__ inline void finish(const Parameters &p, Total first, Values<Width> "
+                   "&values, int lane)",
                    &w->program->finish, false);
 }
 
@@ -187,8 +191,9 @@ cumo_generate_source(const cumo_kernel_form *form, const cumo_program *program)
     if (form->yield_count > 0) {
         write_reduction(&w);
     } else {
-        write_function(&w, "template <int Width> __device__ inline void map(const Parameters &p, Values<Width> &values, int lane)",
-                       &program->map, false);
+        write_function(
+            &w, "template <int Width> __device__ inline void map(const Parameters &p, Values<Width> &values, int lane)",
+            &program->map, false);
     }
     SAY(&w, "#include \"cuda/device/%s.cuh\"\n", skeletons[form->strategy]);
 

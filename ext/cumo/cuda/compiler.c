@@ -9,17 +9,17 @@
 #include "cuda/codegen.h"
 #include "cuda/library.h"
 
-#define EACH_FUNCTION(X)          \
-    X(nvrtcVersion)               \
-    X(nvrtcGetErrorString)        \
-    X(nvrtcGetNumSupportedArchs)  \
-    X(nvrtcGetSupportedArchs)     \
-    X(nvrtcCreateProgram)         \
-    X(nvrtcCompileProgram)        \
-    X(nvrtcGetProgramLogSize)     \
-    X(nvrtcGetProgramLog)         \
-    X(nvrtcGetCUBINSize)          \
-    X(nvrtcGetCUBIN)              \
+#define EACH_FUNCTION(X)         \
+    X(nvrtcVersion)              \
+    X(nvrtcGetErrorString)       \
+    X(nvrtcGetNumSupportedArchs) \
+    X(nvrtcGetSupportedArchs)    \
+    X(nvrtcCreateProgram)        \
+    X(nvrtcCompileProgram)       \
+    X(nvrtcGetProgramLogSize)    \
+    X(nvrtcGetProgramLog)        \
+    X(nvrtcGetCUBINSize)         \
+    X(nvrtcGetCUBIN)             \
     X(nvrtcDestroyProgram)
 
 #define FUNCTION_POINTER(name) __typeof__(name) *(name);
@@ -28,7 +28,8 @@ static struct {
 } nvrtc;
 
 /* Fusing must not change a value: no contraction to FMA, no flushing to zero, exact division and square root. */
-#define FIXED_OPTIONS "--std=c++17", "--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true", "--disable-warnings"
+#define FIXED_OPTIONS \
+    "--std=c++17", "--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true", "--disable-warnings"
 #define MAX_ARCHITECTURES 128
 
 static int major_version, minor_version;
@@ -101,7 +102,8 @@ cumo_compile(const char *source, int architecture, cumo_error *error)
     cumo_blob cubin = {0};
     nvrtcProgram program = NULL;
 
-    nvrtcResult status = nvrtc.nvrtcCreateProgram(&program, source, "kernel.cu", cumo_header_count, cumo_header_texts, cumo_header_names);
+    nvrtcResult status = nvrtc.nvrtcCreateProgram(&program, source, "kernel.cu", cumo_header_count, cumo_header_texts,
+                                                  cumo_header_names);
     if (!status) status = nvrtc.nvrtcCompileProgram(program, sizeof options / sizeof *options, options);
     if (!status) status = nvrtc.nvrtcGetCUBINSize(program, &cubin.size);
     if (!status) {

@@ -70,7 +70,8 @@ start_piece(const copy_job *job, size_t start, piece *out)
     if (!CUMO_DRIVER(job->error, cuEventCreate, &out->event, CU_EVENT_DISABLE_TIMING)) return false;
     pthread_mutex_lock(&staging_lock);
     cumo_pool *pool = &staging_pools[job->device->number];
-    if (!pool->allocator) *pool = (cumo_pool){.allocator = &pinned_allocator, .device = job->device->number, .caching = true};
+    if (!pool->allocator)
+        *pool = (cumo_pool){.allocator = &pinned_allocator, .device = job->device->number, .caching = true};
     out->block = cumo_pool_acquire(pool, out->bytes, job->error);
     pthread_mutex_unlock(&staging_lock);
     if (out->block) return true;
@@ -96,10 +97,12 @@ upload_pieces(void *argument)
     bool going = cumo_device_enter(job->device->number, job->error);
     for (size_t start = 0; going && start < job->bytes; start += PIECE_BYTES) {
         piece next;
-        if (staged_bytes(job->device) > STAGED_BYTES_LIMIT && !CUMO_DRIVER(job->error, cuStreamSynchronize, stream)) return;
+        if (staged_bytes(job->device) > STAGED_BYTES_LIMIT && !CUMO_DRIVER(job->error, cuStreamSynchronize, stream))
+            return;
         if (!start_piece(job, start, &next)) return;
         cumo_copy_bytes(next.block->address, job->source + start, next.bytes);
-        going = CUMO_DRIVER(job->error, cuMemcpyHtoDAsync, (CUdeviceptr)(job->target + start), next.block->address, next.bytes, stream) &&
+        going = CUMO_DRIVER(job->error, cuMemcpyHtoDAsync, (CUdeviceptr)(job->target + start), next.block->address,
+                            next.bytes, stream) &&
                 CUMO_DRIVER(job->error, cuEventRecord, next.event, stream);
         end_piece(&next);
     }
@@ -110,7 +113,8 @@ request_piece(const copy_job *job, size_t start, piece *out)
 {
     CUstream stream = job->device->stream;
     return start_piece(job, start, out) &&
-           CUMO_DRIVER(job->error, cuMemcpyDtoHAsync, out->block->address, (CUdeviceptr)(job->source + start), out->bytes, stream) &&
+           CUMO_DRIVER(job->error, cuMemcpyDtoHAsync, out->block->address, (CUdeviceptr)(job->source + start),
+                       out->bytes, stream) &&
            CUMO_DRIVER(job->error, cuEventRecord, out->event, stream);
 }
 

@@ -10,9 +10,9 @@
 /* The few declarations that are needed, so that building does not need cuBLAS's 800 MB. Status 0 is success. */
 enum { AS_STORED = 0, TRANSPOSED = 1, STATUS_ALLOC_FAILED = 3 };
 
-typedef int (*gemm_function)(void *handle, int left_op, int right_op, int64_t m, int64_t n, int64_t k, const void *alpha,
-                             const void *left, int64_t left_pitch, const void *right, int64_t right_pitch, const void *beta,
-                             void *result, int64_t result_pitch);
+typedef int (*gemm_function)(void *handle, int left_op, int right_op, int64_t m, int64_t n, int64_t k,
+                             const void *alpha, const void *left, int64_t left_pitch, const void *right,
+                             int64_t right_pitch, const void *beta, void *result, int64_t result_pitch);
 typedef int (*batched_gemm_function)(void *handle, int left_op, int right_op, int64_t m, int64_t n, int64_t k,
                                      const void *alpha, const void *left, int64_t left_pitch, long long left_stride,
                                      const void *right, int64_t right_pitch, long long right_stride, const void *beta,
@@ -34,8 +34,9 @@ static void *_Atomic handles[CUMO_MAX_DEVICES];
 static bool
 check(int status, const char *function, cumo_error *error)
 {
-    return status == 0 || cumo_error_fail(error, status == STATUS_ALLOC_FAILED ? CUMO_ERROR_DEVICE_MEMORY : CUMO_ERROR_CUBLAS,
-                                          "%s failed: %s", function, cublas.describe(status));
+    return status == 0 ||
+           cumo_error_fail(error, status == STATUS_ALLOC_FAILED ? CUMO_ERROR_DEVICE_MEMORY : CUMO_ERROR_CUBLAS,
+                           "%s failed: %s", function, cublas.describe(status));
 }
 
 static bool
@@ -55,7 +56,8 @@ bind_library(cumo_error *error)
         {"cublasZgemmStridedBatched_64", &cublas.batched_gemm[3]},
     };
     if (cublas.is_bound) return true;
-    void *library = cumo_toolkit_open("cublas", cumo_driver_start(error)->major_version, "cuBLAS (the package libcublas)", error);
+    void *library =
+        cumo_toolkit_open("cublas", cumo_driver_start(error)->major_version, "cuBLAS (the package libcublas)", error);
     cublas.is_bound = cumo_library_bind(library, "cublas", symbols, sizeof symbols / sizeof *symbols, error);
     return cublas.is_bound;
 }
@@ -97,10 +99,11 @@ cumo_cuda_multiply(cumo_call *call, int place, const cumo_product *p)
     int a_op = a->transposed ? TRANSPOSED : AS_STORED;
     int b_op = b->transposed ? TRANSPOSED : AS_STORED;
     int which = (int)p->dtype - CUMO_SFLOAT;
-    int status = p->batch == 1 ? cublas.gemm[which](handles[place], a_op, b_op, p->columns, p->rows, p->inner, &one, a->data,
-                                                    a->pitch, b->data, b->pitch, &zero, p->result, p->columns)
-                               : cublas.batched_gemm[which](handles[place], a_op, b_op, p->columns, p->rows, p->inner, &one,
-                                                            a->data, a->pitch, a->batch_pitch, b->data, b->pitch, b->batch_pitch,
-                                                            &zero, p->result, p->columns, p->rows * p->columns, p->batch);
+    int status = p->batch == 1
+                     ? cublas.gemm[which](handles[place], a_op, b_op, p->columns, p->rows, p->inner, &one, a->data,
+                                          a->pitch, b->data, b->pitch, &zero, p->result, p->columns)
+                     : cublas.batched_gemm[which](handles[place], a_op, b_op, p->columns, p->rows, p->inner, &one,
+                                                  a->data, a->pitch, a->batch_pitch, b->data, b->pitch, b->batch_pitch,
+                                                  &zero, p->result, p->columns, p->rows * p->columns, p->batch);
     return check(status, "cublasGemm", &call->error);
 }

@@ -59,7 +59,8 @@ read_own_file(const char *path)
     if (fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_uid == geteuid() && facts.st_size > 0 &&
         facts.st_size <= LARGEST_ENTRY) {
         contents.bytes = malloc((size_t)facts.st_size);
-        if (contents.bytes && read(file, contents.bytes, (size_t)facts.st_size) == facts.st_size) contents.size = (size_t)facts.st_size;
+        if (contents.bytes && read(file, contents.bytes, (size_t)facts.st_size) == facts.st_size)
+            contents.size = (size_t)facts.st_size;
     }
     close(file);
     return contents;
@@ -75,7 +76,8 @@ cumo_disk_cache_load(const char *key)
     if (entry.size > key_size + sizeof recorded) {
         cumo_blob value = {entry.bytes, entry.size - key_size - sizeof recorded};
         memcpy(&recorded, entry.bytes + value.size + key_size, sizeof recorded);
-        if (memcmp(entry.bytes + value.size, key, key_size) == 0 && recorded == entry_checksum(key, value)) return value;
+        if (memcmp(entry.bytes + value.size, key, key_size) == 0 && recorded == entry_checksum(key, value))
+            return value;
     }
     free(entry.bytes);
     return (cumo_blob){0};
@@ -100,8 +102,10 @@ write_atomically(const char *key, const char *extension, const cumo_blob *parts,
     int file = mkostemp(temporary.text, O_CLOEXEC);
     if (file < 0) return;
     bool written = true;
-    for (int i = 0; i < count; i++) written = written && write(file, parts[i].bytes, parts[i].size) == (ssize_t)parts[i].size;
-    if (close(file) != 0 || !written || rename(temporary.text, path_for(key, extension).text) != 0) unlink(temporary.text);
+    for (int i = 0; i < count; i++)
+        written = written && write(file, parts[i].bytes, parts[i].size) == (ssize_t)parts[i].size;
+    if (close(file) != 0 || !written || rename(temporary.text, path_for(key, extension).text) != 0)
+        unlink(temporary.text);
 }
 
 void

@@ -41,8 +41,9 @@ read_architecture(CUdevice device, int *architecture, cumo_error *error)
 {
     int major = 0;
     int minor = 0;
-    bool known = CUMO_DRIVER(error, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) &&
-                 CUMO_DRIVER(error, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    bool known =
+        CUMO_DRIVER(error, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) &&
+        CUMO_DRIVER(error, cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
     *architecture = 10 * major + minor;
     return known;
 }
@@ -68,9 +69,10 @@ cumo_driver_start(cumo_error *error)
     }
     facts.major_version = version / 1000;
     if (facts.major_version < CUDA_VERSION / 1000) {
-        cumo_error_set(error, CUMO_ERROR_CUDA,
-                       "Cumo was built with CUDA %d and the driver runs only CUDA %d: upgrade the driver, or rebuild Cumo",
-                       CUDA_VERSION / 1000, facts.major_version);
+        cumo_error_set(
+            error, CUMO_ERROR_CUDA,
+            "Cumo was built with CUDA %d and the driver runs only CUDA %d: upgrade the driver, or rebuild Cumo",
+            CUDA_VERSION / 1000, facts.major_version);
         return NULL;
     }
     if (!CUMO_DRIVER(error, cuDeviceGet, &first, 0) || !read_architecture(first, &facts.first_architecture, error) ||
@@ -88,8 +90,10 @@ start_device(cumo_device *device, int number, cumo_error *error)
 {
     CUdevice handle;
     device->number = number;
-    return CUMO_DRIVER(error, cuDeviceGet, &handle, number) && read_architecture(handle, &device->architecture, error) &&
-           CUMO_DRIVER(error, cuDeviceGetAttribute, &device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle) &&
+    return CUMO_DRIVER(error, cuDeviceGet, &handle, number) &&
+           read_architecture(handle, &device->architecture, error) &&
+           CUMO_DRIVER(error, cuDeviceGetAttribute, &device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                       handle) &&
            (device->context || CUMO_DRIVER(error, cuDevicePrimaryCtxRetain, &device->context, handle)) &&
            CUMO_DRIVER(error, cuCtxSetCurrent, device->context) &&
            (device->stream || CUMO_DRIVER(error, cuStreamCreate, &device->stream, CU_STREAM_NON_BLOCKING)) &&
@@ -107,6 +111,7 @@ cumo_device_enter(int number, cumo_error *error)
                        "fork before the first large array, or start the child with spawn");
         return NULL;
     }
-    bool entered = device->arrivals ? CUMO_DRIVER(error, cuCtxSetCurrent, device->context) : start_device(device, number, error);
+    bool entered =
+        device->arrivals ? CUMO_DRIVER(error, cuCtxSetCurrent, device->context) : start_device(device, number, error);
     return entered ? device : NULL;
 }

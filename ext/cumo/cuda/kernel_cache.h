@@ -5,6 +5,7 @@
 #include "cuda/plan.h"
 
 /* Loads or compiles the kernel on first use, outside the engine lock. */
-CUfunction cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_kernel_form *form, const cumo_program *program);
+CUfunction cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_kernel_form *form,
+                           const cumo_program *program);
 
 #endif

@@ -32,8 +32,9 @@ cumo_toolkit_open(const char *stem, int newest_major, const char *package, cumo_
         }
         if (library) return library;
     }
-    cumo_error_set(error, CUMO_ERROR_CUDA, "lib%s.so.%d was not found: install %s, or set CUDA_HOME to the CUDA Toolkit",
-                   stem, newest, package);
+    cumo_error_set(error, CUMO_ERROR_CUDA,
+                   "lib%s.so.%d was not found: install %s, or set CUDA_HOME to the CUDA Toolkit", stem, newest,
+                   package);
     return NULL;
 }
 

@@ -62,7 +62,8 @@ choose_moves(planner *p)
         const cumo_access *access = &program->accesses[i];
         cumo_move move = CUMO_MOVE_EACH;
         if (access->dtype == CUMO_BIT && p->stores[i]) {
-            bool packs = p->form->strategy == CUMO_ELEMENTWISE && access->whole && cumo_pattern_is_dense(program, access->pattern);
+            bool packs = p->form->strategy == CUMO_ELEMENTWISE && access->whole &&
+                         cumo_pattern_is_dense(program, access->pattern);
             move = packs ? CUMO_MOVE_PACKED : CUMO_MOVE_EACH;
         } else if (p->form->width > 1 && is_vector(p, i, p->form->width)) {
             move = CUMO_MOVE_VECTOR;
@@ -180,7 +181,8 @@ choose_column_lanes(const cumo_program *program, cumo_plan *plan, int *width)
     if (program->order.inner_kept % *width != 0) *width = 1;
     int64_t widest = program->order.kept_size / *width >= 1024 || *width == 1 ? WARP : 8;
     int64_t seats = cumo_min(widest, power_of_two_from(program->order.inner_kept / *width));
-    plan->header.lanes = cumo_min(CUMO_BLOCK_THREADS / seats, power_of_two_from(cumo_ceil_div(plan->header.reduced, 4)));
+    plan->header.lanes =
+        cumo_min(CUMO_BLOCK_THREADS / seats, power_of_two_from(cumo_ceil_div(plan->header.reduced, 4)));
     plan->header.lane_spacing = CUMO_BLOCK_THREADS / plan->header.lanes;
     return plan->header.lane_spacing * *width;
 }
@@ -230,7 +232,8 @@ describe_program(const cumo_program *program, cumo_kernel_form *form)
     for (int i = 0; i < program->access_count; i++) form->patterns[i] = (uint8_t)program->accesses[i].pattern;
     for (int i = 0; i < program->scalar_count; i++) form->scalar_dtypes[i] = program->scalars[i].dtype;
     for (int i = 0; i < program->pattern_count; i++) {
-        for (int axis = 0; axis < program->rank; axis++) form->tables[i] |= (uint64_t)(program->patterns[i][axis].table != NULL) << axis;
+        for (int axis = 0; axis < program->rank; axis++)
+            form->tables[i] |= (uint64_t)(program->patterns[i][axis].table != NULL) << axis;
     }
 }
 
@@ -275,7 +278,8 @@ cumo_plan_pack(const cumo_plan *plan, const cumo_program *program, uint64_t *wor
     for (int axis = 0; axis < program->rank; axis++) {
         bool is_tiled = form->strategy == CUMO_TILED && (axis == form->tile_axis || axis == program->rank - 1);
         int64_t extent = program->extents[axis];
-        cumo_launch_axis packed = divide_by(extent, is_tiled ? cumo_ceil_div(extent, CUMO_TILE_SIDE) : extent, form->wide);
+        cumo_launch_axis packed =
+            divide_by(extent, is_tiled ? cumo_ceil_div(extent, CUMO_TILE_SIDE) : extent, form->wide);
         words = append(words, &packed, sizeof packed);
     }
     for (int i = 0; i < program->pattern_count; i++) {
@@ -284,7 +288,8 @@ cumo_plan_pack(const cumo_plan *plan, const cumo_program *program, uint64_t *wor
     for (int i = 0; i < program->access_count; i++) {
         const cumo_access *access = &program->accesses[i];
         cumo_launch_access packed = {access->data, access->offset};
-        if (access->data && access->dtype != CUMO_BIT) packed.data = (char *)access->data + cumo_dtype_bytes(access->dtype, access->offset);
+        if (access->data && access->dtype != CUMO_BIT)
+            packed.data = (char *)access->data + cumo_dtype_bytes(access->dtype, access->offset);
         words = append(words, &packed, sizeof packed);
     }
     for (int i = 0; i < program->pattern_count; i++) {
@@ -296,7 +301,8 @@ cumo_plan_pack(const cumo_plan *plan, const cumo_program *program, uint64_t *wor
     }
     words = append(words, &(cumo_launch_table){0}, sizeof(cumo_launch_table));
     for (int i = 0; i < program->scalar_count; i++) {
-        words = append(words, &program->scalars[i].as, (size_t)cumo_scalar_words(program->scalars[i].dtype) * sizeof *words);
+        words = append(words, &program->scalars[i].as,
+                       (size_t)cumo_scalar_words(program->scalars[i].dtype) * sizeof *words);
     }
     *words = 0;
 }

@@ -4,7 +4,8 @@
 
 #include "cuda/primitives.cuh"
 
-namespace {
+namespace
+{
 
 constexpr int BLOCK = 256;
 
@@ -26,29 +27,39 @@ for_each(cudaStream_t stream, int64_t count, Body body)
 
 struct Number {
     int64_t *positions;
-    __device__ void operator()(int64_t i) const { positions[i] = i; }
+    __device__ void operator()(int64_t i) const
+    {
+        positions[i] = i;
+    }
 };
 
 struct FindRow {
     const int64_t *origins;
     int64_t length;
     uint64_t *rows;
-    __device__ void operator()(int64_t i) const { rows[i] = origins[i] / length; }
+    __device__ void operator()(int64_t i) const
+    {
+        rows[i] = origins[i] / length;
+    }
 };
 
 template <typename Key> struct Fetch {
     const Key *keys;
     const int64_t *origins;
     Key *sorted;
-    __device__ void operator()(int64_t i) const { sorted[i] = keys[origins[i]]; }
+    __device__ void operator()(int64_t i) const
+    {
+        sorted[i] = keys[origins[i]];
+    }
 };
 
 template <typename Key>
 cudaError_t
-sort_pairs(cumo_cub_context *cub, const Key *keys, Key *sorted, const int64_t *values, int64_t *moved, int64_t count, int bits)
+sort_pairs(cumo_cub_context *cub, const Key *keys, Key *sorted, const int64_t *values, int64_t *moved, int64_t count,
+           int bits)
 {
-    return cub::DeviceRadixSort::SortPairs(cub->scratch, cub->scratch_bytes, keys, sorted, values, moved, count, 0, bits,
-                                           stream_of(cub));
+    return cub::DeviceRadixSort::SortPairs(cub->scratch, cub->scratch_bytes, keys, sorted, values, moved, count, 0,
+                                           bits, stream_of(cub));
 }
 
 template <typename Key>
@@ -67,7 +78,8 @@ sort_with_origins(cumo_cub_context *context, const cumo_sort &job)
     cumo_cub_context by_row = by_key;
     if (!context->scratch) {
         cudaError_t status = sort_pairs<Key>(&by_key, keys, sorted, nullptr, nullptr, count, job.key_bits);
-        if (!status && job.rows > 1) status = sort_pairs<uint64_t>(&by_row, nullptr, nullptr, nullptr, nullptr, count, row_bits);
+        if (!status && job.rows > 1)
+            status = sort_pairs<uint64_t>(&by_row, nullptr, nullptr, nullptr, nullptr, count, row_bits);
         context->scratch_bytes = own_bytes + std::max(by_key.scratch_bytes, by_row.scratch_bytes);
         return status;
     }
@@ -77,7 +89,8 @@ sort_with_origins(cumo_cub_context *context, const cumo_sort &job)
     cudaStream_t stream = stream_of(context);
 
     cudaError_t status = for_each(stream, count, Number{positions});
-    if (job.rows == 1) return status ? status : sort_pairs(&cub, keys, sorted, positions, job.origins, count, job.key_bits);
+    if (job.rows == 1)
+        return status ? status : sort_pairs(&cub, keys, sorted, positions, job.origins, count, job.key_bits);
 
     auto *in_key_order = reinterpret_cast<int64_t *>(memory + array_bytes);
     auto *rows = reinterpret_cast<uint64_t *>(memory + 2 * array_bytes);
@@ -95,7 +108,8 @@ sort(cumo_cub_context *context, const cumo_sort &job)
 {
     if (job.rows > 1 || job.origins) return sort_with_origins<Key>(context, job);
     return cub::DeviceRadixSort::SortKeys(context->scratch, context->scratch_bytes, static_cast<const Key *>(job.keys),
-                                          static_cast<Key *>(job.sorted), job.length, 0, job.key_bits, stream_of(context));
+                                          static_cast<Key *>(job.sorted), job.length, 0, job.key_bits,
+                                          stream_of(context));
 }
 
 } // namespace

@@ -8,7 +8,8 @@ cumo_layout *
 cumo_common_shape(cumo_call *call, cumo_array *const *operands, int arity)
 {
     cumo_layout *shape = cumo_layout_point();
-    for (int i = 0; i < arity; i++) shape = operands[i] ? cumo_layout_broadcast(call, shape, operands[i]->layout) : NULL;
+    for (int i = 0; i < arity; i++)
+        shape = operands[i] ? cumo_layout_broadcast(call, shape, operands[i]->layout) : NULL;
     return shape;
 }
 
@@ -25,7 +26,8 @@ holds_anywhere(cumo_call *call, cumo_op comparison, cumo_dtype dtype, cumo_array
         *holds = comparison == CUMO_OP_EQ ? cumo_scalar_equal(left, right) : cumo_scalar_greater(left, right);
         return true;
     }
-    return cumo_any(call, cumo_apply(call, cumo_operation_of(comparison, dtype), (cumo_array *[]){x, y}), holds);
+    return cumo_any(call, cumo_apply(call, cumo_operation_of(comparison, dtype), (cumo_array *[CUMO_MAX_ARITY]){x, y}),
+                    holds);
 }
 
 static bool
@@ -33,7 +35,8 @@ check_divisor(cumo_call *call, cumo_dtype dtype, cumo_array *divisor)
 {
     bool is_zero = false;
     if (!cumo_dtype_is_integer(dtype)) return true;
-    if (!holds_anywhere(call, CUMO_OP_EQ, dtype, divisor, cumo_array_of_integer(call, dtype, 0), &is_zero)) return false;
+    if (!holds_anywhere(call, CUMO_OP_EQ, dtype, divisor, cumo_array_of_integer(call, dtype, 0), &is_zero))
+        return false;
     return !is_zero || cumo_fail(call, CUMO_ERROR_ZERO_DIVISION, "%s divided by 0", cumo_dtypes[dtype].name);
 }
 
@@ -116,13 +119,16 @@ cumo_with_integer(cumo_call *call, cumo_op op, cumo_array *x, int64_t y)
 cumo_array *
 cumo_choose(cumo_call *call, cumo_array *condition, cumo_array *x, cumo_array *y)
 {
-    return x ? cumo_apply(call, cumo_operation_of(CUMO_OP_SELECT, x->dtype), (cumo_array *[]){condition, x, y}) : NULL;
+    return x ? cumo_apply(call, cumo_operation_of(CUMO_OP_SELECT, x->dtype),
+                          (cumo_array *[CUMO_MAX_ARITY]){condition, x, y})
+             : NULL;
 }
 
 cumo_array *
 cumo_copy(cumo_call *call, cumo_array *array, cumo_dtype dtype)
 {
-    return array ? cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, dtype), &array, cumo_layout_compact(call, array->layout))
+    return array ? cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, dtype), &array,
+                              cumo_layout_compact(call, array->layout))
                  : NULL;
 }
 

@@ -12,7 +12,8 @@ positions_in(cumo_call *call, const cumo_array *target)
 bool
 cumo_fill_sequence(cumo_call *call, cumo_array *target, cumo_scalar start, cumo_scalar step)
 {
-    cumo_array *operands[] = {positions_in(call, target), cumo_array_of_scalar(call, start), cumo_array_of_scalar(call, step)};
+    cumo_array *operands[] = {positions_in(call, target), cumo_array_of_scalar(call, start),
+                              cumo_array_of_scalar(call, step)};
     return cumo_write(call, target, cumo_operation_of(CUMO_OP_SEQUENCE, start.dtype), operands);
 }
 
@@ -34,7 +35,8 @@ draw_part(cumo_call *call, const cumo_array *target, cumo_op op, cumo_random_str
 }
 
 static bool
-fill_parts(cumo_call *call, cumo_array *target, cumo_op op, cumo_random_stream stream, cumo_dcomplex offset, cumo_dcomplex scale)
+fill_parts(cumo_call *call, cumo_array *target, cumo_op op, cumo_random_stream stream, cumo_dcomplex offset,
+           cumo_dcomplex scale)
 {
     cumo_array *parts[CUMO_MAX_ARITY] = {draw_part(call, target, op, stream, offset.re, scale.re)};
     if (cumo_dtype_kind(target->dtype) != CUMO_KIND_COMPLEX) return cumo_store(call, target, parts[0]);
@@ -55,17 +57,20 @@ cumo_fill_uniform(cumo_call *call, cumo_array *target, cumo_random_stream stream
     if (cumo_dtype_is_inexact(target->dtype)) {
         cumo_dcomplex from = parts_of(low);
         cumo_dcomplex to = parts_of(high);
-        return fill_parts(call, target, CUMO_OP_UNIFORM, stream, from, (cumo_dcomplex){to.re - from.re, to.im - from.im});
+        return fill_parts(call, target, CUMO_OP_UNIFORM, stream, from,
+                          (cumo_dcomplex){to.re - from.re, to.im - from.im});
     }
     uint64_t range = cumo_scalar_cast(high, CUMO_UINT64).as.uint64 - cumo_scalar_cast(low, CUMO_UINT64).as.uint64 + 1;
-    cumo_array *operands[] = {positions_in(call, target), word(call, stream.draw), word(call, stream.seed), word(call, range)};
+    cumo_array *operands[] = {positions_in(call, target), word(call, stream.draw), word(call, stream.seed),
+                              word(call, range)};
     cumo_array *shifted[CUMO_MAX_ARITY] = {cumo_apply(call, cumo_operation_of(CUMO_OP_BELOW, target->dtype), operands),
                                            cumo_array_of_scalar(call, low)};
     return cumo_write(call, target, cumo_operation_of(CUMO_OP_ADD, target->dtype), shifted);
 }
 
 bool
-cumo_fill_normal(cumo_call *call, cumo_array *target, cumo_random_stream stream, cumo_scalar mean, cumo_scalar deviation)
+cumo_fill_normal(cumo_call *call, cumo_array *target, cumo_random_stream stream, cumo_scalar mean,
+                 cumo_scalar deviation)
 {
     double scale = parts_of(deviation).re;
     return fill_parts(call, target, CUMO_OP_NORMAL, stream, parts_of(mean), (cumo_dcomplex){scale, scale});

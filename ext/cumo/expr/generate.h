@@ -14,9 +14,11 @@ typedef struct {
 #define CUMO_DRAWS_PER_FILL 2
 
 /* Uniform in [low, high), or in [low, high] for integers. The parts of a complex number are independent. */
-bool cumo_fill_uniform(cumo_call *call, cumo_array *target, cumo_random_stream stream, cumo_scalar low, cumo_scalar high);
+bool cumo_fill_uniform(cumo_call *call, cumo_array *target, cumo_random_stream stream, cumo_scalar low,
+                       cumo_scalar high);
 
 /* `mean` has the target's dtype; `deviation` is real. */
-bool cumo_fill_normal(cumo_call *call, cumo_array *target, cumo_random_stream stream, cumo_scalar mean, cumo_scalar deviation);
+bool cumo_fill_normal(cumo_call *call, cumo_array *target, cumo_random_stream stream, cumo_scalar mean,
+                      cumo_scalar deviation);
 
 #endif

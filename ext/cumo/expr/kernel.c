@@ -58,7 +58,8 @@ add_access(kernel *k, cumo_storage *storage, const cumo_layout *layout, access_r
     while (pattern < program->pattern_count && !cumo_layouts_move_alike(k->patterns[pattern], layout)) pattern++;
     for (int i = 0; i < program->access_count; i++) {
         const cumo_access *known = &program->accesses[i];
-        if (k->storages[i] == storage && k->roles[i] == role && known->pattern == pattern && known->offset == layout->offset) {
+        if (k->storages[i] == storage && k->roles[i] == role && known->pattern == pattern &&
+            known->offset == layout->offset) {
             return i;
         }
     }
@@ -92,7 +93,8 @@ emit_operand(kernel *k, const cumo_operand *operand, cumo_dtype dtype)
     cumo_node *node = cumo_operand_node(operand);
     cumo_value_id value;
     if (operand->source == CUMO_FROM_SCALAR) {
-        value = cumo_emit_scalar(&k->program, code, cumo_scalar_cast((cumo_scalar){operand->dtype, operand->value}, dtype));
+        value =
+            cumo_emit_scalar(&k->program, code, cumo_scalar_cast((cumo_scalar){operand->dtype, operand->value}, dtype));
     } else if (operand->source == CUMO_FROM_POSITIONS) {
         value = cumo_emit_position(code, add_access(k, NULL, operand->layout, READS));
     } else if (!node) {
@@ -230,7 +232,8 @@ cumo_kernel_reduce(cumo_call *call, cumo_node *node, cumo_kernel_reduction *redu
     cumo_code *finish = &k.program.finish;
     reduction->result_count = finish->yield_count;
     for (int i = 0; i < finish->yield_count; i++) {
-        cumo_storage *result = cumo_storage_new(call, cumo_code_dtype(finish, finish->yields[i]), reduction->kept->size);
+        cumo_storage *result =
+            cumo_storage_new(call, cumo_code_dtype(finish, finish->yields[i]), reduction->kept->size);
         if (!result) return false;
         reduction->results[i] = result;
         cumo_emit_store(finish, add_access(&k, result, reduction->kept, FILLS), finish->yields[i]);

@@ -75,7 +75,8 @@ cumo_node_retire(cumo_storage *storage)
 static bool
 is_constant(const cumo_node *node)
 {
-    return node && node->operation.op == CUMO_OP_CAST && node->arity == 1 && node->operands[0].source == CUMO_FROM_SCALAR;
+    return node && node->operation.op == CUMO_OP_CAST && node->arity == 1 &&
+           node->operands[0].source == CUMO_FROM_SCALAR;
 }
 
 static bool
@@ -144,14 +145,16 @@ view_sequence(cumo_call *call, const cumo_node *sequence, const cumo_layout *vie
         cumo_array_of_scalar(call, (cumo_scalar){sequence->operands[1].dtype, sequence->operands[1].value}),
         cumo_array_of_scalar(call, (cumo_scalar){sequence->operands[2].dtype, sequence->operands[2].value}),
     };
-    return operands[0] && operands[1] && operands[2] ? cumo_node_new(call, sequence->operation, operands, 3, shape, place)
-                                                     : NULL;
+    return operands[0] && operands[1] && operands[2]
+               ? cumo_node_new(call, sequence->operation, operands, 3, shape, place)
+               : NULL;
 }
 
 static bool
 describe_operand(cumo_call *call, const cumo_array *array, cumo_layout *shape, int place, cumo_operand *operand)
 {
-    *operand = (cumo_operand){.source = array->source, .dtype = array->dtype, .value = array->value, .layout = array->layout};
+    *operand =
+        (cumo_operand){.source = array->source, .dtype = array->dtype, .value = array->value, .layout = array->layout};
     if (array->source != CUMO_FROM_STORAGE) return true;
     cumo_storage *storage = cumo_array_storage(call, array);
     if (!storage) return false;

@@ -49,8 +49,9 @@ restore(cumo_call *call, const rows *arranged, cumo_array *result, cumo_dtype dt
 static const void *
 prepare_operand(cumo_call *call, cumo_array *dense, int *place)
 {
-    return cumo_node_place(call, &dense, 1, dense ? dense->layout->size : 0, place) ? cumo_address_at(call, dense, *place)
-                                                                                    : NULL;
+    return cumo_node_place(call, &dense, 1, dense ? dense->layout->size : 0, place)
+               ? cumo_address_at(call, dense, *place)
+               : NULL;
 }
 
 /* A new array, and the memory into which a back end writes it. */
@@ -121,7 +122,8 @@ cumo_sort_positions(cumo_call *call, cumo_array *array, cumo_axis_set axes)
     if (arranged.moved) {
         /* Origins count through the rearranged array, so look up where each of its elements came from. */
         cumo_array *positions = cumo_array_of_positions(call, cumo_layout_compact(call, array->layout));
-        cumo_array *table = cumo_flatten(call, cumo_copy(call, cumo_permute(call, positions, arranged.order), CUMO_INT64));
+        cumo_array *table =
+            cumo_flatten(call, cumo_copy(call, cumo_permute(call, positions, arranged.order), CUMO_INT64));
         cumo_shape shape = cumo_layout_shape(origins->layout);
         cumo_array *found = cumo_pick(call, table, 0, cumo_flatten(call, origins), true);
         origins = cumo_reshape(call, cumo_copy(call, found, CUMO_INT64), &shape);
@@ -188,7 +190,8 @@ cumo_last_occurrences(cumo_call *call, cumo_array *values)
     int64_t pairs = arranged.length - 1;
     cumo_array *one = cumo_array_of_integer(call, CUMO_BIT, 1);
     cumo_array *ends_run = cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, CUMO_BIT), &one, keys->layout);
-    cumo_array *differs = cumo_binary(call, CUMO_OP_NE, cumo_subrange(call, keys, 0, pairs), cumo_subrange(call, keys, 1, pairs));
+    cumo_array *differs =
+        cumo_binary(call, CUMO_OP_NE, cumo_subrange(call, keys, 0, pairs), cumo_subrange(call, keys, 1, pairs));
     if (!cumo_store(call, cumo_subrange(call, ends_run, 0, pairs), differs)) return NULL;
     return cumo_copy(call, cumo_pick(call, origins, 0, cumo_where(call, ends_run), true), CUMO_INT64);
 }

@@ -7,8 +7,8 @@
 bool
 cumo_require_elements(cumo_call *call, const cumo_layout *layout)
 {
-    return layout->size > 0 ||
-           cumo_fail(call, CUMO_ERROR_SHAPE, "cannot reduce an empty array of shape %s", cumo_layout_describe(layout).text);
+    return layout->size > 0 || cumo_fail(call, CUMO_ERROR_SHAPE, "cannot reduce an empty array of shape %s",
+                                         cumo_layout_describe(layout).text);
 }
 
 /* The compact layout in which the given axes have an extent of 1, or are left out. */
@@ -25,7 +25,8 @@ without_axes(cumo_call *call, const cumo_layout *layout, cumo_axis_set axes, boo
 
 /* The second operand of a reduction that takes one, and the dtype in which it takes it. */
 static cumo_array *
-second_operand(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_reduce_options options, cumo_dtype *dtype)
+second_operand(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_reduce_options options,
+               cumo_dtype *dtype)
 {
     if (reduction == CUMO_REDUCE_ARGMIN || reduction == CUMO_REDUCE_ARGMAX) {
         cumo_layout *counted = without_axes(call, array->layout, options.flat_positions ? 0 : ~options.axes, true);
@@ -34,15 +35,15 @@ second_operand(cumo_call *call, cumo_reduction reduction, cumo_array *array, cum
     }
 
     /* Deviations from a mean found first do not cancel, as a sum of squares would. */
-    cumo_array *mean[CUMO_MAX_ACCUMULATORS];
+    cumo_array *mean[CUMO_MAX_ACCUMULATORS] = {0};
     options.keepdims = true;
     *dtype = cumo_dtype_widest(array->dtype);
     return cumo_reduce(call, CUMO_REDUCE_WIDE_MEAN, array, NULL, options, mean) ? mean[0] : NULL;
 }
 
 bool
-cumo_reduce(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor, cumo_reduce_options options,
-            cumo_array **results)
+cumo_reduce(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
+            cumo_reduce_options options, cumo_array **results)
 {
     cumo_array *operands[] = {array, factor};
     cumo_layout *shape = cumo_common_shape(call, operands, factor ? 2 : 1);
@@ -74,12 +75,13 @@ cumo_reduce(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_a
 static bool
 reduce_bits(cumo_call *call, cumo_reduction reduction, cumo_array *bits, int64_t *answer)
 {
-    cumo_array *results[CUMO_MAX_ACCUMULATORS];
+    cumo_array *results[CUMO_MAX_ACCUMULATORS] = {0};
     cumo_scalar value;
     *answer = 0;
     if (!bits || bits->layout->size == 0) return bits != NULL;
     cumo_reduce_options options = {.axes = cumo_all_axes(bits->layout->rank)};
-    if (!cumo_reduce(call, reduction, bits, NULL, options, results) || !cumo_read_first(call, results[0], &value)) return false;
+    if (!cumo_reduce(call, reduction, bits, NULL, options, results) || !cumo_read_first(call, results[0], &value))
+        return false;
     *answer = cumo_scalar_cast(value, CUMO_INT64).as.int64;
     return true;
 }

@@ -105,7 +105,7 @@ find_reach(const cumo_space *space, const cumo_program *program)
 bool
 cumo_space_lay_out(cumo_call *call, const cumo_space *space, cumo_program *program)
 {
-    int order[CUMO_MAX_RANK];
+    int order[CUMO_MAX_RANK] = {0};
     sort_axes(space, order);
     program->size = space->shape->size;
     program->reach = find_reach(space, program);

@@ -47,7 +47,8 @@ cumo_locate(cumo_call *call, const cumo_array *array, const int64_t *coordinates
     int64_t flat = 0;
     if (!is_flat && count != layout->rank) return fail_count(call, count, layout);
     if (layout->size == 0) {
-        return cumo_fail(call, CUMO_ERROR_SHAPE, "an array of shape %s has no elements", cumo_layout_describe(layout).text);
+        return cumo_fail(call, CUMO_ERROR_SHAPE, "an array of shape %s has no elements",
+                         cumo_layout_describe(layout).text);
     }
     if (is_flat && !resolve_index(call, coordinates[0], layout->size, &flat)) return false;
 
@@ -77,8 +78,8 @@ slice_by_range(cumo_call *call, const cumo_subscript *range, cumo_axis *axis, in
     int64_t highest_last = excludes && range->step > 0 ? extent : extent - 1;
     if (first < 0 || first >= extent || last < 0 || last > highest_last) {
         return cumo_fail(call, CUMO_ERROR_RANGE, "%" PRId64 "%s%" PRId64 " is out of range for size %" PRId64,
-                         range->has_first ? range->first : 0, excludes ? "..." : "..", range->has_last ? range->last : -1,
-                         extent);
+                         range->has_first ? range->first : 0, excludes ? "..." : "..",
+                         range->has_last ? range->last : -1, extent);
     }
     int64_t distance = (range->step > 0 ? last - first : first - last) - excludes;
     int64_t count = distance < 0 ? 0 : 1 + (range->step > 0 ? distance / range->step : -(distance / range->step));
@@ -122,7 +123,8 @@ check_indices(cumo_call *call, cumo_array *indices, int64_t extent)
     bool is_unsigned = indices->dtype == CUMO_UINT64;
     cumo_array *wide = is_unsigned || indices->dtype == CUMO_INT64 ? indices : cumo_copy(call, indices, CUMO_INT64);
     cumo_array *outside = cumo_with_integer(call, CUMO_OP_GE, wide, extent);
-    if (!is_unsigned) outside = cumo_binary(call, CUMO_OP_OR, outside, cumo_with_integer(call, CUMO_OP_LT, wide, -extent));
+    if (!is_unsigned)
+        outside = cumo_binary(call, CUMO_OP_OR, outside, cumo_with_integer(call, CUMO_OP_LT, wide, -extent));
     bool any_outside = false;
     if (!cumo_any(call, outside, &any_outside)) return false;
     if (!any_outside) return true;
@@ -143,20 +145,22 @@ coordinates_of_array(cumo_call *call, cumo_array *indices, int64_t extent, bool 
     const cumo_layout *layout = indices->layout;
     *distinct = indices->dtype == CUMO_BIT || layout->size <= 1;
     if (layout->rank != 1) {
-        return cumo_fail_null(call, CUMO_ERROR_INDEX, "an index array for one axis must have one dimension, not shape %s",
+        return cumo_fail_null(call, CUMO_ERROR_INDEX,
+                              "an index array for one axis must have one dimension, not shape %s",
                               cumo_layout_describe(layout).text);
     }
     if (indices->dtype == CUMO_BIT) {
         if (layout->size == extent) return cumo_where(call, indices);
-        return cumo_fail_null(call, CUMO_ERROR_INDEX, "a mask of size %" PRId64 " cannot index an axis of size %" PRId64,
-                              layout->size, extent);
+        return cumo_fail_null(call, CUMO_ERROR_INDEX,
+                              "a mask of size %" PRId64 " cannot index an axis of size %" PRId64, layout->size, extent);
     }
     if (cumo_dtype_kind(indices->dtype) == CUMO_KIND_COMPLEX) {
         return cumo_fail_null(call, CUMO_ERROR_CAST, "%s cannot be an index", cumo_dtypes[indices->dtype].name);
     }
     if (!check_indices(call, indices, extent)) return NULL;
     cumo_array *wide = cumo_copy(call, indices, CUMO_INT64);
-    return cumo_choose(call, cumo_with_integer(call, CUMO_OP_LT, wide, 0), cumo_with_integer(call, CUMO_OP_ADD, wide, extent), wide);
+    return cumo_choose(call, cumo_with_integer(call, CUMO_OP_LT, wide, 0),
+                       cumo_with_integer(call, CUMO_OP_ADD, wide, extent), wide);
 }
 
 static bool
@@ -202,7 +206,9 @@ narrow(cumo_call *call, const cumo_subscript *subscript, cumo_axis *axis, int64_
     case CUMO_SUBSCRIPT_RANGE: return slice_by_range(call, subscript, axis, offset);
     case CUMO_SUBSCRIPT_REVERSE: return cumo_axis_slice(call, axis, axis->extent - 1, axis->extent, -1, offset);
     case CUMO_SUBSCRIPT_LIST: coordinates = coordinates_of_list(call, subscript, axis->extent, &distinct); break;
-    case CUMO_SUBSCRIPT_ARRAY: coordinates = coordinates_of_array(call, subscript->array, axis->extent, &distinct); break;
+    case CUMO_SUBSCRIPT_ARRAY:
+        coordinates = coordinates_of_array(call, subscript->array, axis->extent, &distinct);
+        break;
     default: return true;
     }
     return pick_coordinates(call, axis, coordinates, distinct);
@@ -210,8 +216,8 @@ narrow(cumo_call *call, const cumo_subscript *subscript, cumo_axis *axis, int64_
 
 /* `rest` is how many axes a REST subscript stands for. */
 static cumo_array *
-select_by_axis(cumo_call *call, cumo_array *array, const cumo_subscript *subscripts, int count, int rest, bool keeps_axes,
-               cumo_axis_set *marked)
+select_by_axis(cumo_call *call, cumo_array *array, const cumo_subscript *subscripts, int count, int rest,
+               bool keeps_axes, cumo_axis_set *marked)
 {
     if (!array) return NULL;
     const cumo_axis *source = array->layout->axes;

@@ -4,15 +4,15 @@
 #include "core/array.h"
 
 typedef enum {
-    CUMO_SUBSCRIPT_AT,      /* `first`. */
-    CUMO_SUBSCRIPT_RANGE,   /* From `first` to `last` by `step`. */
-    CUMO_SUBSCRIPT_LIST,    /* The `count` integers of `list`. */
-    CUMO_SUBSCRIPT_ARRAY,   /* An array of indices, or a Bit mask. */
+    CUMO_SUBSCRIPT_AT,    /* `first`. */
+    CUMO_SUBSCRIPT_RANGE, /* From `first` to `last` by `step`. */
+    CUMO_SUBSCRIPT_LIST,  /* The `count` integers of `list`. */
+    CUMO_SUBSCRIPT_ARRAY, /* An array of indices, or a Bit mask. */
     CUMO_SUBSCRIPT_ALL,
     CUMO_SUBSCRIPT_REVERSE,
-    CUMO_SUBSCRIPT_MARK,    /* All, and the axis is marked for reduction. */
-    CUMO_SUBSCRIPT_NEW,     /* Adds an axis. */
-    CUMO_SUBSCRIPT_REST,    /* All of as many axes as are left over. */
+    CUMO_SUBSCRIPT_MARK, /* All, and the axis is marked for reduction. */
+    CUMO_SUBSCRIPT_NEW,  /* Adds an axis. */
+    CUMO_SUBSCRIPT_REST, /* All of as many axes as are left over. */
 } cumo_subscript_kind;
 
 typedef struct {
@@ -25,8 +25,8 @@ typedef struct {
 } cumo_subscript;
 
 /* The view that the subscripts select. A lone subscript indexes the flattened array. */
-cumo_array *cumo_select(cumo_call *call, cumo_array *array, const cumo_subscript *subscripts, int count, bool keeps_axes,
-                        cumo_axis_set *marked);
+cumo_array *cumo_select(cumo_call *call, cumo_array *array, const cumo_subscript *subscripts, int count,
+                        bool keeps_axes, cumo_axis_set *marked);
 
 /* The one-dimensional view of the points whose coordinates are listed, one subscript for each axis. */
 cumo_array *cumo_select_points(cumo_call *call, cumo_array *array, const cumo_subscript *subscripts, int count);

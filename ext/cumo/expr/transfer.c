@@ -9,7 +9,8 @@ cumo_array *
 cumo_from_bytes(cumo_call *call, cumo_dtype dtype, const cumo_shape *shape, const void *bytes)
 {
     cumo_layout *layout = cumo_layout_dense(call, shape, 0);
-    return layout ? cumo_array_of_storage(call, cumo_storage_from_bytes(call, dtype, layout->size, bytes), layout) : NULL;
+    return layout ? cumo_array_of_storage(call, cumo_storage_from_bytes(call, dtype, layout->size, bytes), layout)
+                  : NULL;
 }
 
 bool
@@ -20,7 +21,8 @@ cumo_to_bytes(cumo_call *call, cumo_array *array, cumo_dtype dtype, void *bytes)
     cumo_array *dense = cumo_as_dense(call, array, dtype);
     cumo_storage *storage = cumo_evaluate(call, dense);
     size_t length = cumo_dtype_bytes(dtype, count);
-    if (!storage || !cumo_storage_copy_out(call, storage, cumo_dtype_bytes(dtype, dense->layout->offset), length, bytes)) {
+    if (!storage ||
+        !cumo_storage_copy_out(call, storage, cumo_dtype_bytes(dtype, dense->layout->offset), length, bytes)) {
         return false;
     }
     if (dtype == CUMO_BIT && count % 8 != 0) ((unsigned char *)bytes)[length - 1] &= (1U << count % 8) - 1;
@@ -30,7 +32,6 @@ cumo_to_bytes(cumo_call *call, cumo_array *array, cumo_dtype dtype, void *bytes)
 bool
 cumo_read_element(cumo_call *call, const cumo_array *array, int64_t position, cumo_scalar *value)
 {
-    if (cumo_array_constant(array, value)) return true;
     cumo_storage *storage = cumo_evaluate(call, array);
     return storage && cumo_element_read(call, storage, position, value);
 }
@@ -39,5 +40,6 @@ bool
 cumo_read_first(cumo_call *call, const cumo_array *array, cumo_scalar *value)
 {
     int64_t position;
-    return array && cumo_locate(call, array, &(int64_t){0}, 1, &position) && cumo_read_element(call, array, position, value);
+    return array && cumo_locate(call, array, &(int64_t){0}, 1, &position) &&
+           cumo_read_element(call, array, position, value);
 }

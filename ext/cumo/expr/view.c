@@ -98,7 +98,8 @@ cumo_layout_as_one_axis(const cumo_axis *axes, int rank, cumo_axis *merged)
     for (int i = 0; i < rank; i++) {
         if (axes[i].extent == 1 && !axes[i].index) continue;
         bool is_first = merged->extent == 1 && !merged->index;
-        if (!is_first && (merged->index || axes[i].index || merged->stride != axes[i].stride * axes[i].extent)) return false;
+        if (!is_first && (merged->index || axes[i].index || merged->stride != axes[i].stride * axes[i].extent))
+            return false;
         *merged = (cumo_axis){merged->extent * axes[i].extent, axes[i].stride, axes[i].index};
     }
     return true;
@@ -147,8 +148,8 @@ cumo_diagonal(cumo_call *call, cumo_array *array, int64_t shift, int row_axis, i
     cumo_axis rows = layout->axes[row_axis];
     cumo_axis columns = layout->axes[column_axis];
     if (shift >= columns.extent || shift <= -rows.extent) {
-        return cumo_fail_null(call, CUMO_ERROR_ARGUMENT, "diagonal offset %" PRId64 " is out of range for shape %s", shift,
-                              cumo_layout_describe(layout).text);
+        return cumo_fail_null(call, CUMO_ERROR_ARGUMENT, "diagonal offset %" PRId64 " is out of range for shape %s",
+                              shift, cumo_layout_describe(layout).text);
     }
     int64_t first_row = shift < 0 ? -shift : 0;
     int64_t first_column = shift > 0 ? shift : 0;

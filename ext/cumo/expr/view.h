@@ -6,12 +6,12 @@
 /* Axis i of the view is axis order[i] of the array. */
 cumo_array *cumo_permute(cumo_call *call, cumo_array *array, const int *order);
 
-cumo_array *cumo_reverse(cumo_call *call, cumo_array *array, cumo_axis_set axes);
+cumo_array *cumo_reverse(cumo_call *call, cumo_array *array, cumo_axis_set reversed);
 cumo_array *cumo_expand_dims(cumo_call *call, cumo_array *array, int axis);
 cumo_array *cumo_flatten(cumo_call *call, cumo_array *array);
 
-/* Replaces two axes with their diagonal, as the last axis. */
-cumo_array *cumo_diagonal(cumo_call *call, cumo_array *array, int64_t offset, int row_axis, int column_axis);
+/* Replaces two axes with their diagonal, `shift` columns to the right, as the last axis. */
+cumo_array *cumo_diagonal(cumo_call *call, cumo_array *array, int64_t shift, int row_axis, int column_axis);
 
 /* Elements `first` to `first + count - 1` of a one-dimensional array. */
 cumo_array *cumo_subrange(cumo_call *call, cumo_array *array, int64_t first, int64_t count);

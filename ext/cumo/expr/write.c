@@ -21,7 +21,8 @@ existing_storage(cumo_call *call, cumo_array *target)
     if (!buffer->storage) {
         cumo_array *zero = cumo_array_of_integer(call, target->dtype, 0);
         cumo_layout *all = cumo_layout_dense(call, &(cumo_shape){1, {buffer->count}}, 0);
-        cumo_storage *zeros = cumo_evaluate(call, cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, target->dtype), &zero, all));
+        cumo_storage *zeros =
+            cumo_evaluate(call, cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, target->dtype), &zero, all));
         if (!zeros) return NULL;
         cumo_buffer_attach(buffer, zeros);
     }
@@ -30,7 +31,8 @@ existing_storage(cumo_call *call, cumo_array *target)
 }
 
 static bool
-write_part(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape)
+write_part(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands,
+           cumo_layout *shape)
 {
     /* A host write makes the device's whole block stale, so it is the storage that must be small. */
     cumo_array *involved[CUMO_MAX_ARITY + 1] = {target};
@@ -65,7 +67,8 @@ reads_no_array(const cumo_node *node)
 
 /* With every element replaced, pending readers can simply keep the old storage. */
 static bool
-write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape)
+write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands,
+            cumo_layout *shape)
 {
     int place;
     int arity = cumo_op_arity(operation.op);

@@ -35,10 +35,10 @@ CUMO_OP(TRUNC,      METHOD("trunc"),       OP1(T, T),                  NONE,    
 CUMO_OP(RINT,       METHOD("rint"),        OP1(T, T),                  NONE,    FLOAT(M(rint)(x)) COMPLEX(F(pair)(M(rint)(x.re), M(rint)(x.im))))
 CUMO_OP(FRACTION,   INTERNAL,              OP1(T, T),                  NONE,    FLOAT(F(fraction)(x)))
 
-CUMO_OP(MAXIMUM,    INTERNAL,              OP2(T, T, T),               NONE,    INT(x >= y ? x : y) FLOAT((x >= y) | (y != y) ? x : y))
-CUMO_OP(MINIMUM,    INTERNAL,              OP2(T, T, T),               NONE,    INT(x <= y ? x : y) FLOAT((x <= y) | (y != y) ? x : y))
-CUMO_OP(MAX_OR_NAN, INTERNAL,              OP2(T, T, T),               NONE,    FLOAT((x >= y) | (x != x) ? x : y))
-CUMO_OP(MIN_OR_NAN, INTERNAL,              OP2(T, T, T),               NONE,    FLOAT((x <= y) | (x != x) ? x : y))
+CUMO_OP(MAXIMUM,    INTERNAL,              OP2(T, T, T),               NONE,    INT(x >= y ? x : y) FLOAT(((x >= y) | (y != y)) ? x : y))
+CUMO_OP(MINIMUM,    INTERNAL,              OP2(T, T, T),               NONE,    INT(x <= y ? x : y) FLOAT(((x <= y) | (y != y)) ? x : y))
+CUMO_OP(MAX_OR_NAN, INTERNAL,              OP2(T, T, T),               NONE,    FLOAT(((x >= y) | (x != x)) ? x : y))
+CUMO_OP(MIN_OR_NAN, INTERNAL,              OP2(T, T, T),               NONE,    FLOAT(((x <= y) | (x != x)) ? x : y))
 CUMO_OP(CLIP,       INTERNAL,              OP3(T, T, T, T),            BOUNDS,  REAL(x < y ? y : x > z ? z : x))
 CUMO_OP(SELECT,     INTERNAL,              OP3(T, BOOL, T, T),         NONE,    ORDERED(x ? y : z) COMPLEX(x ? y : z))
 

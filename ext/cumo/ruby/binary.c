@@ -14,7 +14,8 @@ export_bytes(cumo_call *call, void *argument)
     const export_job *job = argument;
     cumo_array *array = cumo_rb_use(call, job->self);
     if (!array) return false;
-    if (array->layout->size != job->size) return cumo_fail(call, CUMO_ERROR_RUNTIME, "the array changed size while it was read");
+    if (array->layout->size != job->size)
+        return cumo_fail(call, CUMO_ERROR_RUNTIME, "the array changed size while it was read");
     return cumo_to_bytes(call, array, array->dtype, job->bytes);
 }
 
@@ -68,7 +69,8 @@ from_binary(int argc, VALUE *argv, VALUE klass)
 {
     import_job job;
     rb_check_arity(argc, 1, 2);
-    if (!cumo_rb_class_dtype(klass, &job.dtype)) rb_raise(rb_eTypeError, "from_binary needs a dtype such as Cumo::DFloat");
+    if (!cumo_rb_class_dtype(klass, &job.dtype))
+        rb_raise(rb_eTypeError, "from_binary needs a dtype such as Cumo::DFloat");
     VALUE string = argv[0];
     StringValue(string);
     job.shape = (cumo_shape){1, {RSTRING_LEN(string) * 8 / cumo_dtypes[job.dtype].stored_bits}};

@@ -8,7 +8,8 @@ cumo_rb_to_shape(int argc, const VALUE *argv)
 {
     VALUE list = argc == 1 && RB_TYPE_P(argv[0], T_ARRAY) ? argv[0] : Qnil;
     long rank = NIL_P(list) ? argc : RARRAY_LEN(list);
-    if (rank > CUMO_MAX_RANK) rb_raise(rb_eArgError, "too many dimensions: %ld, where the limit is %d", rank, CUMO_MAX_RANK);
+    if (rank > CUMO_MAX_RANK)
+        rb_raise(rb_eArgError, "too many dimensions: %ld, where the limit is %d", rank, CUMO_MAX_RANK);
     cumo_shape shape = {.rank = (int)rank};
     for (int i = 0; i < shape.rank; i++) shape.extents[i] = NUM2LL(NIL_P(list) ? argv[i] : rb_ary_entry(list, i));
     return shape;
@@ -93,8 +94,9 @@ nest(const cumo_shape *shape, int axis, cumo_dtype dtype, VALUE bytes, int64_t *
     int64_t extent = shape->rank == 0 ? 1 : shape->extents[axis];
     VALUE list = rb_ary_new_capa(extent);
     for (int64_t i = 0; i < extent; i++) {
-        rb_ary_push(list, axis + 1 < shape->rank ? nest(shape, axis + 1, dtype, bytes, position)
-                                                 : cumo_rb_from_scalar(cumo_scalar_load(dtype, RSTRING_PTR(bytes), (*position)++)));
+        rb_ary_push(list, axis + 1 < shape->rank
+                              ? nest(shape, axis + 1, dtype, bytes, position)
+                              : cumo_rb_from_scalar(cumo_scalar_load(dtype, RSTRING_PTR(bytes), (*position)++)));
     }
     return list;
 }

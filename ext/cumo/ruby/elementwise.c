@@ -14,7 +14,8 @@ static bool
 takes_result(const application *job, VALUE operand, const cumo_layout *shape)
 {
     const cumo_rb_handle *handle = NIL_P(operand) ? NULL : RTYPEDDATA_DATA(operand);
-    return handle && handle->inplace && handle->dtype == job->operation.result && cumo_layout_same_shape(handle->array->layout, shape);
+    return handle && handle->inplace && handle->dtype == job->operation.result &&
+           cumo_layout_same_shape(handle->array->layout, shape);
 }
 
 static cumo_array *
@@ -46,7 +47,8 @@ cumo_rb_apply(cumo_op op, cumo_dtype dtype, const VALUE *operands, bool may_writ
                  cumo_ops[op].method ? cumo_ops[op].method : "such operation");
     }
     application job = {.operation = cumo_operation_of(op, dtype), .may_write = may_write};
-    for (int i = 0; i < cumo_op_arity(op); i++) job.operands[i] = cumo_rb_to_operand(operands[i], cumo_op_operand(op, dtype, i));
+    for (int i = 0; i < cumo_op_arity(op); i++)
+        job.operands[i] = cumo_rb_to_operand(operands[i], cumo_op_operand(op, dtype, i));
     VALUE result = cumo_rb_make(make_result, &job);
     return NIL_P(job.target) ? result : job.target;
 }

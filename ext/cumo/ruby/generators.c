@@ -21,14 +21,16 @@ fill(cumo_call *call, void *argument)
     cumo_array *target = cumo_rb_use_writable(call, job->self);
     if (!target) return false;
     if (job->kind == SEQUENCE) return cumo_fill_sequence(call, target, job->first, job->second);
-    return (job->kind == UNIFORM ? cumo_fill_uniform : cumo_fill_normal)(call, target, job->stream, job->first, job->second);
+    return (job->kind == UNIFORM ? cumo_fill_uniform : cumo_fill_normal)(call, target, job->stream, job->first,
+                                                                         job->second);
 }
 
 static VALUE
 run_fill(int kind, VALUE self, cumo_scalar first, cumo_scalar second)
 {
     fill_job job = {kind, self, first, second, {0}};
-    if (kind != SEQUENCE) job.stream = (cumo_random_stream){atomic_load(&seed), atomic_fetch_add(&next_draw, CUMO_DRAWS_PER_FILL)};
+    if (kind != SEQUENCE)
+        job.stream = (cumo_random_stream){atomic_load(&seed), atomic_fetch_add(&next_draw, CUMO_DRAWS_PER_FILL)};
     cumo_rb_run(fill, &job);
     return self;
 }
@@ -67,7 +69,8 @@ uniform(int argc, VALUE *argv, VALUE self)
     if (argc == 2 && !rb_equal(cumo_rb_from_scalar(low), rb_to_int(argv[0]))) {
         rb_raise(rb_eRangeError, "%" PRIsVALUE " is out of range for Cumo::%s", argv[0], cumo_dtypes[dtype].name);
     }
-    if (RTEST(rb_funcall(last, '<', 1, cumo_rb_from_scalar(low)))) rb_raise(rb_eArgError, "high must be larger than low");
+    if (RTEST(rb_funcall(last, '<', 1, cumo_rb_from_scalar(low))))
+        rb_raise(rb_eArgError, "high must be larger than low");
     cumo_scalar highest = cumo_rb_to_scalar(last, dtype);
     if (!rb_equal(cumo_rb_from_scalar(highest), last)) {
         rb_raise(rb_eRangeError, "%" PRIsVALUE " is out of range for Cumo::%s", high, cumo_dtypes[dtype].name);

@@ -71,9 +71,9 @@ kind_of_symbol(VALUE symbol)
         const char *name;
         cumo_subscript_kind kind;
     } known[] = {
-        {"*", CUMO_SUBSCRIPT_ALL},  {"all", CUMO_SUBSCRIPT_ALL},  {"reverse", CUMO_SUBSCRIPT_REVERSE},
-        {"-", CUMO_SUBSCRIPT_NEW},  {"new", CUMO_SUBSCRIPT_NEW},  {"~", CUMO_SUBSCRIPT_REST},
-        {"+", CUMO_SUBSCRIPT_MARK}, {"sum", CUMO_SUBSCRIPT_MARK}, {"reduce", CUMO_SUBSCRIPT_MARK},
+        {"*", CUMO_SUBSCRIPT_ALL},     {"all", CUMO_SUBSCRIPT_ALL},  {"reverse", CUMO_SUBSCRIPT_REVERSE},
+        {"-", CUMO_SUBSCRIPT_NEW},     {"new", CUMO_SUBSCRIPT_NEW},  {"~", CUMO_SUBSCRIPT_REST},
+        {"+", CUMO_SUBSCRIPT_MARK},    {"sum", CUMO_SUBSCRIPT_MARK}, {"reduce", CUMO_SUBSCRIPT_MARK},
         {"rest", CUMO_SUBSCRIPT_REST},
     };
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
@@ -92,7 +92,8 @@ read_range(VALUE range, const rb_arithmetic_sequence_components_t *parts)
                                 .step = NUM2LL(parts->step)};
     if (subscript.has_first) subscript.first = NUM2LL(parts->begin);
     if (subscript.has_last) subscript.last = NUM2LL(parts->end);
-    if (subscript.step == 0) rb_raise(rb_eArgError, "the step of %+" PRIsVALUE " must be a whole number other than 0", range);
+    if (subscript.step == 0)
+        rb_raise(rb_eArgError, "the step of %+" PRIsVALUE " must be a whole number other than 0", range);
     return subscript;
 }
 
@@ -161,8 +162,11 @@ grid_of_indices(int argc, const VALUE *argv)
 {
     if (argc != 1) return Qnil;
     VALUE index = argv[0];
-    if (RB_TYPE_P(index, T_ARRAY) && RB_TYPE_P(rb_ary_entry(index, 0), T_ARRAY)) return cumo_rb_from_list(index, CUMO_INT64, NULL);
-    return cumo_rb_is_array(index) && cumo_rb_handle_of(index)->dtype != CUMO_BIT && cumo_rb_layout(index)->rank > 1 ? index : Qnil;
+    if (RB_TYPE_P(index, T_ARRAY) && RB_TYPE_P(rb_ary_entry(index, 0), T_ARRAY))
+        return cumo_rb_from_list(index, CUMO_INT64, NULL);
+    return cumo_rb_is_array(index) && cumo_rb_handle_of(index)->dtype != CUMO_BIT && cumo_rb_layout(index)->rank > 1
+               ? index
+               : Qnil;
 }
 
 static VALUE

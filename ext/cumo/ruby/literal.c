@@ -162,7 +162,8 @@ store_nested(const literal *l, VALUE result, VALUE entry)
     int depth = (int)RARRAY_LEN(entry);
     cumo_shape own = cumo_layout_shape(cumo_rb_layout(source));
     if (depth + own.rank > l->shape.rank) {
-        rb_raise(cumo_rb_error_class(CUMO_ERROR_SHAPE), "an array of shape %s has too many dimensions for its place in the list",
+        rb_raise(cumo_rb_error_class(CUMO_ERROR_SHAPE),
+                 "an array of shape %s has too many dimensions for its place in the list",
                  cumo_layout_describe(cumo_rb_layout(source)).text);
     }
     if (cumo_rb_layout(source)->size == 0) return;

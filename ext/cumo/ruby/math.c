@@ -12,9 +12,11 @@ dtype_for(VALUE module, int argc, const VALUE *argv)
     cumo_dtype dtype = CUMO_BIT;
     for (int i = 0; i < argc; i++) {
         bool is_typed = cumo_rb_is_array(argv[i]);
-        if (is_typed && cumo_rb_handle_of(argv[i])->dtype == CUMO_BIT) rb_raise(rb_eTypeError, "NMath takes no Cumo::Bit: cast it first");
+        if (is_typed && cumo_rb_handle_of(argv[i])->dtype == CUMO_BIT)
+            rb_raise(rb_eTypeError, "NMath takes no Cumo::Bit: cast it first");
         /* Unlike in arithmetic, a Float counts as a DFloat here. */
-        dtype = cumo_promote(dtype, is_typed ? cumo_rb_handle_of(argv[i])->dtype : cumo_rb_infer_dtype(rb_ary_new_from_args(1, argv[i])));
+        dtype = cumo_promote(dtype, is_typed ? cumo_rb_handle_of(argv[i])->dtype
+                                             : cumo_rb_infer_dtype(rb_ary_new_from_args(1, argv[i])));
     }
     return cumo_dtype_is_inexact(dtype) ? dtype : CUMO_DFLOAT;
 }

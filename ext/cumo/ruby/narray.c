@@ -38,11 +38,11 @@ make_copy(cumo_call *call, void *source)
 }
 
 static VALUE
-initialize_copy(VALUE self, VALUE source)
+initialize_copy(VALUE self, VALUE original)
 {
-    if (self == source) return self;
-    rb_obj_init_copy(self, source);
-    become_owner(self, make_copy, &source);
+    if (self == original) return self;
+    rb_call_super(1, &original);
+    become_owner(self, make_copy, &original);
     return self;
 }
 

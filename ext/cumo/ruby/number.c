@@ -25,7 +25,8 @@ cumo_rb_to_scalar(VALUE number, cumo_dtype dtype)
     switch (cumo_dtype_kind(dtype)) {
     case CUMO_KIND_BIT: return cumo_scalar_from_integer(dtype, to_bit(number));
     case CUMO_KIND_SIGNED: return cumo_scalar_from_integer(dtype, is_wide ? NUM2LL(number) : NUM2INT(number));
-    case CUMO_KIND_UNSIGNED: return cumo_scalar_from_integer(dtype, (int64_t)(is_wide ? NUM2ULL(number) : NUM2UINT(number)));
+    case CUMO_KIND_UNSIGNED:
+        return cumo_scalar_from_integer(dtype, (int64_t)(is_wide ? NUM2ULL(number) : NUM2UINT(number)));
     case CUMO_KIND_FLOAT: return cumo_scalar_from_double(dtype, NUM2DBL(number));
     default: return cumo_scalar_cast((cumo_scalar){CUMO_DCOMPLEX, {.dcomplex = to_complex(number)}}, dtype);
     }
@@ -51,7 +52,8 @@ cumo_rb_promote(cumo_dtype dtype, VALUE operand)
     if (cumo_rb_is_array(operand)) return cumo_promote(dtype, cumo_rb_handle_of(operand)->dtype);
     if (RB_TYPE_P(operand, T_COMPLEX)) return cumo_promote_number(dtype, CUMO_KIND_COMPLEX);
     if (rb_obj_is_kind_of(operand, rb_cNumeric)) return cumo_promote_number(dtype, CUMO_KIND_FLOAT);
-    rb_raise(rb_eTypeError, "%" PRIsVALUE " cannot be combined with Cumo::%s", rb_obj_class(operand), cumo_dtypes[dtype].name);
+    rb_raise(rb_eTypeError, "%" PRIsVALUE " cannot be combined with Cumo::%s", rb_obj_class(operand),
+             cumo_dtypes[dtype].name);
 }
 
 cumo_rb_operand
@@ -61,8 +63,8 @@ cumo_rb_to_operand(VALUE value, cumo_dtype dtype)
     if (cumo_rb_is_array(value)) {
         cumo_dtype own = cumo_rb_handle_of(value)->dtype;
         if (cumo_dtype_kind(own) == CUMO_KIND_COMPLEX && cumo_dtype_kind(dtype) != CUMO_KIND_COMPLEX) {
-            rb_raise(cast_error, "cannot cast Cumo::%s to Cumo::%s: take real, imag or abs first", cumo_dtypes[own].name,
-                     cumo_dtypes[dtype].name);
+            rb_raise(cast_error, "cannot cast Cumo::%s to Cumo::%s: take real, imag or abs first",
+                     cumo_dtypes[own].name, cumo_dtypes[dtype].name);
         }
         return (cumo_rb_operand){.array = value};
     }

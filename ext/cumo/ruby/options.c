@@ -7,7 +7,8 @@ axis_bit(VALUE number, int rank, int shift)
     int64_t axis = NUM2LL(number);
     int64_t resolved = (axis < 0 ? axis + rank : axis) + shift;
     if (resolved < 0 || resolved >= rank) {
-        rb_raise(cumo_rb_error_class(CUMO_ERROR_DIMENSION), "axis %lld is out of range for %d dimensions", (long long)axis, rank);
+        rb_raise(cumo_rb_error_class(CUMO_ERROR_DIMENSION), "axis %lld is out of range for %d dimensions",
+                 (long long)axis, rank);
     }
     return (cumo_axis_set)1 << resolved;
 }
@@ -36,7 +37,8 @@ cumo_rb_read_options(int argc, const VALUE *argv, VALUE self, int rank)
         rb_get_kwargs(rb_hash_dup(argv[--argc]), names, 0, 3, keywords);
     }
     for (int i = 0; i < 3; i++) keywords[i] = keywords[i] == Qundef ? Qnil : keywords[i];
-    if (argc > 0 && !NIL_P(keywords[0])) rb_raise(rb_eArgError, "give the axes either as arguments or as axis:, not both");
+    if (argc > 0 && !NIL_P(keywords[0]))
+        rb_raise(rb_eArgError, "give the axes either as arguments or as axis:, not both");
 
     int own_rank = cumo_rb_layout(self)->rank;
     if (own_rank > rank) rank = own_rank;
@@ -47,7 +49,8 @@ cumo_rb_read_options(int argc, const VALUE *argv, VALUE self, int rank)
     } else if (!NIL_P(keywords[0])) {
         options.axes = read_axis(keywords[0], rank);
     }
-    if (options.axes == 0) options.axes = (cumo_axis_set)((uint64_t)cumo_rb_handle_of(self)->marked_axes << (rank - own_rank));
+    if (options.axes == 0)
+        options.axes = (cumo_axis_set)((uint64_t)cumo_rb_handle_of(self)->marked_axes << (rank - own_rank));
     options.has_axes = options.axes != 0;
     if (!options.has_axes) options.axes = cumo_all_axes(rank);
     return options;

@@ -71,8 +71,10 @@ mulsum(int argc, VALUE *argv, VALUE self)
 {
     rb_check_arity(argc, 1, UNLIMITED_ARGUMENTS);
     VALUE factor = argv[0];
-    if (!cumo_rb_is_array(factor)) factor = cumo_rb_cast(cumo_rb_classes[cumo_rb_promote(cumo_rb_handle_of(self)->dtype, factor)], factor);
-    reduction_job job = describe(CUMO_REDUCE_MULSUM, self, cumo_rb_read_options(argc - 1, argv + 1, self, cumo_rb_layout(factor)->rank));
+    if (!cumo_rb_is_array(factor))
+        factor = cumo_rb_cast(cumo_rb_classes[cumo_rb_promote(cumo_rb_handle_of(self)->dtype, factor)], factor);
+    reduction_job job = describe(CUMO_REDUCE_MULSUM, self,
+                                 cumo_rb_read_options(argc - 1, argv + 1, self, cumo_rb_layout(factor)->rank));
     job.factor = factor;
     return cumo_rb_extract(cumo_rb_make(make_reduction, &job));
 }
@@ -122,17 +124,19 @@ make_ordering(cumo_call *call, void *argument)
     cumo_array *array = (job->in_place ? cumo_rb_use_writable : cumo_rb_use)(call, job->self);
     if (!array) return NULL;
     cumo_array *result = job->kind == SORT_INDEX ? cumo_sort_positions(call, array, axes)
-                         : job->kind == SORT     ? cumo_sort_values(call, array, axes)
-                                                 : cumo_accumulate(call, array, axes, job->kind == CUMPROD, job->options.nan);
+                         : job->kind == SORT
+                             ? cumo_sort_values(call, array, axes)
+                             : cumo_accumulate(call, array, axes, job->kind == CUMPROD, job->options.nan);
     return !job->in_place || cumo_store(call, array, result) ? result : NULL;
 }
 
-#define DEFINE_ORDERING(name, kind)                                                                                       \
-    static VALUE name(int argc, VALUE *argv, VALUE self)                                                                  \
-    {                                                                                                                     \
-        bool in_place = (kind) != SORT_INDEX && cumo_rb_handle_of(self)->inplace;                                         \
-        VALUE result = cumo_rb_make(make_ordering, &(ordering_job){kind, self, cumo_rb_read_options(argc, argv, self, 0), in_place}); \
-        return in_place ? self : result;                                                                                  \
+#define DEFINE_ORDERING(name, kind)                                                                                    \
+    static VALUE name(int argc, VALUE *argv, VALUE self)                                                               \
+    {                                                                                                                  \
+        bool in_place = (kind) != SORT_INDEX && cumo_rb_handle_of(self)->inplace;                                      \
+        VALUE result = cumo_rb_make(make_ordering,                                                                     \
+                                    &(ordering_job){kind, self, cumo_rb_read_options(argc, argv, self, 0), in_place}); \
+        return in_place ? self : result;                                                                               \
     }
 DEFINE_ORDERING(cumsum, CUMSUM)
 DEFINE_ORDERING(cumprod, CUMPROD)

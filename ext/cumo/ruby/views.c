@@ -25,7 +25,8 @@ make_rearranged(cumo_call *call, void *argument)
 static void
 read_numbers(rearrangement *how, int argc, const VALUE *argv, bool allows_unknown)
 {
-    if (argc > CUMO_MAX_RANK) rb_raise(rb_eArgError, "too many dimensions: %d, where the limit is %d", argc, CUMO_MAX_RANK);
+    if (argc > CUMO_MAX_RANK)
+        rb_raise(rb_eArgError, "too many dimensions: %d, where the limit is %d", argc, CUMO_MAX_RANK);
     how->count = argc;
     for (int i = 0; i < argc; i++) {
         bool is_unknown = allows_unknown && (argv[i] == Qtrue || NIL_P(argv[i]));
@@ -36,13 +37,13 @@ read_numbers(rearrangement *how, int argc, const VALUE *argv, bool allows_unknow
     }
 }
 
-#define DEFINE_VIEW_METHOD(name, rearranger, least, most)        \
-    static VALUE name(int argc, VALUE *argv, VALUE self)         \
-    {                                                            \
-        rearrangement how = {self, rearranger, 0, {0}};          \
-        rb_check_arity(argc, least, most);                       \
-        read_numbers(&how, argc, argv, false);                   \
-        return cumo_rb_make_view(self, make_rearranged, &how);   \
+#define DEFINE_VIEW_METHOD(name, rearranger, least, most)      \
+    static VALUE name(int argc, VALUE *argv, VALUE self)       \
+    {                                                          \
+        rearrangement how = {self, rearranger, 0, {0}};        \
+        rb_check_arity(argc, least, most);                     \
+        read_numbers(&how, argc, argv, false);                 \
+        return cumo_rb_make_view(self, make_rearranged, &how); \
     }
 
 static cumo_array *
@@ -70,7 +71,9 @@ transposed(cumo_call *call, cumo_array *array, const rearrangement *how)
         int64_t axis = how->numbers[i] < 0 ? how->numbers[i] + rank : how->numbers[i];
         bool mixes_signs = (how->numbers[i] < 0) != (how->numbers[0] < 0);
         if (mixes_signs || how->count > rank || axis < first || axis >= first + how->count || (seen >> axis & 1)) {
-            return cumo_fail_null(call, CUMO_ERROR_ARGUMENT, "axis %" PRId64 " is repeated, out of range or of the wrong sign in a transpose of %s",
+            return cumo_fail_null(call, CUMO_ERROR_ARGUMENT,
+                                  "axis %" PRId64
+                                  " is repeated, out of range or of the wrong sign in a transpose of %s",
                                   how->numbers[i], cumo_layout_describe(array->layout).text);
         }
         seen |= (cumo_axis_set)1 << axis;
@@ -86,7 +89,8 @@ swapped(cumo_call *call, cumo_array *array, const rearrangement *how)
     int order[CUMO_MAX_RANK];
     int a;
     int b;
-    if (!cumo_axis_resolve(call, how->numbers[0], rank, &a) || !cumo_axis_resolve(call, how->numbers[1], rank, &b)) return NULL;
+    if (!cumo_axis_resolve(call, how->numbers[0], rank, &a) || !cumo_axis_resolve(call, how->numbers[1], rank, &b))
+        return NULL;
     for (int i = 0; i < rank; i++) order[i] = i == a ? b : i == b ? a : i;
     return cumo_permute(call, array, order);
 }
@@ -95,7 +99,9 @@ static cumo_array *
 expanded(cumo_call *call, cumo_array *array, const rearrangement *how)
 {
     int axis;
-    return cumo_axis_resolve(call, how->numbers[0], array->layout->rank + 1, &axis) ? cumo_expand_dims(call, array, axis) : NULL;
+    return cumo_axis_resolve(call, how->numbers[0], array->layout->rank + 1, &axis)
+               ? cumo_expand_dims(call, array, axis)
+               : NULL;
 }
 
 static cumo_array *
@@ -104,8 +110,11 @@ diagonal_of(cumo_call *call, cumo_array *array, const rearrangement *how)
     int rank = array->layout->rank;
     int rows;
     int columns;
-    if (!cumo_axis_resolve(call, how->numbers[1], rank, &rows) || !cumo_axis_resolve(call, how->numbers[2], rank, &columns)) return NULL;
-    if (rows == columns) return cumo_fail_null(call, CUMO_ERROR_ARGUMENT, "a diagonal needs two axes, not axis %d twice", rows);
+    if (!cumo_axis_resolve(call, how->numbers[1], rank, &rows) ||
+        !cumo_axis_resolve(call, how->numbers[2], rank, &columns))
+        return NULL;
+    if (rows == columns)
+        return cumo_fail_null(call, CUMO_ERROR_ARGUMENT, "a diagonal needs two axes, not axis %d twice", rows);
     return cumo_diagonal(call, array, how->numbers[0], rows, columns);
 }
 
@@ -174,7 +183,8 @@ static cumo_array *
 reshaped_in_place(cumo_call *call, cumo_array *array, const rearrangement *how)
 {
     if (!cumo_rb_use_writable(call, how->self)) return NULL;
-    if (!array->layout->dense) return cumo_fail_null(call, CUMO_ERROR_LAYOUT, "reshape! needs a contiguous array: use reshape");
+    if (!array->layout->dense)
+        return cumo_fail_null(call, CUMO_ERROR_LAYOUT, "reshape! needs a contiguous array: use reshape");
     return cumo_array_view(call, array, resolve_shape(call, array->layout, how, array->layout->offset));
 }
 

@@ -1,14 +1,14 @@
 /* Loads and stores of the Width elements that a thread works on. */
 #pragma once
 
-template <typename Element, int Width> struct alignas(sizeof(Element) * Width < 16 ? sizeof(Element) * Width : 16) Vector {
+template <typename Element, int Width>
+struct alignas(sizeof(Element) * Width < 16 ? sizeof(Element) * Width : 16) Vector {
     Element lanes[Width];
 };
 
 template <int Access, int Pattern, int Move> struct Elements {
     template <typename Element, int Width>
-    static __device__ void
-    load(const Parameters &p, const Point &point, Vector<Element, Width> &values)
+    static __device__ void load(const Parameters &p, const Point &point, Vector<Element, Width> &values)
     {
         const Element *data = static_cast<const Element *>(p.accesses[Access].data);
         if constexpr (Move == CUMO_MOVE_VECTOR) {
@@ -23,8 +23,8 @@ template <int Access, int Pattern, int Move> struct Elements {
     }
 
     template <typename Element, int Width>
-    static __device__ void
-    store(const Parameters &p, const Point &point, bool active, const Vector<Element, Width> &values)
+    static __device__ void store(const Parameters &p, const Point &point, bool active,
+                                 const Vector<Element, Width> &values)
     {
         Element *data = static_cast<Element *>(p.accesses[Access].data);
         if (!active) return;
@@ -33,7 +33,8 @@ template <int Access, int Pattern, int Move> struct Elements {
         } else {
 #pragma unroll
             for (int lane = 0; lane < Width; lane++) {
-                *reinterpret_cast<Vector<Element, 1> *>(data + position_of<Pattern>(p, point, lane)) = {values.lanes[lane]};
+                *reinterpret_cast<Vector<Element, 1> *>(data +
+                                                        position_of<Pattern>(p, point, lane)) = {values.lanes[lane]};
             }
         }
     }
@@ -41,8 +42,7 @@ template <int Access, int Pattern, int Move> struct Elements {
 
 template <int Access, int Pattern, int Move> struct Positions {
     template <int Width>
-    static __device__ void
-    load(const Parameters &p, const Point &point, Vector<cumo_int64, Width> &values)
+    static __device__ void load(const Parameters &p, const Point &point, Vector<cumo_int64, Width> &values)
     {
 #pragma unroll
         for (int lane = 0; lane < Width; lane++) {
@@ -52,21 +52,18 @@ template <int Access, int Pattern, int Move> struct Positions {
 };
 
 template <int Access, int Pattern, int Move> struct Bits {
-    static __device__ Position
-    bit_at(const Parameters &p, const Point &point, int lane)
+    static __device__ Position bit_at(const Parameters &p, const Point &point, int lane)
     {
         return Position(p.accesses[Access].offset) + position_of<Pattern>(p, point, lane);
     }
 
-    static __device__ cumo_uint32 *
-    word_of(const Parameters &p, Position bit)
+    static __device__ cumo_uint32 *word_of(const Parameters &p, Position bit)
     {
         return static_cast<cumo_uint32 *>(p.accesses[Access].data) + (bit >> 5);
     }
 
     template <int Width>
-    static __device__ void
-    load(const Parameters &p, const Point &point, Vector<cumo_bit, Width> &values)
+    static __device__ void load(const Parameters &p, const Point &point, Vector<cumo_bit, Width> &values)
     {
 #pragma unroll
         for (int lane = 0; lane < Width; lane++) {
@@ -77,8 +74,8 @@ template <int Access, int Pattern, int Move> struct Bits {
 
     // Every thread of the warp must come here, active or not.
     template <int Width>
-    static __device__ void
-    store(const Parameters &p, const Point &point, bool active, const Vector<cumo_bit, Width> &values)
+    static __device__ void store(const Parameters &p, const Point &point, bool active,
+                                 const Vector<cumo_bit, Width> &values)
     {
         if constexpr (Move == CUMO_MOVE_PACKED) {
             constexpr int SHARERS = 32 / Width;

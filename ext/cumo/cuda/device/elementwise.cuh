@@ -21,7 +21,8 @@ map_points(const Parameters &p, Index first, bool active)
     }
 }
 
-extern "C" __global__ void __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
+extern "C" __global__ void
+__launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
 {
     constexpr Index BLOCK_POINTS = CUMO_BLOCK_THREADS * WIDTH * UNROLL;
     Index full_blocks = Index(p.header.full_blocks);

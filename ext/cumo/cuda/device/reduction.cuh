@@ -114,7 +114,8 @@ is_last_to_arrive(const Parameters &p)
     return is_last;
 }
 
-extern "C" __global__ void __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
+extern "C" __global__ void
+__launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
 {
     cumo_uint32 lanes = cumo_uint32(p.header.lanes);
     cumo_uint32 seats = CUMO_BLOCK_THREADS / lanes;
@@ -143,7 +144,8 @@ extern "C" __global__ void __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(con
 #pragma unroll 4
         for (cumo_uint32 split = active ? lane : gridDim.y; split < gridDim.y; split += lanes) {
 #pragma unroll
-            for (int i = 0; i < OUTPUTS; i++) totals[i] = combine(p, totals[i], read_partial(partials + split * kept_size + i));
+            for (int i = 0; i < OUTPUTS; i++)
+                totals[i] = combine(p, totals[i], read_partial(partials + split * kept_size + i));
         }
         fold_lanes(p, totals);
     }

@@ -9,11 +9,11 @@ template <typename Element, int Move> struct Tile {
 };
 
 #define CUMO_DECLARE_TILE(access, Kind, Element, pattern, move) __shared__ Tile<Element, move> tile##access;
-#define CUMO_STAGE_TILE(access, Kind, Element, pattern, move)                     \
-    if constexpr (move == CUMO_MOVE_TILED) {                                      \
-        Vector<Element, 1> value;                                                 \
-        Kind<access, pattern, CUMO_MOVE_EACH>::load(p, point, value);             \
-        tile##access.cells[slow][fast] = value.lanes[0];                          \
+#define CUMO_STAGE_TILE(access, Kind, Element, pattern, move)         \
+    if constexpr (move == CUMO_MOVE_TILED) {                          \
+        Vector<Element, 1> value;                                     \
+        Kind<access, pattern, CUMO_MOVE_EACH>::load(p, point, value); \
+        tile##access.cells[slow][fast] = value.lanes[0];              \
     }
 #define CUMO_READ_TILE(access, Kind, Element, pattern, move) \
     if constexpr (move == CUMO_MOVE_TILED) values.a##access.lanes[0] = tile##access.cells[fast][slow];
@@ -27,7 +27,8 @@ move_within_tile(const Parameters &p, const Point &corner, int row, int column, 
     return point.at[TILE_AXIS] < Index(p.axes[TILE_AXIS].extent) && point.at[RANK - 1] < Index(p.axes[RANK - 1].extent);
 }
 
-extern "C" __global__ void __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
+extern "C" __global__ void
+__launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
 {
     constexpr int ROWS_AT_ONCE = CUMO_BLOCK_THREADS / CUMO_TILE_SIDE;
     CUMO_LOADS(CUMO_DECLARE_TILE)

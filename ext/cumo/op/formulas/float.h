@@ -75,8 +75,9 @@ F(signed_power)(T x, cumo_int32 exponent)
 {
     if (exponent > 64 || exponent < -64) return (T)pow((double)x, (double)exponent);
     T result = 1;
-    for (int rest = exponent < 0 ? -exponent : exponent; rest != 0; rest >>= 1, x *= x) {
+    for (int rest = exponent < 0 ? -exponent : exponent; rest != 0; rest >>= 1) {
         if (rest & 1) result *= x;
+        x *= x;
     }
     return exponent < 0 ? 1 / result : result;
 }

@@ -1,0 +1,51 @@
+#include "core/object.h"
+
+#include <stdlib.h>
+
+/* Each op makes several small objects and a collection frees thousands at once, which is malloc's slow case.
+ * So they are kept by size, except where a sanitizer needs to see them freed. */
+#define CLASS_BYTES 32
+#define CLASSES 16
+#ifdef __SANITIZE_ADDRESS__
+#define SPARES_PER_CLASS 0
+#else
+#define SPARES_PER_CLASS 16384
+#endif
+
+static struct {
+    cumo_object *first;
+    int count;
+} spares[CLASSES];
+
+cumo_object *
+cumo_object_allocate(size_t bytes, void (*clear)(void *object))
+{
+    size_t size_class = (bytes - 1) / CLASS_BYTES;
+    cumo_object *object;
+    if (size_class >= CLASSES) {
+        size_class = CLASSES;
+        object = malloc(bytes);
+    } else if (spares[size_class].first) {
+        object = spares[size_class].first;
+        spares[size_class].first = object->next_spare;
+        spares[size_class].count--;
+    } else {
+        object = malloc((size_class + 1) * CLASS_BYTES);
+    }
+    if (object) *object = (cumo_object){.references = 1, .size_class = size_class, .clear = clear};
+    return object;
+}
+
+void
+cumo_object_destroy(cumo_object *object)
+{
+    size_t size_class = object->size_class;
+    if (object->clear) object->clear(object);
+    if (size_class == CLASSES || spares[size_class].count == SPARES_PER_CLASS) {
+        free(object);
+        return;
+    }
+    object->next_spare = spares[size_class].first;
+    spares[size_class].first = object;
+    spares[size_class].count++;
+}
