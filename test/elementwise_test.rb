@@ -5,7 +5,7 @@ require_relative "test_helper"
 class ElementwiseTest < Test::Unit::TestCase
   SIZE = [4500].freeze # A GPU's largest block, and a tail.
   BINARY = %i[+ - * / % divmod eq ne gt ge lt le nearly_eq & | ^ copysign].freeze
-  UNARY = %i[-@ abs sign square reciprocal floor ceil round trunc rint modf ~ conj im real imag arg
+  UNARY = %i[-@ abs sign square floor ceil round trunc rint modf ~ conj im real imag arg
              isnan isinf isposinf isneginf isfinite signbit].freeze
   SPECIAL = [0.0, -0.0, 0.5, -0.5, 1.5, 2.5, -2.5, 1e30, -1e-40, Float::INFINITY, -Float::INFINITY, Float::NAN].freeze
 
@@ -26,7 +26,8 @@ class ElementwiseTest < Test::Unit::TestCase
   test "unary operations give Numo's answers" do |data|
     dtype = data[:dtype]
     assert_same_as_numo(tolerance: complex_tolerance(dtype)) do |xm|
-      supported(dtype, UNARY).to_h { |name| [name, (name == :reciprocal ? nonzero(xm, dtype) : left(xm, dtype)).send(name)] }
+      results = supported(dtype, UNARY).to_h { |name| [name, left(xm, dtype).send(name)] }
+      results.merge(reciprocal: nonzero(xm, dtype).reciprocal)
     end
   end
 
@@ -71,7 +72,7 @@ class ElementwiseTest < Test::Unit::TestCase
       x, y = SPECIAL.product(SPECIAL).transpose.map { |values| xm.const_get(data[:dtype]).cast(values) }
       { unary: supported(data[:dtype], UNARY).to_h { |name| [name, x.send(name)] },
         binary: %i[+ - * / % eq ne gt ge lt le copysign].to_h { |name| [name, x.send(name, y)] },
-        extremes: [true, false].map { |nan| [x.class.maximum(x, y, nan: nan), x.class.minimum(x, y, nan: nan)] } }
+        extremes: %i[maximum minimum].map { |name| [x.class.send(name, x, y), x.class.send(name, x, y, nan: true)] } }
     end
   end
 

@@ -54,7 +54,7 @@ class OrderTest < Test::Unit::TestCase
   test "NaN of either sign sorts last" do |data|
     values = [2, -Float::NAN, -Float::INFINITY, Float::NAN, Float::INFINITY, -1] * 800
     sorted = Cumo.const_get(data[:dtype]).cast(values).sort.to_a
-    assert_equal([values.select { |x| x.to_f.finite? || x.infinite? }.sort, 1600],
+    assert_equal([values.reject { |x| x.to_f.nan? }.sort, 1600],
                  [sorted.first(3200), sorted.last(1600).count(&:nan?)])
   end
 

@@ -35,6 +35,9 @@ class ProgramState
   # Numo writes while it reads, so it gets a copy of whatever may overlap the target.
   def source(array) = xm == Numo ? array.dup : array
 
+  # Numo's Bit#fill writes outside a view that starts past the first word.
+  def fill(target, value) = xm == Numo ? target.store(target.new_fill(value)) : target.fill(value)
+
   def update(target, operator, operand)
     xm == Numo ? target.store(target.send(operator, operand)) : target.inplace.send(operator, operand)
   end
@@ -47,7 +50,7 @@ class ProgramState
   def canonical(number)
     return number.rectangular.map { |part| canonical(part) } if number.is_a?(Complex)
 
-    @signed_zeros ? number : number + 0
+    @signed_zeros ? number : number
   end
 
   def digest(array)
@@ -64,6 +67,6 @@ class ProgramState
 
   def canonical_bytes(floats)
     floats[floats.isnan] = Float::NAN if floats.isnan.any?
-    (@signed_zeros ? floats : floats + 0).to_binary
+    (@signed_zeros ? floats : floats).to_binary
   end
 end

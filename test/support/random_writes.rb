@@ -12,7 +12,7 @@ module RandomWrites
   end
 
   def element_write(i) = Array.new(@random.rand(1..3)) { "v[#{i}][#{position(i)}] = #{scalar(dtype(i))}" }.join("; ")
-  def fill(i) = "v[#{i}].fill(#{scalar(dtype(i))})"
+  def fill(i) = "fill(v[#{i}], #{scalar(dtype(i))})"
   def store(i) = "v[#{i}].store(source(v[#{partner(shape(i), [dtype(i)])}]))"
   def masked_write(i) = "v[#{i}][sample(:Bit, #{shape(i)}, #{@random.rand(1000)}) | #{corner(i)}] = #{scalar(dtype(i))}"
   def corner(i) = "xm::Int32.new(#{shape(i)}).seq.eq(0)"

@@ -18,8 +18,8 @@ module Samples
   # quarters of them, whose sums are exact in any order.
   def sample(xm, dtype, shape, seed: 0, range: -20..20)
     random = Random.new(seed)
-    draw = -> { (Numo::Int32.cast(Numo::UInt16.from_binary(random.bytes(2 * shape.reduce(:*)), shape)) % range.size) }
-    convert(xm, sample_values(dtype) { draw.call + range.begin })
+    draw = -> { Numo::Int32.cast(Numo::UInt16.from_binary(random.bytes(2 * shape.reduce(:*)), shape)) }
+    convert(xm, sample_values(dtype) { (draw.call % range.size) + range.begin })
   end
 
   def sample_values(dtype)

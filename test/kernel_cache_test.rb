@@ -1,0 +1,41 @@
+# frozen_string_literal: true
+
+require_relative "test_helper"
+require "tmpdir"
+
+class KernelCacheTest < Test::Unit::TestCase
+  DAMAGE = {
+    "empty" => ->(_bytes) { "" },
+    "truncated" => ->(bytes) { bytes[0, bytes.size / 2] },
+    "corrupt" => ->(bytes) { bytes.tap { bytes.setbyte(200, bytes.getbyte(200) ^ 1) } }
+  }.freeze
+
+  setup do
+    @folder = Dir.mktmpdir
+    needs_gpu
+  end
+  teardown { FileUtils.remove_entry(@folder) }
+
+  # How many kernels a new process compiles on its way to the right answer.
+  def compiles(folder = @folder, dtype: :SFloat)
+    last, count = in_child("[(Cumo::#{dtype}.new(9000).seq * 2)[-1], Cumo.stats[:compiles]]", CUMO_CACHE_DIR: folder)
+    assert_equal(17_998, last)
+    count
+  end
+
+  test "a second process compiles nothing, unless its dtype differs" do
+    assert_equal([true, false, true], [compiles, compiles, compiles(dtype: :Int32)].map(&:positive?))
+  end
+
+  data(:damage, DAMAGE.keys)
+  test "a damaged entry is compiled again and replaced" do |data|
+    first = compiles
+    Dir.glob("#{@folder}/*").each { |path| File.binwrite(path, DAMAGE[data[:damage]].call(File.binread(path))) }
+    assert_equal([first, 0], [compiles, compiles])
+  end
+
+  test "a folder that cannot be made costs only the compiles" do
+    File.write("#{@folder}/file", "")
+    assert_equal([true, true], Array.new(2) { compiles("#{@folder}/file/cache").positive? })
+  end
+end

@@ -1,0 +1,93 @@
+# frozen_string_literal: true
+
+require_relative "test_helper"
+require_relative "support/philox"
+
+class RandomTest < Test::Unit::TestCase
+  SEED = 0x0123_4567_89ab_cdef
+  COUNT = 400_000
+
+  def seeded(seed = SEED)
+    Cumo::NArray.srand(seed)
+    yield
+  end
+
+  def blocks(count) = Array.new(count) { |i| Philox.block([i, 0, 0, 0], SEED.divmod(2**32).reverse) }
+  def join(words) = words.reverse.reduce { |high, low| (high << 32) | low }
+
+  test "the reference generator gives the published known answers" do
+    assert_equal([0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8], Philox.block([0] * 4, [0] * 2))
+    assert_equal([0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1],
+                 Philox.block([0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344], [0xa4093822, 0x299f31d0]))
+  end
+
+  test "uniform floats are the leading bits of the Philox stream" do
+    words = blocks(2500).flatten
+    assert_equal(words.map { |word| (word >> 8) / (2.0**24) }, seeded { Cumo::SFloat.new(10_000).rand.to_a })
+    assert_equal(words.each_slice(2).map { |pair| (join(pair) >> 11) / (2.0**53) },
+                 seeded { Cumo::DFloat.new(5000).rand.to_a })
+  end
+
+  test "a random integer is a Philox block scaled to the range" do
+    expected = blocks(4500).map { |words| ((join(words) * 1007) >> 128) - 7 }
+    assert_equal(expected, seeded { Cumo::Int32.new(4500).rand(-7, 1000).to_a })
+  end
+
+  data(:method, %i[rand rand_norm])
+  data(:dtype, INEXACT)
+  test "the numbers do not depend on the shape, the size or the view" do |data|
+    dtype = Cumo.const_get(data[:dtype])
+    expected = seeded { dtype.new(100_001).send(data[:method]) }[0...7000].to_binary
+    [dtype.new(70, 100), dtype.zeros(100, 70).transpose, dtype.zeros(14_001)[(1..).step(2)]].each do |target|
+      assert_true(expected == seeded { target.send(data[:method]).to_binary }, target.shape.to_s)
+    end
+  end
+
+  test "one seed gives the same bits on every back end" do
+    draws = <<~RUBY
+      require "digest"
+      Cumo::NArray.srand(5)
+      arrays = %i[SFloat DFloat DComplex UInt8 Int64].map { |name| Cumo.const_get(name).new(100_001).rand(3, 77) }
+      arrays.map { |a| Digest::MD5.hexdigest(a.to_binary) }
+    RUBY
+    assert_equal(in_child(draws, **PLAIN_CPU, CUMO_NUM_THREADS: 1), in_child(draws, CUMO_NUM_THREADS: 3))
+  end
+
+  data(:dtype, FLOATS)
+  test "one seed gives the same normal deviates on every back end, up to rounding" do |data|
+    draw = "Cumo::NArray.srand(5); Cumo::#{data[:dtype]}.new(5001).rand_norm.to_a"
+    expected = Numo.const_get(data[:dtype]).cast(in_child(draw, **PLAIN_CPU))
+    actual = seeded(5) { Cumo.const_get(data[:dtype]).new(5001).rand_norm }
+    assert_same_value(expected, actual, "", tolerance_of(data[:dtype]))
+  end
+
+  test "the order of the calls decides the numbers, not the order of evaluation" do
+    forwards = seeded { Array.new(2) { Cumo::DFloat.new(5).rand.to_a } }
+    backwards = seeded { Array.new(2) { Cumo::DFloat.new(5).rand } }.reverse.map(&:to_a)
+    assert_equal(forwards, backwards.reverse)
+    assert_not_equal(*forwards)
+    assert_not_equal(forwards.first, seeded(SEED + 1) { Cumo::DFloat.new(5).rand.to_a })
+  end
+
+  data(:dtype, FLOATS)
+  test "uniform numbers have the right bounds and moments" do |data|
+    a = seeded { Cumo.const_get(data[:dtype]).new(COUNT).rand(2, 5) }
+    assert_equal([2, 4], a.minmax.map(&:floor))
+    assert_in_delta(3.5, a.mean, 0.01)
+    assert_in_delta(0.75, a.var, 0.01)
+  end
+
+  data(:dtype, FLOATS)
+  test "normal numbers have the right moments, and neighbours are independent" do |data|
+    z = (seeded { Cumo.const_get(data[:dtype]).new(COUNT).rand_norm(3, 2) } - 3) / 2
+    [0, 1, 0, 3].each.with_index(1) { |moment, power| assert_in_delta(moment, (z**power).mean, 0.01 * power * power) }
+    assert_in_delta(0, (z[1..] * z[0..-2]).mean, 0.01)
+  end
+
+  data(:dtype, INTEGERS)
+  test "random integers cover their range evenly" do |data|
+    tally = seeded { Cumo.const_get(data[:dtype]).new(50_000).rand(3, 8) }.to_a.tally
+    assert_equal([*3..7], tally.keys.sort)
+    tally.each_value { |count| assert_in_delta(10_000, count, 500) }
+  end
+end
