@@ -1,15 +1,22 @@
 inherit_mode:
   merge:
     - Exclude
+    - Include
     - AllowedNames
+    - AllowedIdentifiers
 
 AllCops:
   TargetRubyVersion: 3.1
   NewCops: enable
   SuggestExtensions: false
+  Include:
+    - .ci/**/*.rb
   Exclude:
     - pkg/**/*
     - tmp/**/*
+
+Layout/LeadingCommentSpace:
+  AllowRBSInlineAnnotation: true
 
 Layout/LineLength:
   Max: 120
@@ -19,12 +26,16 @@ Metrics/AbcSize:
 
 Metrics/BlockLength:
   Exclude:
+    - rakelib/*.rake
     - test/**/*
 
 Metrics/ClassLength:
   Max: 150
   Exclude:
     - test/**/*
+
+Metrics/CyclomaticComplexity:
+  Max: 8
 
 Metrics/MethodLength:
   Max: 15
@@ -36,8 +47,19 @@ Metrics/ParameterLists:
 Naming/MethodParameterName:
   MinNameLength: 1
 
+# Numo's names.
+Naming/VariableNumber:
+  AllowedIdentifiers:
+    - count_0
+    - count_1
+
 Style/FormatStringToken:
   EnforcedStyle: unannotated
+
+# mkmf is configured through globals.
+Style/GlobalVars:
+  Exclude:
+    - ext/cumo/extconf.rb
 
 Style/StringLiterals:
   EnforcedStyle: double_quotes

@@ -37,10 +37,10 @@ module Cumo
   }.freeze
 
   # What changes nothing gives a view.
-  integers.product(%i[floor ceil round trunc rint]) { |dtype, name| dtype.alias_method(name, :view) }
-  (integers + floats).product(%i[conj im]) { |dtype, name| dtype.alias_method(name, :view) }
+  integers.product(%i[floor ceil round trunc rint]).each { |dtype, name| dtype.alias_method(name, :view) }
+  (integers + floats).product(%i[conj im]).each { |dtype, name| dtype.alias_method(name, :view) }
 
-  [*integers, *floats, SComplex, DComplex].product(synonyms.to_a) do |dtype, (name, original)|
+  [*integers, *floats, SComplex, DComplex].product(synonyms.to_a).each do |dtype, (name, original)|
     dtype.alias_method(name, original) if dtype.method_defined?(original, false)
   end
 end

@@ -3,27 +3,28 @@
 module Cumo
   # Ways to make an array from nothing. None allocates until its elements are needed.
   class NArray
-    class << self
-      # An array of the given shape, filled with 0.
-      def zeros(*shape) = new(*shape).fill(0)
+    # An array of the given shape, filled with 0.
+    def self.zeros(*shape) = new(*shape).fill(0)
 
-      # An array of the given shape, filled with 1.
-      def ones(*shape) = new(*shape).fill(1)
+    # An array of the given shape, filled with 1.
+    def self.ones(*shape) = new(*shape).fill(1)
 
-      # Ones on the diagonal of the last two axes, and zeros elsewhere. One size gives a square.
-      def eye(*shape) = new(*(shape.size == 1 ? shape * 2 : shape)).eye
+    # Ones on the diagonal of the last two axes, and zeros elsewhere. One size gives a square.
+    def self.eye(*shape) = new(*(shape.size == 1 ? shape * 2 : shape)).eye
 
-      # The identity matrix of the given size.
-      def identity(size) = new(size, size).eye
+    # The identity matrix of the given size.
+    def self.identity(size) = new(size, size).eye
 
-      # +count+ evenly spaced values from +first+ to +last+, both included.
-      def linspace(first, last, count = 100)
-        new(count).seq(first, count > 1 ? (last - first) / (count - 1.0) : 0)
-      end
+    # +count+ evenly spaced values from +first+ to +last+, both included.
+    def self.linspace(first, last, count = 100)
+      values = new(count) #: numeric_array
+      # RBS cannot subtract one union of numbers from another.
+      step = count > 1 ? (last - first) / (count - 1.0) : 0 # steep:ignore UnresolvedOverloading
+      values.seq(first, step) #: NArray
     end
 
     # An unallocated array of the same dtype and shape.
-    def new_narray = self.class.new(shape)
+    def new_narray = self.class.new(shape) #: self
 
     # An array of the same dtype and shape, filled with +value+.
     def new_fill(value) = new_narray.fill(value)

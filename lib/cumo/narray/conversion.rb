@@ -12,7 +12,10 @@ module Cumo
     end
 
     # The bytes of all the elements.
-    def byte_size = ((size * self.class.const_get(:ELEMENT_BIT_SIZE)) + 7) / 8
+    def byte_size
+      bits = self.class.const_get(:ELEMENT_BIT_SIZE) #: Integer
+      ((size * bits) + 7) / 8
+    end
 
     # The array as +dtype+: itself if it is of that dtype already.
     def cast_to(dtype) = dtype.cast(self)

@@ -69,12 +69,12 @@ module Cumo
     def elements(row)
       length = @array.shape.last || 1
       room = Inspector.columns
-      shown = []
+      shown = [] #: Array[String]
       length.times do |column|
         shown << format_element(@array.aref_cpu((row * length) + column))
         next unless room && (room -= shown.last.size + 2) < (2 * @array.ndim) + 3
 
-        break shown[-1] = "..."
+        return shown.fill("...", -1).join(", ")
       end
       shown.join(", ")
     end

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+# Adds #median to the dtypes whose elements have an order.
 module Cumo
   # The median, for the integer and float dtypes.
   module Median
@@ -9,11 +10,13 @@ module Cumo
       kept = (0...ndim).to_a - reduced
       sorted = transpose(*kept, *reduced).reshape(shape.values_at(*kept).reduce(1, :*), nil).sort(axis: 1)
       middles = respond_to?(:isnan) ? float_medians(sorted, nan) : integer_medians(sorted)
-      extents = keepdims ? shape.each_with_index.map { |n, i| reduced.include?(i) ? 1 : n } : shape.values_at(*kept)
+      extents = keepdims ? collapsed_shape(reduced) : shape.values_at(*kept)
       extents.empty? ? middles[0] : middles.reshape(*extents)
     end
 
     private
+
+    def collapsed_shape(reduced) = shape.each_with_index.map { |extent, axis| reduced.include?(axis) ? 1 : extent }
 
     def integer_medians(sorted)
       half, odd = sorted.shape[1].divmod(2)
@@ -25,15 +28,16 @@ module Cumo
 
     # NaN sorts last, so each row's numbers come first.
     def float_medians(sorted, nan)
-      rows, length = sorted.shape
-      last = Int64.maximum((length - 1) - sorted.isnan.count_true(axis: 1), 0)
+      rows, length = sorted.shape #: [Integer, Integer]
+      nan_counts = sorted.isnan.count_true(axis: 1) #: Int64
+      last = Int64.maximum(-nan_counts + (length - 1), 0)
       starts = Int64.new(rows).seq(0, length)
       middles = between(sorted[starts + (last / 2)], sorted[starts + ((last + 1) / 2)])
-      nan ? self.class.minimum(middles, sorted[true, -1], nan: true) : middles
+      nan ? sorted.class.minimum(middles, sorted[true, -1], nan: true) : middles
     end
 
     # Halving first cannot overflow, and the bounds undo what it does to the smallest numbers.
-    def between(low, high) = self.class.minimum(self.class.maximum((low / 2) + (high / 2), low), high)
+    def between(low, high) = low.class.minimum(low.class.maximum((low / 2) + (high / 2), low), high)
   end
   private_constant :Median
 

@@ -6,8 +6,8 @@ module Cumo
     # The sum of products over this array's last axis and +other+'s last but one, or its only one.
     # Leading axes broadcast as a batch.
     def dot(other)
-      other = (self.class.upcast(other.class) || self.class).cast(other) unless other.is_a?(NArray)
-      return mulsum(other, axis: -1) if ndim.zero? || other.ndim.zero? || ndim + other.ndim == 2
+      other = as_factor(other)
+      return summed_products(self, other, -1) if ndim.zero? || other.ndim.zero? || ndim + other.ndim == 2
       return matrix_product(self, other.expand_dims(-1))[false, 0].dup if other.ndim == 1
       return matrix_product(expand_dims(0), other)[false, 0, true].dup if ndim == 1
 
@@ -24,17 +24,25 @@ module Cumo
       addend = self.class.cast(addend)
       raise ShapeError, "gemm gives shape #{result.shape}, not #{addend.shape}" unless addend.shape == result.shape
 
-      result += addend.view * beta unless beta.zero?
+      earlier = addend.view #: inexact_array
+      result += earlier * beta unless beta.zero?
       addend.inplace? ? addend.store(result) : result
     end
 
     private
 
+    def as_factor(other) = other.is_a?(NArray) ? other : (self.class.upcast(other.class) || self.class).cast(other)
+
     def matrix_product(left, right)
       on_blas = (left.respond_to?(:isnan) || right.respond_to?(:isnan)) && left.shape[-1] == right.shape[-2]
       return left.send(:blas_product, right) if on_blas
 
-      left.expand_dims(-1).mulsum(right.expand_dims(-3), axis: -2)
+      summed_products(left.expand_dims(-1), right.expand_dims(-3), -2) #: NArray
+    end
+
+    def summed_products(left, right, axis)
+      numbers = left #: numeric_array
+      numbers.mulsum(right, axis: axis)
     end
   end
 end

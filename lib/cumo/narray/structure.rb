@@ -19,7 +19,8 @@ module Cumo
     #
     # @overload diagonal(offset = 0, axes = [-2, -1])
     def diagonal(*arguments)
-      axes, offsets = arguments.compact.partition { |argument| argument.is_a?(Array) }
+      axes = arguments.grep(Array) #: Array[Array[Integer]]
+      offsets = arguments.compact.grep_v(Array) #: Array[Integer]
       raise ArgumentError, "diagonal takes one offset and one pair of axes" if axes.size > 1 || offsets.size > 1
 
       diagonal_along(offsets.first || 0, *(axes.first || [-2, -1]))
