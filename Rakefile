@@ -1,10 +1,20 @@
 # frozen_string_literal: true
 
-require "rake/extensiontask"
+# The compile, lint and kernels tasks are in rakelib/.
 
-Rake::ExtensionTask.new("cumo") do |extension|
-  extension.lib_dir = "lib/cumo"
-  extension.source_pattern = "**/*.{c,h,cu,cuh}"
+require "shellwords"
+
+desc "Run the tests, or only TEST=test/name_test.rb; TESTOPTS go to test/run.rb"
+task test: :compile do
+  only = ENV.key?("TEST") ? ["--only", "\\A#{Regexp.escape(File.basename(ENV.fetch("TEST")))}"] : []
+  ruby "test/run.rb", *only, *ENV.fetch("TESTOPTS", "").shellsplit
+end
+
+namespace :test do
+  desc "Install the gem outside the checkout, from a package and from git, and run its example"
+  task :packaging do
+    ruby "test/packaging/install.rb"
+  end
 end
 
 desc "Compare Cumo with the installed peers"

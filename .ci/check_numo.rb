@@ -18,7 +18,7 @@ REQUIRED_GROUPS = %w[arithmetic compare broadcast upcast math inplace overlap pr
 
 # Cases where Cumo knowingly answers otherwise, by reason. None may be in a required group.
 DIFFERENCES = {
-  "Cumo calls a view contiguous? when only an axis of size 1 is out of order, and Numo does not" =>
+  "Cumo calls a view contiguous? even if an axis of size 1 was moved or reversed, and Numo does not" =>
     %w[view-0114 view-0237]
 }.freeze
 

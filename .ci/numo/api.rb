@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+# Compares Cumo's names with Numo's.
 module NumoConformance
   # One name in the API. +kind+ is "#" for an instance method, "." for a singleton method and "::" for a constant.
   # +owner+ is a class or module under Cumo, or "" for Cumo itself.

@@ -19,8 +19,6 @@ module NumoConformance
 
     # Each way in which the list is wrong.
     def mistakes
-      absent_classes = @listed.select { |entry| entry.owner.empty? }.map(&:name)
-      unlisted = (@api - @listed).reject { |entry| entry.built? || absent_classes.include?(entry.owner) }
       [*@listed.select(&:built?).map { |entry| "#{entry} is listed, but exists" },
        *(@listed - @api).map { |entry| "#{entry} is listed, but is not in api.txt" },
        *unlisted.map { |entry| "#{entry} is neither built nor listed" }]
@@ -33,6 +31,11 @@ module NumoConformance
     end
 
     private
+
+    def unlisted
+      absent_classes = @listed.select { |entry| entry.owner.empty? }.map(&:name)
+      (@api - @listed).reject { |entry| entry.built? || absent_classes.include?(entry.owner) }
+    end
 
     # A snippet's text does not tell the receiver's class, so a method that some other dtype has excuses no case.
     def patterns

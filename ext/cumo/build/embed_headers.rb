@@ -5,7 +5,9 @@
 #   ruby embed_headers.rb FOLDER HEADER...
 
 folder, *names = ARGV
-texts = names.map { |name| File.readlines(File.join(folder, name)).map { |line| line.dump.gsub("\\#", "#") }.join("\n") }
+texts = names.map do |name|
+  File.readlines(File.join(folder, name)).map { |line| line.dump.gsub("\\#", "#") }.join("\n")
+end
 
 puts <<~C
   #include "cuda/codegen.h"
