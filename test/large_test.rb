@@ -14,7 +14,7 @@ class LargeTest < Test::Unit::TestCase
   test "a stored array is computed, read, written and searched to its end" do
     needs_gpu
     a = Cumo::UInt8.ones(SIZE + 100).evaluate
-    a.inplace
+    a.store(a + 1)
     a[-1] = 9
     assert_equal([2, 9, (2 * (SIZE + 100)) + 7, SIZE + 99], [a[-2], a[-1], a.sum, a.max_index])
     assert_equal([[9, 2], [SIZE + 99]], [a[[-1, 0]].to_a, a.gt(2).where.to_a])

@@ -79,9 +79,8 @@ class PitfallsTest < Test::Unit::TestCase
   data(:side, [2, 301])
   test "an inplace operation reads an overlapping operand first" do |data|
     a = Int32.new(data[:side], data[:side]).seq.evaluate
-    a.inplace
-    a.transpose
-    assert_same_value(Numo::Int32.new(a.shape).seq.then { |b| b + b.transpose }, a)
+    result = a.inplace + a.transpose
+    assert_same_value(Numo::Int32.new(a.shape).seq.then { |b| [b + b.transpose] * 2 }, [a, result])
   end
 
   test "a negative power of an integer returns" do

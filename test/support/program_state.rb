@@ -50,7 +50,7 @@ class ProgramState
   def canonical(number)
     return number.rectangular.map { |part| canonical(part) } if number.is_a?(Complex)
 
-    @signed_zeros ? number : number
+    number.zero? && !@signed_zeros ? number.abs : number
   end
 
   def digest(array)
@@ -67,6 +67,7 @@ class ProgramState
 
   def canonical_bytes(floats)
     floats[floats.isnan] = Float::NAN if floats.isnan.any?
-    (@signed_zeros ? floats : floats).to_binary
+    floats[floats.eq(0)] = 0 if !@signed_zeros && floats.eq(0).any?
+    floats.to_binary
   end
 end

@@ -26,9 +26,9 @@ module RandomExpressions
 
   def binary(i)
     operator = pick(operators(dtype(i)))
-    return "v[#{i}] #{operator} #{scalar(dtype(i))}" if chance(0.3)
+    return "v[#{i}] #{operator} #{scalar(dtype(i))}" if chance?(0.3)
 
-    dtypes = %w[+ - *].include?(operator) && chance(0.3) ? NUMERIC : [dtype(i)]
+    dtypes = %w[+ - *].include?(operator) && chance?(0.3) ? NUMERIC : [dtype(i)]
     ["v[#{i}]", "v[#{partner(shape(i), dtypes)}]"].shuffle(random: @random).join(" #{operator} ")
   end
 
@@ -76,8 +76,9 @@ module RandomExpressions
   def define_reduction
     i = any_variable
     axes = shape(i).each_index.to_a.sample(@random.rand(1..shape(i).size), random: @random).sort
-    return define("v[#{i}].#{pick(%w[cumsum sort])}(axis: #{axes.first})") if INTEGERS.include?(dtype(i)) && chance(0.3)
+    in_order = INTEGERS.include?(dtype(i)) && chance?(0.3)
+    return define("v[#{i}].#{pick(%w[cumsum sort])}(axis: #{axes.first})") if in_order
 
-    define("v[#{i}].#{reduction(dtype(i))}(axis: #{axes}, keepdims: #{axes.size == shape(i).size || chance(0.5)})")
+    define("v[#{i}].#{reduction(dtype(i))}(axis: #{axes}, keepdims: #{axes.size == shape(i).size || chance?(0.5)})")
   end
 end

@@ -29,7 +29,7 @@ class RandomProgram
     @dtypes = [DTYPES[seed % DTYPES.size], pick(NUMERIC)]
     @dtypes.each { |dtype| fresh(dtype, SHAPES[seed % SHAPES.size]) } if inputs.empty?
     LENGTH.times { send(pick(STEPS)) }
-    variables.each_index.to_a.shuffle(random: @random).each { |i| @state.run("see v[#{i}]") if chance(0.6) }
+    observe_survivors
   end
 
   # Pending arrays for several programs to share.
@@ -48,13 +48,13 @@ class RandomProgram
 
   def variables = @state.v
   def pick(choices) = choices[@random.rand(choices.size)]
-  def chance(probability) = @random.rand < probability
+  def chance?(probability) = @random.rand < probability
   def dtype(i) = dtype_of(variables[i])
   def shape(i) = variables[i].shape
   def position(i) = shape(i).map { |extent| @random.rand(-extent...extent) }.join(", ")
 
   # Recent variables are favoured, so that expressions grow deep.
-  def any_variable = chance(0.5) ? variables.size - 1 : @random.rand(variables.size)
+  def any_variable = chance?(0.5) ? variables.size - 1 : @random.rand(variables.size)
 
   def define(code)
     @state.run("v[#{variables.size}] = #{code}")
@@ -62,8 +62,8 @@ class RandomProgram
   end
 
   def fresh(dtype, shape)
-    return define("sample(:#{dtype}, #{shape}, #{@random.rand(1000)})") if chance(0.8)
-    return define("xm::#{dtype}.ones(#{shape})") if dtype == :Bit || chance(0.3)
+    return define("sample(:#{dtype}, #{shape}, #{@random.rand(1000)})") if chance?(0.8)
+    return define("xm::#{dtype}.ones(#{shape})") if dtype == :Bit || chance?(0.3)
 
     define("xm::#{dtype}.new(#{shape}).seq(#{@random.rand(5)}, 3)")
   end
@@ -71,12 +71,12 @@ class RandomProgram
   # A variable of one of the dtypes that broadcasts to +target+, made if there is none.
   def partner(target, dtypes)
     fitting = variables.each_index.select { |i| dtypes.include?(dtype(i)) && broadcasts?(shape(i), target) }
-    return pick(fitting) if fitting.any? && chance(0.85)
+    return pick(fitting) if fitting.any? && chance?(0.85)
 
     fresh(pick((@dtypes & dtypes).then { |usual| usual.empty? ? dtypes : usual }), smaller_shape(target))
   end
 
-  def smaller_shape(target) = chance(0.7) ? target : target.map { |extent| pick([1, extent]) }
+  def smaller_shape(target) = chance?(0.7) ? target : target.map { |extent| pick([1, extent]) }
 
   def broadcasts?(from, to)
     from.size <= to.size && from.reverse.zip(to.reverse).all? { |own, wanted| own == 1 || own == wanted }
@@ -86,6 +86,11 @@ class RandomProgram
     return @random.rand(2) if dtype == :Bit
 
     INEXACT.include?(dtype) ? pick([0.1, 0.75, -1.3, 3]) : @random.rand(1..7)
+  end
+
+  # The others die unevaluated.
+  def observe_survivors
+    variables.each_index.to_a.shuffle(random: @random).each { |i| @state.run("see v[#{i}]") if chance?(0.6) }
   end
 
   def observe

@@ -25,7 +25,7 @@ module RandomViews
   def subscripts(shape)
     list = shape.map { |extent| subscript(extent) }
     axis = @random.rand(shape.size)
-    list[axis] = @random.rand(shape[axis]) if shape.size > 1 && chance(0.2)
+    list[axis] = @random.rand(shape[axis]) if shape.size > 1 && chance?(0.2)
     list
   end
 

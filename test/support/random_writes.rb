@@ -18,14 +18,14 @@ module RandomWrites
   def corner(i) = "xm::Int32.new(#{shape(i)}).seq.eq(0)"
 
   def update(i)
-    operand = chance(0.3) ? scalar(dtype(i)) : "v[#{partner(shape(i), [dtype(i)])}]"
+    operand = chance?(0.3) ? scalar(dtype(i)) : "v[#{partner(shape(i), [dtype(i)])}]"
     "update(v[#{i}], :#{pick(operators(dtype(i)))}, #{operand})"
   end
 
   def shifted_store(i)
-    return "v[#{i}].store(source(v[#{i}].reverse))" if shape(i).last == 1 || chance(0.3)
+    return "v[#{i}].store(source(v[#{i}].reverse))" if shape(i).last == 1 || chance?(0.3)
 
     to, from = ["1..-1", "0..-2"].shuffle(random: @random)
-    "v[#{i}][false, #{to}] = source(v[#{i}][false, #{from}]#{" * 2" if dtype(i) != :Bit && chance(0.5)})"
+    "v[#{i}][false, #{to}] = source(v[#{i}][false, #{from}]#{" * 2" if dtype(i) != :Bit && chance?(0.5)})"
   end
 end
