@@ -21,6 +21,20 @@ token(int dtype)
     return cumo_dtypes[dtype].token;
 }
 
+/* See device/integers.cuh. */
+static bool
+needs_settling(int dtype)
+{
+    return cumo_dtype_is_integer(dtype) && cumo_dtype_size(dtype) <= 4;
+}
+
+/* The token of the type in which a kernel holds values of the dtype. */
+static const char *
+held_as(int dtype)
+{
+    return token(needs_settling(dtype) && dtype != CUMO_UINT32 ? CUMO_INT32 : dtype);
+}
+
 static int
 scalar_word(const cumo_kernel_form *form, int slot)
 {
@@ -69,9 +83,9 @@ static void
 write_op(const writer *w, cumo_op op, cumo_dtype dtype)
 {
     const cumo_op_info *info = &cumo_ops[op];
-    SAY(w, "CUMO_FORMULA cumo_%s %s_%s(", token(cumo_op_result(op, dtype)), info->id, token(dtype));
+    SAY(w, "CUMO_FORMULA cumo_%s %s_%s(", held_as(cumo_op_result(op, dtype)), info->id, token(dtype));
     for (int i = 0; i < info->arity; i++)
-        SAY(w, "%scumo_%s %c", i ? ", " : "", token(cumo_op_operand(op, dtype, i)), "xyzw"[i]);
+        SAY(w, "%scumo_%s %c", i ? ", " : "", held_as(cumo_op_operand(op, dtype, i)), "xyzw"[i]);
     SAY(w, ") { return %s; }\n", info->formulas[cumo_dtype_kind(dtype)]);
 }
 
@@ -136,9 +150,10 @@ write_function(const writer *w, const char *signature, const cumo_code *code, bo
             SAY(w, "    values.a%d.lanes[lane] = v%d;\n", i->slot, i->operands[0]);
             continue;
         }
-        SAY(w, "    const cumo_%s v%d = ", token(i->result), (int)(i - code->instructions));
+        SAY(w, "    const cumo_%s v%d = ", held_as(i->result), (int)(i - code->instructions));
+        if (needs_settling(i->result)) SAY(w, "settle_%s(p, ", token(i->result));
         write_value(w, i);
-        SAY(w, ";\n");
+        SAY(w, "%s;\n", needs_settling(i->result) ? ")" : "");
     }
     if (returns_total) {
         SAY(w, "    return {");
@@ -154,7 +169,7 @@ write_reduction(const writer *w)
     const cumo_kernel_form *form = w->form;
     SAY(w, "struct alignas(8) Total {\n");
     for (int i = 0; i < form->yield_count; i++)
-        SAY(w, "    cumo_%s t%d;\n", token(form->scalar_dtypes[form->identities[i]]), i);
+        SAY(w, "    cumo_%s t%d;\n", held_as(form->scalar_dtypes[form->identities[i]]), i);
     SAY(w, "};\n\n__device__ inline Total identity(const Parameters &p)\n{\n    return {");
     for (int i = 0; i < form->yield_count; i++) {
         SAY(w, "%s", i ? ", " : "");
@@ -186,7 +201,8 @@ cumo_generate_source(const cumo_kernel_form *form, const cumo_program *program)
     write_access_list(&w, "CUMO_LOADS", &program->map, false);
     write_access_list(&w, "CUMO_STORES", &program->map, true);
     write_access_list(&w, "CUMO_RESULTS", &program->finish, true);
-    SAY(&w, "#include \"cuda/device/addressing.cuh\"\n#include \"cuda/device/access.cuh\"\n\n");
+    SAY(&w, "#include \"cuda/device/addressing.cuh\"\n#include \"cuda/device/access.cuh\"\n");
+    SAY(&w, "#include \"cuda/device/integers.cuh\"\n\n");
     write_formulas(&w);
     if (form->yield_count > 0) {
         write_reduction(&w);

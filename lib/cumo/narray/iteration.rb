@@ -16,7 +16,7 @@ module Cumo
       return enum_for(:each_with_index) { size } unless block_given?
 
       extents = shape
-      size.times { |position| yield aref_cpu(position), *coordinates_of(position, extents) }
+      size.times { |position| yield [aref_cpu(position), *coordinates_of(position, extents)] }
       self
     end
 
@@ -32,7 +32,7 @@ module Cumo
       return enum_for(:map_with_index) { size } unless block_given?
 
       extents = shape
-      with_elements(Array.new(size) { |position| yield aref_cpu(position), *coordinates_of(position, extents) })
+      with_elements(Array.new(size) { |position| yield [aref_cpu(position), *coordinates_of(position, extents)] })
     end
 
     private

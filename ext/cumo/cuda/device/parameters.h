@@ -17,6 +17,7 @@ typedef enum {
 } cumo_move;
 
 typedef struct {
+    cumo_int64 zero;        /* Which the compiler cannot know: see integers.cuh. */
     cumo_int64 size;        /* Points of an elementwise kernel; kept points of a reduction. */
     cumo_int64 full_blocks; /* Elementwise: the blocks that need no bounds check. */
 
