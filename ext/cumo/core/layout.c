@@ -145,7 +145,7 @@ cumo_layout_broadcast(cumo_call *call, cumo_layout *a, cumo_layout *b)
 cumo_layout *
 cumo_layout_stretch(cumo_call *call, const cumo_layout *layout, const cumo_layout *shape)
 {
-    cumo_axis axes[CUMO_MAX_RANK];
+    cumo_axis axes[CUMO_MAX_RANK] = {{0}};
     int rank = shape->rank;
     int64_t offset = layout->offset;
     for (int i = 0; i < rank; i++) {

@@ -179,11 +179,11 @@ recycle_fenced(cumo_pool *pool)
     for (cumo_block **link = &pool->fenced; *link;) {
         cumo_block *block = *link;
         if (pool->allocator->retire_event(pool->device, block->event)) {
-            *link = block->next_fenced;
+            *link = block->next_in_list;
             pool->fenced_bytes -= block->bytes;
             recycle(block);
         } else {
-            link = &block->next_fenced;
+            link = &block->next_in_list;
         }
     }
 }
@@ -233,8 +233,24 @@ cumo_pool_release_after(cumo_block *block, void *event)
     pool->used_bytes -= block->bytes;
     pool->fenced_bytes += block->bytes;
     block->event = event;
-    block->next_fenced = pool->fenced;
+    block->next_in_list = pool->fenced;
     pool->fenced = block;
+}
+
+/* Takes the tier's wholly free chunks out of its tree, as a list. */
+static cumo_block *
+detach_free_chunks(cumo_pool *pool, int tier)
+{
+    cumo_block *chunks = NULL;
+    cumo_block bound = {0};
+    for (cumo_block *block; (block = first_free_from(pool->free_trees[tier], &bound));) {
+        bound = (cumo_block){.bytes = block->bytes, .address = block->address + 1};
+        if (block->before || block->after) continue;
+        remove_free(block);
+        block->next_in_list = chunks;
+        chunks = block;
+    }
+    return chunks;
 }
 
 void
@@ -242,12 +258,9 @@ cumo_pool_trim(cumo_pool *pool)
 {
     recycle_fenced(pool);
     for (int tier = 0; tier < CUMO_POOL_TIERS; tier++) {
-        cumo_block bound = {0};
-        for (cumo_block *block; (block = first_free_from(pool->free_trees[tier], &bound));) {
-            bound = (cumo_block){.bytes = block->bytes, .address = block->address + 1};
-            if (block->before || block->after) continue;
-            remove_free(block);
-            deallocate_chunk(block);
+        for (cumo_block *chunk = detach_free_chunks(pool, tier), *next; chunk; chunk = next) {
+            next = chunk->next_in_list;
+            deallocate_chunk(chunk);
         }
     }
 }

@@ -26,7 +26,7 @@ typedef struct cumo_block {
     cumo_pool *pool;
     struct cumo_block *before, *after;   /* Neighbours in the same chunk. */
     struct cumo_block *smaller, *larger; /* Children in the tree of free blocks. */
-    struct cumo_block *next_fenced;
+    struct cumo_block *next_in_list;
     void *event;
     int tier;
     bool is_free;
