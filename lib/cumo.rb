@@ -11,6 +11,11 @@ require_relative "cumo/narray/products"
 require_relative "cumo/narray/median"
 require_relative "cumo/bit"
 require_relative "cumo/aliases"
+require_relative "cumo/extras"
+require_relative "cumo/robject"
+require_relative "cumo/struct"
+require_relative "cumo/interchange"
+require_relative "cumo/cuda"
 
 # N-dimensional arrays with Numo::NArray's interface, computed by fused kernels on a CUDA GPU or on the CPU.
 module Cumo
