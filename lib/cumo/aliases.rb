@@ -13,6 +13,12 @@ module Cumo
     # Renamed code reads this where it read Numo::NArray::VERSION.
     VERSION = Cumo::VERSION
 
+    # Cumo has what the numo-narray-alt fork adds, and code that needs the fork asks this way.
+    ALTERNATIVE = true
+
+    # Always true: see ALTERNATIVE.
+    def self.alternative? = ALTERNATIVE
+
     alias length size
     alias total size
     alias rank ndim

@@ -23,6 +23,13 @@ module Cumo
       values.seq(first, step) #: NArray
     end
 
+    # +count+ values from <tt>base**first</tt> to <tt>base**last</tt>, whose exponents are evenly spaced.
+    def self.logspace(first, last, count = 50, base = 10)
+      values = new(count) #: NArray & LogSequence
+      step = count > 1 ? (last - first) / (count - 1.0) : 0 # steep:ignore UnresolvedOverloading
+      values.logseq(first, step, base)
+    end
+
     # An unallocated array of the same dtype and shape.
     def new_narray = self.class.new(shape) #: self
 

@@ -29,7 +29,36 @@ module Cumo
       addend.inplace? ? addend.store(result) : result
     end
 
+    # The sum of products over one axis of both arrays.
+    def inner(other, axis: -1) = summed_products(self, as_factor(other), axis)
+
+    # Each element along +axis+ times each of +other+'s, which makes two axes of the one. The rest broadcast.
+    def outer(other, axis: nil)
+      other = NArray.cast(other)
+      from_end = axis ? checked_axis(axis) - ndim : -1
+      raise ArgumentError, "axis #{axis} is out of range for shape #{other.shape}" if axis && other.ndim < -from_end
+
+      columns = expand_dims(from_end) #: numeric_array
+      columns * (other.ndim.zero? ? other : other.expand_dims(from_end - 1))
+    end
+
+    # The Kronecker product: a block for each element, which is +other+ times that element.
+    def kron(other)
+      other = NArray.cast(other).view
+      factors = view #: numeric_array
+      return factors * other if ndim.zero? || other.ndim.zero?
+
+      rank = [ndim, other.ndim].max
+      block_products(factors, other, padded(shape, rank), padded(other.shape, rank))
+    end
+
     private
+
+    def block_products(factors, block, grid, extents)
+      products = factors.reshape(*grid.flat_map { |count| [count, 1] }) *
+                 block.reshape(*extents.flat_map { |extent| [1, extent] })
+      products.reshape(*grid.each_with_index.map { |count, axis| count * extents.fetch(axis) })
+    end
 
     def as_factor(other) = other.is_a?(NArray) ? other : (self.class.upcast(other.class) || self.class).cast(other)
 

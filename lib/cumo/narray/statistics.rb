@@ -1,0 +1,75 @@
+# frozen_string_literal: true
+
+module Cumo
+  # Covariance, and what composes from sorting.
+  class NArray
+    # The covariance matrix of the rows, with those of +y+ below them. Of one vector, its variance.
+    # +fweights+ says how often each column was observed, and +aweights+ how much it counts.
+    def cov(y = nil, ddof: 1, fweights: nil, aweights: nil)
+      rows = as_inexact(y ? NArray.vstack([self, y]) : view)
+      frequencies, importances = [fweights, aweights].map { |weights| weights && checked_weights(weights, rows) }
+      weights = frequencies && importances ? frequencies * importances : frequencies || importances
+      return weighted_covariance(rows, weights, degrees_of_freedom(weights, importances, ddof)) if weights
+
+      centred = rows - rows.mean(axis: -1, keepdims: true)
+      scaled_products(centred, centred, [rows.shape.fetch(-1) - ddof, 0].max)
+    end
+
+    # The value below which +q+ percent of the elements lie, along +axis+ or of all. It interpolates linearly.
+    def percentile(q, axis: nil)
+      raise ArgumentError, "a percentile must be from 0 to 100, not #{q}" unless q.between?(0, 100)
+      return (ndim.zero? ? expand_dims(0) : flatten).percentile(q, axis: 0) unless axis
+
+      axis = checked_axis(axis)
+      numbers = view #: real_array
+      interpolated(numbers.sort(axis: axis), axis, q / 100.0 * (shape.fetch(axis) - 1))
+    end
+
+    # The positions along +axis+ that would sort it. #sort_index gives flat positions instead.
+    def argsort(axis_argument = -1, axis: axis_argument)
+      axis = checked_axis(axis)
+      numbers = view #: real_array
+      (numbers.sort_index(axis: axis) / shape.drop(axis + 1).reduce(1, :*)) % shape.fetch(axis)
+    end
+
+    private
+
+    def as_inexact(array) = array.respond_to?(:isnan) ? array : DFloat.cast(array)
+
+    def checked_weights(weights, rows)
+      weights = NArray.cast(weights).view
+      return weights if weights.shape == rows.shape.last(1)
+
+      raise ShapeError, "weights of shape #{weights.shape} do not fit observations of shape #{rows.shape}"
+    end
+
+    # An array of one element, so that nothing waits for the sums.
+    def degrees_of_freedom(weights, importances, ddof)
+      weights = DFloat.cast(weights)
+      total = weights.sum(keepdims: true)
+      DFloat.maximum(total - (importances ? (weights * importances).sum(keepdims: true) * ddof / total : ddof), 0)
+    end
+
+    def weighted_covariance(rows, weights, divisor)
+      sums = (rows * weights).sum(axis: -1, keepdims: true)
+      centred = rows - (sums / weights.sum(keepdims: true))
+      scaled_products(centred * weights, centred, centred.class.cast(divisor))
+    end
+
+    def scaled_products(left, right, divisor)
+      return (left.mulsum(right.conj, keepdims: true) / divisor)[0] if left.ndim == 1
+
+      left.dot(right.swapaxes(-1, -2).conj) / divisor
+    end
+
+    def interpolated(sorted, axis, position)
+      below = position.floor
+      low = sorted[*along(axis, below)]
+      return low if below == shape.fetch(axis) - 1
+
+      # The gap between two integers may not fit their dtype.
+      low, high = [low, sorted[*along(axis, below + 1)]].map { |side| side.is_a?(NArray) ? as_inexact(side) : side }
+      low + ((high - low) * (position - below))
+    end
+  end
+end

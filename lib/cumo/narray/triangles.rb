@@ -1,0 +1,78 @@
+# frozen_string_literal: true
+
+module Cumo
+  # Diagonals and triangles of the last two axes. Diagonal +k+ lies +k+ columns right of the main one.
+  class NArray
+    class << self
+      # The flat positions of diagonal +k+ in a matrix of +m+ rows and +n+ columns.
+      def diag_indices(m, n, k = 0)
+        row = [-k, 0].max
+        count = [m - row, n - row - k].min
+        (m * n > Int32::MAX ? Int64 : Int32).new([count, 0].max).seq(count.positive? ? (row * (n + 1)) + k : 0, n + 1)
+      end
+
+      # The flat positions on and above diagonal +k+ in a matrix of +m+ rows and +n+ columns.
+      def triu_indices(m, n, k = 0) = diagonal_numbers(m, n).ge(k).where
+
+      # The flat positions on and below diagonal +k+ in a matrix of +m+ rows and +n+ columns.
+      def tril_indices(m, n, k = 0) = diagonal_numbers(m, n).le(k).where
+
+      private
+
+      def diagonal_numbers(m, n) = Int64.new(1, n).seq - Int64.new(m, 1).seq
+    end
+
+    # Square matrices that have the last axis as diagonal +k+, and zeros elsewhere.
+    def diag(k = 0)
+      raise ShapeError, "diag needs at least one axis, not shape #{shape}" if ndim.zero?
+
+      side = shape.fetch(-1) + k.abs
+      matrices = self.class.zeros(*shape.take(ndim - 1), side, side)
+      matrices.diagonal(k).store(self) unless empty?
+      matrices
+    end
+
+    # The sum of a diagonal of two axes, by default the last two.
+    def trace(offset = nil, axes = nil, nan: false)
+      elements = diagonal(offset, axes) #: numeric_array
+      elements.sum(axis: -1, nan: nan)
+    end
+
+    # The flat positions of diagonal +k+ in one matrix.
+    def diag_indices(k = 0) = NArray.diag_indices(*matrix_shape, k)
+
+    # The flat positions on and above diagonal +k+ in one matrix.
+    def triu_indices(k = 0) = NArray.triu_indices(*matrix_shape, k)
+
+    # The flat positions on and below diagonal +k+ in one matrix.
+    def tril_indices(k = 0) = NArray.tril_indices(*matrix_shape, k)
+
+    # A copy with zeros below diagonal +k+.
+    def triu(k = 0) = dup.triu!(k)
+
+    # A copy with zeros above diagonal +k+.
+    def tril(k = 0) = dup.tril!(k)
+
+    # Writes zeros below diagonal +k+.
+    def triu!(k = 0) = clear_in_each_matrix(tril_indices(k - 1))
+
+    # Writes zeros above diagonal +k+.
+    def tril!(k = 0) = clear_in_each_matrix(triu_indices(k + 1))
+
+    private
+
+    def matrix_shape
+      raise ShapeError, "a matrix needs at least two axes, not shape #{shape}" if ndim < 2
+
+      [shape.fetch(-2), shape.fetch(-1)]
+    end
+
+    def clear_in_each_matrix(positions)
+      return self if positions.empty? || empty?
+
+      area = matrix_shape.reduce(1, :*)
+      self[ndim == 2 ? positions : (Int64.new(size / area, 1).seq(0, area) + positions).flatten] = 0
+      self
+    end
+  end
+end
