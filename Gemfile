@@ -9,6 +9,10 @@ gem "rake", "~> 13.0"
 gem "rake-compiler", "~> 1.2"
 gem "test-unit", "~> 3.5"
 
+# The tests and examples run these, as they are and renamed.
+gem "red-chainer", "~> 0.4.1"
+gem "red-datasets", "~> 0.2.1"
+
 group :lint, optional: true do
   gem "rubocop", "~> 1.92.2"
   gem "steep", "~> 1.9"
