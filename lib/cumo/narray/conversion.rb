@@ -31,7 +31,7 @@ module Cumo
 
     # Whether +other+ has the same shape and equal elements.
     def ==(other)
-      other = NArray.cast(other) if other.is_a?(Array) || other.is_a?(Numeric)
+      other = comparable(other)
       return false unless other.is_a?(NArray) && shape == other.shape
 
       empty? || (is_a?(Bit) ? other.eq(self) : eq(other)).all?
@@ -40,6 +40,10 @@ module Cumo
     end
 
     private
+
+    def comparable(other)
+      other.is_a?(Array) || other.is_a?(Numeric) ? NArray.cast(other) : NumoBridge.import(other)
+    end
 
     def only_element(wanted)
       raise TypeError, "cannot convert #{self.class} of shape #{shape} to #{wanted}" unless size == 1

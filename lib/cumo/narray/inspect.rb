@@ -36,6 +36,19 @@ module Cumo
 
     class << self
       attr_accessor :rows, :columns
+
+      def format_number(value)
+        case value
+        when Float then format_float("%g", value)
+        when Complex then "#{format_float("%g", value.real)}#{format_float("%+g", value.imaginary)}i"
+        else value.to_s
+        end
+      end
+
+      private
+
+      # C spells infinity and NaN in lower case.
+      def format_float(pattern, value) = format(pattern, value).downcase
     end
 
     def initialize(array)
@@ -44,7 +57,7 @@ module Cumo
     end
 
     def text
-      return format_element(@array.extract_cpu) if @array.ndim.zero?
+      return Inspector.format_number(@array.extract_cpu) if @array.ndim.zero?
 
       total = @extents.reduce(1, :*)
       shown = [Inspector.rows || total, total].min.clamp(1, total)
@@ -71,24 +84,13 @@ module Cumo
       room = Inspector.columns
       shown = [] #: Array[String]
       length.times do |column|
-        shown << format_element(@array.aref_cpu((row * length) + column))
+        shown << Inspector.format_number(@array.aref_cpu((row * length) + column))
         next unless room && (room -= shown.last.size + 2) < (2 * @array.ndim) + 3
 
         return shown.fill("...", -1).join(", ")
       end
       shown.join(", ")
     end
-
-    def format_element(value)
-      case value
-      when Float then format_float("%g", value)
-      when Complex then "#{format_float("%g", value.real)}#{format_float("%+g", value.imaginary)}i"
-      else value.to_s
-      end
-    end
-
-    # C spells infinity and NaN in lower case.
-    def format_float(pattern, value) = format(pattern, value).downcase
   end
   private_constant :Inspector
 end

@@ -1,0 +1,90 @@
+# frozen_string_literal: true
+
+module Cumo
+  # The order of the bytes in an element. Swapping sets a flag, which arithmetic and #to_a ignore.
+  class NArray
+    # Whether the bytes are the reverse of the host's order.
+    def byte_swapped? = false
+
+    # Whether the bytes are in the host's order.
+    def host_order? = !byte_swapped?
+
+    # Whether the least significant byte comes first.
+    def little_endian? = host_order? == ByteOrder::LITTLE_ENDIAN_HOST
+
+    # Whether the most significant byte comes first.
+    def network_order? = !little_endian?
+
+    # A copy with the bytes of each element reversed, or the array itself if it is +inplace+.
+    # A complex number is reversed as a whole, which also exchanges its parts.
+    def swap_byte
+      swapped = ByteOrder.reverse(view)
+      ByteOrder.flag(inplace? ? store(swapped) : swapped, host_order?)
+    end
+
+    # The array in the host's byte order: itself if it is so already.
+    def to_host = host_order? ? self : swap_byte
+
+    # The array in the reverse of the host's byte order: itself if it is so already.
+    def to_swapped = byte_swapped? ? self : swap_byte
+
+    # The array in big-endian order: itself if it is so already.
+    def to_network = network_order? ? self : swap_byte
+
+    # The array in little-endian order: itself if it is so already.
+    def to_vacs = little_endian? ? self : swap_byte
+
+    alias vacs_order? little_endian?
+    alias hton swap_byte
+  end
+
+  # Reverses the bytes of elements, and remembers which arrays hold such bytes.
+  module ByteOrder
+    LITTLE_ENDIAN_HOST = [1].pack("S") == [1].pack("v")
+
+    # Extends an array once it is swapped, so that no other array pays for handing the flag on.
+    module Flagged
+      def byte_swapped? = @byte_swapped
+
+      %i[[] at slice view dup inplace reshape flatten transpose swapaxes reverse diagonal expand_dims].each do |name|
+        define_method(name) do |*arguments|
+          result = super(*arguments)
+          result.is_a?(NArray) ? ByteOrder.flag(result, byte_swapped?) : result
+        end
+      end
+    end
+
+    class << self
+      def flag(array, swapped)
+        return array if array.byte_swapped? == swapped
+
+        array.instance_variable_set(:@byte_swapped, swapped)
+        array.extend(Flagged)
+      end
+
+      def reverse(array)
+        case array
+        when Bit, Int8, UInt8 then array.class.new(array.shape).store(array)
+        when Int16, Int32, Int64, UInt16, UInt32, UInt64 then reverse_integers(array)
+        when SFloat, DFloat, SComplex, DComplex then reverse_floats(array)
+        else raise TypeError, "the elements of #{array.class} have no byte order"
+        end
+      end
+
+      private
+
+      # Exchanges neighbouring bytes, then pairs of them, then fours.
+      def reverse_integers(array)
+        bits = 8 * array.class.byte_size
+        [8, 16, 32].select { |width| width < bits }.reduce(array) do |value, width|
+          mask = ((1 << bits) - 1) / ((1 << width) + 1)
+          ((value & mask) << width) | ((value >> width) & mask)
+        end
+      end
+
+      # No op reads the bits of a float, so these visit the host. Reversing the string also reverses the elements.
+      def reverse_floats(array) = array.class.from_binary(array.reverse.to_binary.reverse!, array.shape)
+    end
+  end
+  private_constant :ByteOrder
+end

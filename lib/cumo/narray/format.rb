@@ -1,0 +1,25 @@
+# frozen_string_literal: true
+
+module Cumo
+  # The elements as Strings.
+  class NArray
+    # An RObject of the same shape, which holds <tt>pattern % element</tt>. Floats default to C's <tt>%g</tt>.
+    def format(pattern = nil)
+      texts = format_to_a(pattern).flatten
+      empty? ? RObject.new(shape) : RObject.cast(texts).reshape!(shape)
+    end
+
+    # The Strings of #format, nested as in #to_a.
+    def format_to_a(pattern = nil) = format_nested(to_a, [ndim, 1].max, pattern)
+
+    private
+
+    # Counts the levels, because an element of an RObject may itself be an Array.
+    def format_nested(value, depth, pattern)
+      return value.map { |part| format_nested(part, depth - 1, pattern) } if depth.positive?
+      return pattern % value if pattern
+
+      is_a?(RObject) ? value.to_s : Inspector.format_number(value)
+    end
+  end
+end

@@ -1,0 +1,50 @@
+# frozen_string_literal: true
+
+module Cumo
+  # Marshal's hooks. The data is Numo's: a version, the shape, flags and the elements in row-major order.
+  class NArray
+    MARSHAL_VERSION = 1
+    MARSHAL_SWAPPED = 1
+    private_constant :MARSHAL_VERSION, :MARSHAL_SWAPPED
+
+    # What Marshal.dump writes for this array.
+    def marshal_dump = [MARSHAL_VERSION, shape, byte_swapped? ? MARSHAL_SWAPPED : 0, dump_elements]
+
+    # Becomes the array that #marshal_dump described.
+    # @raise [ArgumentError] if +data+ is malformed, which leaves the array as it was
+    def marshal_load(data)
+      check_marshal_data(data)
+      _, extents, flags, elements = data
+      load_elements(elements, extents)
+      ByteOrder.flag(self, flags.allbits?(MARSHAL_SWAPPED))
+    end
+
+    private
+
+    # Marshal writes a String's encoding, and this is the one that Numo gives its bytes.
+    def dump_elements = to_binary.force_encoding(Encoding::US_ASCII)
+
+    def load_elements(bytes, extents)
+      raise ArgumentError, "the elements of #{self.class} must be a String, not #{bytes.class}" unless bytes in String
+
+      initialize_copy(self.class.from_binary(bytes, extents))
+    end
+
+    def check_marshal_data(data)
+      unless data.is_a?(Array) && data.size == 4 && data[2].is_a?(Integer)
+        raise ArgumentError, "the marshal data of #{self.class} must be [version, shape, flags, elements]"
+      end
+      unless MARSHAL_VERSION.eql?(data[0])
+        raise ArgumentError, "marshal version #{data[0].inspect} is not supported, only #{MARSHAL_VERSION}"
+      end
+
+      check_marshal_shape(data[1])
+    end
+
+    def check_marshal_shape(extents)
+      return if extents.is_a?(Array) && extents.all? { |extent| extent.is_a?(Integer) && extent.between?(0, 2**62) }
+
+      raise ArgumentError, "the marshal data of #{self.class} has the invalid shape #{extents.inspect}"
+    end
+  end
+end
