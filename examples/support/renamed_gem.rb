@@ -49,12 +49,14 @@ module RenamedGem
       files.filter_map { |file| Gem::Specification.load(file) }
     end
 
+    # A finalizer runs after the at_exit hooks, in which test frameworks may still load files.
     def scratch
       @scratch ||= Dir.mktmpdir("renamed-gems").tap do |folder|
-        owner = Process.pid
-        # A finalizer runs after the at_exit hooks, in which test frameworks may still load files.
-        ObjectSpace.define_finalizer(self, proc { FileUtils.rm_rf(folder) if Process.pid == owner })
+        ObjectSpace.define_finalizer(folder, remover(folder.dup, Process.pid))
       end
     end
+
+    # A forked child leaves the folder to its parent.
+    def remover(folder, owner) = proc { FileUtils.rm_rf(folder) if Process.pid == owner }
   end
 end
