@@ -8,7 +8,7 @@ module Cumo
   # Like Marshal.load, it can make objects of any class, so give it only data that you trust.
   # @param source [String, IO] the dump, or a stream that is left just after it
   def self.load_numo(source)
-    stream = source.respond_to?(:read) ? source : StringIO.new(source)
+    stream = source.is_a?(String) ? StringIO.new(source) : source
     Marshal.load(NumoDump.new(stream).renamed) # rubocop:disable Security/MarshalLoad
   end
 
@@ -17,7 +17,8 @@ module Cumo
   class NumoDump
     # What follows each type byte in version 4.8 of the format.
     FIELDS = {
-      "0" => [], "T" => [], "F" => [], "i" => %i[number], "@" => %i[number], "l" => %i[byte digits],
+      "0" => %i[nothing], "T" => %i[nothing], "F" => %i[nothing],
+      "i" => %i[number], "@" => %i[number], "l" => %i[byte digits],
       "f" => %i[bytes], '"' => %i[bytes], "/" => %i[bytes byte], ":" => %i[symbol], ";" => %i[symbol_link],
       "[" => %i[list], "{" => %i[pairs], "}" => %i[pairs object], "I" => %i[object pairs],
       "c" => %i[path], "m" => %i[path], "M" => %i[path],
@@ -49,6 +50,7 @@ module Cumo
       fields.map { |field| send(field) }.first
     end
 
+    def nothing = nil
     def list = number.times { object }
     def pairs = (2 * number).times { object }
     def bytes = take(number)
@@ -68,18 +70,18 @@ module Cumo
     # A small number is one byte, offset by 5. Otherwise that byte has the sign and counts the bytes that follow.
     def number
       head = (byte ^ 128) - 128
-      return head - (5 * (head <=> 0)) if head.abs > 4
+      return head - (head.negative? ? -5 : 5) if head.abs > 4
 
       value = (0...head.abs).sum { |place| byte << (8 * place) }
-      head.negative? ? value - (256**head.abs) : value
+      head.negative? ? value - (1 << (8 * head.abs)) : value
     end
 
-    def byte = @copy.getbyte(take(1).begin)
+    def byte = @copy.getbyte(take(1).begin).to_i
 
     # Copies +count+ bytes, and gives their span in the copy.
     def take(count)
       chunk = @stream.read(count)
-      raise ArgumentError, "the dump is too short" unless chunk&.bytesize == count
+      raise ArgumentError, "the dump is too short" if chunk.nil? || chunk.bytesize < count
 
       @copy << chunk.force_encoding(Encoding::BINARY)
       (@copy.bytesize - count)...@copy.bytesize

@@ -10,13 +10,14 @@ module Cumo
     # What Marshal.dump writes for this array.
     def marshal_dump = [MARSHAL_VERSION, shape, byte_swapped? ? MARSHAL_SWAPPED : 0, dump_elements]
 
-    # Becomes the array that #marshal_dump described.
+    # Becomes the array that #marshal_dump described, in the host's byte order.
     # @raise [ArgumentError] if +data+ is malformed, which leaves the array as it was
     def marshal_load(data)
       check_marshal_data(data)
       _, extents, flags, elements = data
       load_elements(elements, extents)
-      ByteOrder.flag(self, flags.allbits?(MARSHAL_SWAPPED))
+      store(ByteOrder.reverse(view)) if flags.allbits?(MARSHAL_SWAPPED) && !is_a?(RObject)
+      ByteOrder.flag(self, false)
     end
 
     private
