@@ -5,7 +5,7 @@ module Cumo
   class NArray
     # A copy without the slices that +index+ selects along +axis+. Without an axis, the array is flattened.
     def delete(index, axis = nil)
-      return (ndim.zero? ? expand_dims(0) : flatten).delete(index, 0) unless axis
+      return flatten.delete(index, 0) unless axis
 
       axis = checked_axis(axis)
       kept = Bit.ones(shape.fetch(axis))
@@ -17,10 +17,7 @@ module Cumo
     # Without an axis, the array and the values are flattened.
     def insert(positions, values, axis: nil)
       values = self.class.cast(values)
-      unless axis
-        flat = ndim.zero? ? expand_dims(0) : flatten
-        return flat.insert(positions, values.ndim > 1 ? values.flatten : values, axis: 0)
-      end
+      return flatten.insert(positions, values.flatten, axis: 0) unless axis
 
       axis = checked_axis(axis)
       slices = as_slices(values, axis, positions.is_a?(Numeric))
@@ -53,7 +50,7 @@ module Cumo
       raise ShapeError, "positions must be a list, not of shape #{places.shape}" if places.ndim > 1
       return places if places.empty?
 
-      outside = places.minmax.map(&:to_i).find { |place| !place.between?(-length - 1, length) }
+      outside = places.minmax.map(&:to_i).grep_v((-length - 1)..length).first
       raise IndexError, "cannot insert at #{outside} in an axis of size #{length}" if outside
 
       places + (Int64.cast(places.lt(0)) * (length + 1))

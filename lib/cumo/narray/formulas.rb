@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+# Adds the formulas to the dtypes that can compute them.
 module Cumo
   # Arithmetic that composes from the elementwise operators, and so fuses with them.
   class NArray
@@ -18,8 +19,8 @@ module Cumo
     # The differences of neighbours along +axis+, taken +n+ times over.
     def diff(n = 1, axis: -1)
       axis = checked_axis(axis)
-      raise ShapeError, "cannot take #{n} differences along axis #{axis} of shape #{shape}" if n.negative? ||
-                                                                                               n >= shape.fetch(axis)
+      possible = (0...shape.fetch(axis)).cover?(n)
+      raise ShapeError, "cannot take #{n} differences along axis #{axis} of shape #{shape}" unless possible
       return dup if n.zero?
 
       numbers = self #: numeric_array

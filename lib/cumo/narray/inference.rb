@@ -25,11 +25,7 @@ module Cumo
 
       private
 
-      def as_list(value)
-        raise TypeError, "cannot make an array of #{value.class}" unless value.respond_to?(:to_a)
-
-        value.to_a
-      end
+      def as_list(value) = value.respond_to?(:to_a) ? value.to_a : value
 
       def as_model(value)
         raise TypeError, "cannot infer a dtype and shape from #{value.class}" if value.is_a?(Range)

@@ -40,7 +40,7 @@ module Cumo
     # A copy with +other+ at the end of +axis+, in this dtype. Without an axis, both are flattened.
     def append(other, axis: nil)
       other = self.class.cast(other)
-      return self.class.hstack([self, other].map { |part| part.ndim > 1 ? part.flatten : part }) unless axis
+      return self.class.hstack([flatten, other.flatten]) unless axis
       raise DimensionError, "cannot append shape #{other.shape} to shape #{shape}" unless other.ndim == ndim
 
       self.class.concatenate([self, other], axis: axis)

@@ -14,7 +14,7 @@ module Cumo
     # Each slice along +axis+ several times over: +counts+ is one number for all, or one for each.
     # Without an axis, the array is flattened.
     def repeat(counts, axis: nil)
-      return (ndim.zero? ? expand_dims(0) : flatten).repeat(counts, axis: 0) unless axis
+      return flatten.repeat(counts, axis: 0) unless axis
 
       axis = checked_axis(axis)
       length = shape.fetch(axis)

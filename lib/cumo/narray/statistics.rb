@@ -18,7 +18,7 @@ module Cumo
     # The value below which +q+ percent of the elements lie, along +axis+ or of all. It interpolates linearly.
     def percentile(q, axis: nil)
       raise ArgumentError, "a percentile must be from 0 to 100, not #{q}" unless q.between?(0, 100)
-      return (ndim.zero? ? expand_dims(0) : flatten).percentile(q, axis: 0) unless axis
+      return flatten.percentile(q, axis: 0) unless axis
 
       axis = checked_axis(axis)
       numbers = view #: real_array
@@ -64,11 +64,13 @@ module Cumo
 
     def interpolated(sorted, axis, position)
       below = position.floor
-      low = sorted[*along(axis, below)]
-      return low if below == shape.fetch(axis) - 1
+      # Reading from a copy fetches two elements, not a window of their neighbours.
+      pair = sorted[*along(axis, below..[below + 1, shape.fetch(axis) - 1].min)].dup
+      low, high = pair.each_over_axis(axis).to_a
+      return low unless high
 
       # The gap between two integers may not fit their dtype.
-      low, high = [low, sorted[*along(axis, below + 1)]].map { |side| side.is_a?(NArray) ? as_inexact(side) : side }
+      low, high = [low, high].map { |side| side.is_a?(NArray) ? as_inexact(side) : side }
       low + ((high - low) * (position - below))
     end
   end
