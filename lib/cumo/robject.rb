@@ -1,1 +1,26 @@
 # frozen_string_literal: true
+
+require_relative "interchange"
+require_relative "robject/addressing"
+require_relative "robject/captions"
+require_relative "robject/literal"
+require_relative "robject/storage"
+require_relative "robject/construction"
+require_relative "robject/elementwise"
+require_relative "robject/reductions"
+require_relative "robject/conversion"
+
+module Cumo
+  # An array of Ruby objects. It lives on the host, and computes at once with the objects' own methods.
+  class RObject
+    ELEMENT_BIT_SIZE = 64
+    ELEMENT_BYTE_SIZE = 8
+    CONTIGUOUS_STRIDE = 8
+
+    # The class of the result for each class of operand.
+    UPCAST = [
+      Array, Integer, Float, Complex, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64,
+      SFloat, DFloat, SComplex, DComplex, RObject
+    ].to_h { |other| [other, RObject] }.freeze
+  end
+end

@@ -1,0 +1,109 @@
+# frozen_string_literal: true
+
+module Cumo
+  # The layout of an array whose elements the engine cannot hold. An Int64 array of the same shape says where each
+  # element is stored, so the engine does the indexing and checks the axes. An includer supplies +view_at+
+  # and +caption_of+.
+  module Addressing
+    # The extent of each axis.
+    def shape = positions.shape
+
+    # The number of elements.
+    def size = positions.size
+
+    # The number of axes.
+    def ndim = positions.ndim
+
+    # Whether the elements lie row by row, without gaps.
+    def contiguous? = positions.contiguous?
+
+    # A view of all the elements.
+    def view = rearranged(:view, [])
+
+    # A view with one axis.
+    def flatten = rearranged(:flatten, [])
+
+    # A view with the axes in the given order, or else reversed.
+    def transpose(*axes) = rearranged(:transpose, axes)
+
+    # A view with two axes exchanged.
+    def swapaxes(first, second) = rearranged(:swapaxes, [first, second])
+
+    # A view with a new axis of size 1.
+    def expand_dims(axis) = rearranged(:expand_dims, [axis])
+
+    # A view that runs backwards along the axes.
+    def reverse(*axes) = rearranged(:reverse, reduced_axes(*axes))
+
+    # Like #[], but keeps the axes that an Integer selects from.
+    def slice(*indices) = rearranged(:slice, subscripts(indices))
+
+    # A view of the elements whose coordinates are listed, axis by axis.
+    def at(*indices) = rearranged(:at, subscripts(indices))
+
+    # A copy with another shape.
+    def reshape(*extents) = dup.reshape!(*extents)
+
+    # Changes the shape of a contiguous array.
+    def reshape!(*extents)
+      check_writable
+      positions.reshape!(*extents)
+      self
+    end
+
+    # A view that takes the results of operations on it.
+    def inplace = view.inplace!
+
+    # Whether operations write their results into this array.
+    def inplace? = positions.inplace?
+
+    # Makes operations write their results into this array. The positions carry the flag, so a frozen array can too.
+    def inplace! = tap { positions.inplace! }
+
+    # Makes operations give new arrays.
+    def out_of_place! = tap { positions.out_of_place! }
+
+    # Forbids writes, also through views.
+    def freeze = Kernel.instance_method(:freeze).bind_call(self)
+
+    # The class, the shape and the first elements.
+    def inspect
+      return super if empty? || !allocated?
+
+      captions = Captions.new(self) { |element| caption_of(element) }
+      "#{self.class}#{"(view)" if view?}#shape=[#{shape.join(",")}]\n#{Inspector.new(captions).text}"
+    end
+
+    alias length size
+    alias total size
+    alias rank ndim
+    alias not_inplace! out_of_place!
+
+    protected
+
+    def positions = @positions || raise("the array was allocated but never initialised")
+
+    private
+
+    def own(extents)
+      check_writable
+      @positions = Int64.new(*extents).seq
+      @owner = nil
+    end
+
+    def view? = !@owner.nil?
+
+    def check_writable
+      raise "cannot write to a frozen #{self.class}" if frozen? || @owner&.frozen?
+    end
+
+    def rearranged(name, arguments) = view_at(positions.send(name, *arguments), name, arguments)
+
+    def subscripts(indices) = indices.map { |index| index.is_a?(RObject) ? Int64.cast(index) : index }
+
+    def diagonal_along(*arguments) = rearranged(:diagonal_along, arguments)
+
+    def reduced_axes(*arguments) = positions.send(:reduced_axes, *arguments)
+  end
+  private_constant :Addressing
+end

@@ -1,0 +1,159 @@
+# frozen_string_literal: true
+
+module Cumo
+  # Arithmetic and comparison, by the objects' own operators. Nothing is written until every result is known.
+  class RObject
+    class << self
+      # The larger of each pair of elements.
+      def maximum(left, right, **options) = extreme(left, right, :>=, **options)
+
+      # The smaller of each pair of elements.
+      def minimum(left, right, **options) = extreme(left, right, :<=, **options)
+
+      private
+
+      def extreme(left, right, test, nan: false) # rubocop:disable Lint/UnusedMethodArgument -- as in Numo
+        cast(left).view.send(:combine, cast(right).view) { |x, y| x.public_send(test, y) ? x : y }
+      end
+    end
+
+    # @!method +(other)
+    #   Ruby's operator on each pair of elements. So too -, *, /, %, **, &, |, ^, << and >>.
+    %i[+ - * / % ** & | ^ << >>].each do |name|
+      define_method(name) { |other| combine(other) { |x, y| x.public_send(name, y) } } # steep:ignore
+    end
+
+    # @!method eq(other)
+    #   Ruby's comparison of each pair of elements, as a Bit. So too ne, gt, ge, lt and le.
+    { eq: :==, ne: :!=, gt: :>, ge: :>=, lt: :<, le: :<= }.each do |name, operator|
+      define_method(name) { |other| compare(other) { |x, y| x.public_send(operator, y) } } # steep:ignore
+    end
+
+    # Each element, negated.
+    def -@ = map(&:-@)
+
+    # Each element's complement.
+    def ~ = map(&:~)
+
+    # Each element's magnitude.
+    def abs = map(&:abs)
+
+    # Each element times itself.
+    def square = map { |x| x * x }
+
+    # 1 divided by each element.
+    def reciprocal = map { |x| 1 / x }
+
+    # -1, 0 or 1 for each element.
+    def sign = map { |x| x <=> 0 }
+
+    # Each element, rounded down.
+    def floor = map(&:floor)
+
+    # Each element, rounded up.
+    def ceil = map(&:ceil)
+
+    # Each element, rounded to the nearest Integer.
+    def round = map(&:round)
+
+    # Each element, rounded towards zero.
+    def trunc = map(&:truncate)
+
+    # A view: as in Numo, objects count as real.
+    def conj = view
+
+    # The quotients and the remainders.
+    def divmod(other)
+      divisor = operand(other)
+      pairs = view.combine(divisor.view) { |x, y| x.divmod(y) }
+      [deliver([self, divisor], pairs.shape, pairs.objects.map(&:first)), pairs.map(&:last)]
+    end
+
+    # Each element, held between the bounds. One of them may be nil.
+    def clip(min, max)
+      raise ArgumentError, "clip needs a min or a max" if min.nil? && max.nil?
+
+      combine(min, max) do |x, low, high|
+        raise OperationError, "min #{low.inspect} is greater than max #{high.inspect}" if low && high && low > high
+
+        clamped(x, low, high)
+      end
+    end
+
+    # Whether each pair of elements is equal to within a Float's rounding.
+    def nearly_eq(other)
+      compare(other) do |x, y|
+        raise TypeError, "cannot compare #{x.class} and #{y.class} as numbers" unless [x, y].all?(Numeric)
+
+        (x - y).abs <= (x.abs + y.abs) * Float::EPSILON * 2
+      end
+    end
+
+    # Whether each element is NaN.
+    def isnan = compare { |x| x.respond_to?(:nan?) && x.nan? }
+
+    # Whether each element is an infinity.
+    def isinf = compare { |x| infinity_of(x) }
+
+    # Whether each element is positive infinity.
+    def isposinf = compare { |x| infinity_of(x) == 1 }
+
+    # Whether each element is negative infinity.
+    def isneginf = compare { |x| infinity_of(x) == -1 }
+
+    # Whether each element is a finite number.
+    def isfinite = compare { |x| x.respond_to?(:finite?) && x.finite? }
+
+    alias pow **
+    alias > gt
+    alias >= ge
+    alias < lt
+    alias <= le
+    alias close_to nearly_eq
+    alias conjugate conj
+    alias im conj
+
+    protected
+
+    def combine(*others, &)
+      operands = [self, *others.map { |other| factor(other) }]
+      extents = common_shape(operands)
+      deliver(operands, extents, apply(operands, extents, &))
+    end
+
+    private
+
+    def compare(*others, &)
+      operands = [self, *others.map { |other| factor(other) }]
+      extents = common_shape(operands)
+      truths = apply(operands, extents, &).map { |truth| truth ? 1 : 0 }
+      Bit.new(extents).tap { |bits| bits.flatten.store(truths) }
+    end
+
+    def factor(other) = other.is_a?(Range) ? RObject.cast(other) : operand(other)
+
+    # The sum is never computed: the engine only broadcasts the shapes, or raises.
+    def common_shape(operands)
+      shapes = operands.map(&:shape).uniq - [[]]
+      shapes.size > 1 ? shapes.map { |extents| Int8.zeros(extents) }.reduce(:+).shape : shapes.first || []
+    end
+
+    def apply(operands, extents)
+      first, *rest = operands.map { |array| array.broadcast(extents) }
+      first.zip(*rest).map { |arguments| yield(*arguments) }
+    end
+
+    def deliver(operands, extents, values)
+      target = operands.find { |array| array.inplace? && array.shape == extents }
+      target ? target.write(values) : result_of(extents, values)
+    end
+
+    def clamped(x, low, high)
+      return low if low && x < low
+
+      high && x > high ? high : x
+    end
+
+    def infinity_of(x) = x.respond_to?(:infinite?) && x.infinite?
+  end
+end

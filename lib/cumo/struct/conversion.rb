@@ -1,0 +1,146 @@
+# frozen_string_literal: true
+
+module Cumo
+  # Records to and from lists, text and bytes. In a list, a record is an Array of its fields' values.
+  class Struct
+    class << self
+      # An array of the given records.
+      def [](*records) = cast(records)
+
+      # An array of the records in nested lists, or in an array with the same fields. A number sets every field.
+      def cast(source)
+        raise TypeError, "#{self} has no fields: make a record class with #{self}.new" if equal?(Struct)
+
+        case source
+        when self then source
+        when Array then from_list(source)
+        when Numeric then filled([]) { source }
+        when Struct then from_records(source)
+        else raise NArray::CastError, "cannot cast #{source.class} to #{self}"
+        end
+      end
+
+      # An array of the packed records in +bytes+.
+      def from_binary(bytes, shape = nil)
+        new(shape || (bytes.bytesize / [byte_size, 1].max)).tap { |records| records.store_binary(bytes) }
+      end
+      alias from_string from_binary
+
+      private
+
+      def prototypes = const_get(:DEFINITIONS).to_h { |name, prototype| [name, prototype] }
+
+      def filled(shape)
+        records = new(shape)
+        prototypes.each_with_index { |(name, prototype), i| records.field_set(name, yield(name, prototype, i)) }
+        records
+      end
+
+      def from_records(source)
+        own, other = [self, source.class].map { |record| record.send(:prototypes).transform_values(&:shape) }
+        raise NArray::CastError, "cannot cast fields #{other} to #{own}" unless own == other
+
+        filled(source.shape) { |name| source.field(name) }
+      end
+
+      def from_list(list)
+        shape = shape_of(list)
+        records = records_in(list, shape)
+        flat = filled([records.size]) do |_, prototype, i|
+          column_of(prototype, records.map { |record| record[i] })
+        end
+        shape.empty? ? flat[0].dup : flat.reshape!(*shape)
+      end
+
+      def shape_of(list)
+        part = [list] #: untyped
+        Array.new(list.empty? ? 1 : [depth_of(list) - record_depth, 0].max) { (part = listed(part[0])).size }
+      end
+
+      def listed(item)
+        return item unless item.is_a?(NArray)
+
+        item.ndim.zero? ? item.to_a[0] : item.to_a
+      end
+
+      def records_in(item, shape)
+        length = shape.first || prototypes.size
+        list = listed(item)
+        unless list.is_a?(Array) && list.size == length
+          raise NArray::ShapeError, "expected #{length} #{shape.empty? ? "fields" : "records"}, not #{list.inspect}"
+        end
+
+        shape.empty? ? [list] : list.flat_map { |part| records_in(part, shape.drop(1)) }
+      end
+
+      def column_of(prototype, values)
+        column = prototype.class.zeros(values.size, *prototype.shape)
+        values.empty? ? column : column.store(values)
+      end
+
+      # The first value lies this deep in a record. Any further nesting of a list is axes.
+      def record_depth
+        first = prototypes.values.first or return 1
+        1 + first.ndim + (first.is_a?(Struct) ? first.class.send(:record_depth) : 0)
+      end
+
+      def depth_of(item)
+        depth = 0
+        while item.is_a?(Array)
+          raise ArgumentError, "lists are nested more than 64 deep" if (depth += 1) > 64
+
+          item = item[0]
+        end
+        return depth unless item.is_a?(NArray)
+
+        depth + item.ndim + (item.is_a?(Struct) ? item.class.send(:record_depth) : 0)
+      end
+    end
+
+    # The records in nested Arrays.
+    def to_a
+      columns = flatten.fields.map(&:to_a)
+      records = RObject.new(size).send(:write, Array.new(size) { |i| columns.map { |column| column[i] } })
+      ndim.zero? ? records.to_a : records.reshape!(*shape).to_a
+    end
+
+    # Whether +other+ has the same class, shape and values.
+    def ==(other) = other.is_a?(self.class) && shape == other.shape && fields == other.fields
+
+    # The records' bytes, packed without padding. A Bit takes a byte.
+    def to_binary
+      bytes = UInt8.zeros(size, self.class.byte_size)
+      each_span do |field, dtype, span|
+        bytes[true, span] = UInt8.from_binary(dtype.cast(field).to_binary, [size, span.size])
+      end
+      bytes.to_binary
+    end
+    alias to_string to_binary
+
+    # Reads packed records from +string+, and returns the number of bytes read.
+    def store_binary(string, offset = 0)
+      bytes = UInt8.new(size, self.class.byte_size)
+      count = bytes.store_binary(string, offset)
+      records = self.class.new(shape)
+      records.each_span do |field, dtype, span|
+        field.store(dtype.from_binary(bytes[true, span].to_binary, field.shape))
+      end
+      store(records)
+      count
+    end
+
+    protected
+
+    def each_span
+      fields.zip(definitions) do |field, (_, _, offset, length)|
+        raise TypeError, "#{self.class} holds objects, which have no binary form" if field.is_a?(RObject)
+
+        yield field, field.is_a?(Bit) ? UInt8 : field.class, offset...(offset + length) unless field.empty?
+      end
+    end
+
+    private
+
+    def caption_of(record) = record.to_a.first.inspect
+  end
+end

@@ -1,0 +1,105 @@
+# frozen_string_literal: true
+
+module Cumo
+  # Reading and writing. A column holds one field of all the records, one to a row, and is shared by views.
+  class Struct
+    include Addressing
+
+    # An array of the given shape, in which every field is 0.
+    def initialize(*shape)
+      own(shape)
+      @columns = definitions.map { |_, prototype| prototype.class.zeros(size, *prototype.shape) }
+      @fields = dense_fields
+    end
+
+    # A view of a field, whose axes follow the array's. A plain field of one record is a Ruby number.
+    def field(key)
+      found = fields[number_of(key)].view
+      (frozen? ? found.freeze : found).extract
+    end
+
+    # Stores +value+ in a field.
+    def field_set(key, value)
+      check_writable
+      fields[number_of(key)].store(value)
+      value
+    end
+
+    # Each field has a reader and a writer of its name, unless arrays have a method of that name.
+    def method_missing(name, *arguments)
+      return super unless respond_to_missing?(name, false)
+
+      name.end_with?("=") ? field_set(name.to_s.chop, *arguments) : field(name, *arguments) # steep:ignore
+    end
+
+    # Stores the last argument in the records that the others select.
+    def []=(*indices)
+      raise ArgumentError, "wrong number of arguments (given 0, expected 1+)" if indices.empty?
+
+      value = indices.pop
+      found = indices.empty? ? positions.view : positions.aref_cpu(*subscripts(indices))
+      if found.is_a?(Integer) || found.send(:view?)
+        (indices.empty? ? self : self[*indices]).store(value)
+      else
+        view_at(found.flatten, :flatten, []).store(self.class.new(found.shape).store(value).flatten)
+      end
+    end
+
+    # Copies records, which are broadcast, from an array with the same fields or from nested lists.
+    # A number sets every field.
+    def store(source)
+      check_writable
+      records = self.class.cast(source)
+      Int8.new(shape).store(Int8.zeros(records.shape)) # Raises unless the shapes broadcast.
+      fields.zip(records.dup.fields) { |target, values| target.store(values) }
+      self
+    end
+    alias fill store
+
+    # Makes a freed array readable again. Its fields start as 0.
+    def allocate = tap { @columns.each(&:allocate) }
+
+    # Releases the fields' memory. False for a view or a freed array.
+    def free # rubocop:disable Naming/PredicateMethod -- Numo's name
+      return false if view?
+
+      check_writable
+      @columns.map(&:free).any?
+    end
+
+    # Queues the computation of every field, and returns the array.
+    def evaluate = tap { @columns.each(&:evaluate) }
+
+    # Forbids writes, also through views.
+    def freeze
+      @columns.each(&:freeze) unless view?
+      super
+    end
+
+    # The array itself: a record has no other form.
+    def extract = self
+    alias extract_cpu extract
+
+    protected
+
+    attr_reader :fields
+
+    private
+
+    def initialize_copy(original)
+      @owner = nil
+      initialize(original.shape)
+      original.send(:allocated?) ? fields.zip(original.fields) { |target, values| target.store(values) } : free
+      self
+    end
+
+    def respond_to_missing?(name, _) = !definition(name.to_s.delete_suffix("=")).nil?
+
+    def allocated? = @columns.all? { |column| column.send(:allocated?) }
+
+    def number_of(key)
+      found = definition(key) or raise TypeError, "#{self.class} has no field #{key.inspect}"
+      definitions.index { |other| other.equal?(found) } #: Integer
+    end
+  end
+end
