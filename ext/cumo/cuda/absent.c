@@ -2,11 +2,19 @@
 #include <stdio.h>
 
 #include "core/backend.h"
+#include "cuda/request.h"
+
+#define ABSENCE "Cumo was built without CUDA: install the CUDA Toolkit (12 or 13), then install Cumo again"
 
 const cumo_backend *
 cumo_cuda_open(char *text, size_t capacity)
 {
-    snprintf(text, capacity,
-             "Cumo was built without CUDA: install the CUDA Toolkit (12 or 13), then install Cumo again");
+    snprintf(text, capacity, ABSENCE);
     return NULL;
+}
+
+bool
+cumo_cuda_serve(cumo_call *call, cumo_request *request)
+{
+    return cumo_fail(call, CUMO_ERROR_CUDA, ABSENCE);
 }

@@ -32,6 +32,11 @@
     X(cuMemcpyDtoHAsync)             \
     X(cuModuleLoadData)              \
     X(cuModuleGetFunction)           \
+    X(cuModuleGetGlobal)             \
+    X(cuLinkCreate)                  \
+    X(cuLinkAddData)                 \
+    X(cuLinkComplete)                \
+    X(cuLinkDestroy)                 \
     X(cuModuleUnload)                \
     X(cuLaunchKernel)
 

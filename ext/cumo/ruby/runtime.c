@@ -4,6 +4,7 @@
 #include "core/stats.h"
 #include "expr/flush.h"
 #include "ruby/binding.h"
+#include "ruby/requests.h"
 
 static bool
 open_backend(cumo_call *call, void *backend)
@@ -211,4 +212,6 @@ cumo_rb_init_runtime(void)
     rb_define_singleton_method(pool, "used_bytes", used_bytes, 0);
     rb_define_singleton_method(pool, "free_bytes", free_bytes, 0);
     rb_define_singleton_method(pool, "total_bytes", total_bytes, 0);
+
+    cumo_rb_init_requests();
 }
