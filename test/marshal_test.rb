@@ -21,6 +21,12 @@ class MarshalTest < Test::Unit::TestCase
 
   def fixture(name) = File.join(__dir__, "fixtures", "#{name}.marshal")
 
+  def assert_sample(loaded)
+    expected = MarshalSample.build(Numo)
+    assert_same_value(expected.except(:objects), loaded)
+    assert_equal([Cumo::RObject, expected[:objects].to_a], [loaded[:objects].class, loaded[:objects].to_a])
+  end
+
   data(:dtype, Samples::NUMERIC)
   test "a dump is Numo's but for the class name" do |data|
     LAYOUTS.each do |layout|
@@ -48,15 +54,14 @@ class MarshalTest < Test::Unit::TestCase
   end
 
   test "the stored dumps still load, and Cumo still writes the same" do
-    expected = MarshalSample.build(Numo)
-    assert_same_value(expected, Marshal.load(File.binread(fixture("cumo"))))
-    assert_same_value(expected, File.open(fixture("numo"), "rb") { |file| Cumo.load_numo(file) })
+    assert_sample(Marshal.load(File.binread(fixture("cumo"))))
+    assert_sample(File.open(fixture("numo"), "rb") { |file| Cumo.load_numo(file) })
     assert_equal(File.binread(fixture("cumo")), Marshal.dump(MarshalSample.build(Cumo)))
   end
 
   test "loading Numo's dump does not need Numo" do
     loaded, numo = in_child("[Cumo.load_numo(File.binread(#{fixture("numo").dump})), defined?(Numo)]")
-    assert_same_value(MarshalSample.build(Numo), loaded)
+    assert_sample(loaded)
     assert_nil(numo)
   end
 

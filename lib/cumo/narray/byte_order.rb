@@ -48,7 +48,8 @@ module Cumo
 
       %i[[] at slice view dup inplace reshape flatten transpose swapaxes reverse diagonal expand_dims].each do |name|
         define_method(name) do |*arguments|
-          result = super(*arguments)
+          # @type self: NArray
+          result = method(name).super_method&.call(*arguments)
           result.is_a?(NArray) ? ByteOrder.flag(result, byte_swapped?) : result
         end
       end
@@ -76,10 +77,11 @@ module Cumo
       # Exchanges neighbouring bytes, then pairs of them, then fours.
       def reverse_integers(array)
         bits = 8 * array.class.byte_size
-        [8, 16, 32].select { |width| width < bits }.reduce(array) do |value, width|
+        [8, 16, 32].select { |width| width < bits }.each do |width|
           mask = ((1 << bits) - 1) / ((1 << width) + 1)
-          ((value & mask) << width) | ((value >> width) & mask)
+          array = ((array & mask) << width) | ((array >> width) & mask)
         end
+        array
       end
 
       # No op reads the bits of a float, so these visit the host. Reversing the string also reverses the elements.

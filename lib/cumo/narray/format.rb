@@ -5,8 +5,7 @@ module Cumo
   class NArray
     # An RObject of the same shape, which holds <tt>pattern % element</tt>. Floats default to C's <tt>%g</tt>.
     def format(pattern = nil)
-      texts = format_to_a(pattern).flatten
-      empty? ? RObject.new(shape) : RObject.cast(texts).reshape!(shape)
+      RObject.allocate.marshal_load([MARSHAL_VERSION, shape, 0, format_to_a(pattern).flatten])
     end
 
     # The Strings of #format, nested as in #to_a.

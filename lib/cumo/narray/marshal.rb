@@ -26,9 +26,10 @@ module Cumo
     def dump_elements = to_binary.force_encoding(Encoding::US_ASCII)
 
     def load_elements(bytes, extents)
-      raise ArgumentError, "the elements of #{self.class} must be a String, not #{bytes.class}" unless bytes in String
+      raise ArgumentError, "#{self.class} loads from a String, not from #{bytes.class}" unless bytes.is_a?(String)
 
-      initialize_copy(self.class.from_binary(bytes, extents))
+      loaded = self.class.from_binary(bytes, extents) #: self
+      initialize_copy(loaded)
     end
 
     def check_marshal_data(data)
