@@ -28,6 +28,7 @@ module Cumo
       values = new(count) #: NArray & LogSequence
       step = count > 1 ? (last - first) / (count - 1.0) : 0 # steep:ignore UnresolvedOverloading
       values.logseq(first, step, base)
+      values
     end
 
     # An unallocated array of the same dtype and shape.

@@ -41,7 +41,8 @@ module Cumo
 
       ranks = Int64.new(places.size).seq
       earlier = places.new_narray
-      earlier[((places * places.size) + ranks).sort_index] = ranks
+      keys = (places * places.size) + ranks #: Int64
+      earlier[keys.sort_index] = ranks
       places + earlier
     end
 

@@ -5,16 +5,10 @@ module Cumo
   # Arithmetic that composes from the elementwise operators, and so fuses with them.
   class NArray
     # Degrees as radians.
-    def deg2rad
-      degrees = self #: numeric_array
-      degrees * (Math::PI / 180)
-    end
+    def deg2rad = as_numbers * (Math::PI / 180)
 
     # Radians as degrees.
-    def rad2deg
-      radians = self #: numeric_array
-      radians * (180 / Math::PI)
-    end
+    def rad2deg = as_numbers * (180 / Math::PI)
 
     # The differences of neighbours along +axis+, taken +n+ times over.
     def diff(n = 1, axis: -1)
@@ -23,21 +17,26 @@ module Cumo
       raise ShapeError, "cannot take #{n} differences along axis #{axis} of shape #{shape}" unless possible
       return dup if n.zero?
 
-      numbers = self #: numeric_array
-      n.times { numbers = numbers[*along(axis, 1..)] - numbers[*along(axis, 0...-1)] }
-      numbers
+      (1..n).reduce(self) { |array, _| gaps(array[*along(axis, 0...-1)], array[*along(axis, 1..)]) }
     end
+
+    private
+
+    def gaps(earlier, later) = later - earlier
+
+    # For the type checker: only the dtype, at run time, decides which arithmetic an array has.
+    def as_numbers = self
   end
 
   # Polynomials, for the dtypes that have arithmetic.
   module Polynomial
     # <tt>a0 + a1 * x + a2 * x**2 + ...</tt> for each element +x+, in this dtype. A coefficient may be an array.
     def poly(constant, *coefficients)
-      terms = [constant, *coefficients].reverse.map { |term| self.class.cast(term).view } #: Array[numeric_array]
-      x = view #: numeric_array
-      result = terms.drop(1).reduce(terms.fetch(0)) { |total, term| (total * x) + term }
-      result += new_zeros if coefficients.empty?
-      inplace? && result.shape == shape ? store(result) : result
+      x = as_numbers.view
+      highest, *others = [constant, *coefficients].reverse.map { |term| x.class.cast(term).view }
+      result = others.empty? ? x.new_zeros + highest : highest
+      others.each { |term| result = (x * result) + term }
+      inplace? && result.shape == shape ? as_numbers.store(result) : result
     end
   end
 
@@ -49,12 +48,12 @@ module Cumo
       exponents = wide.new(shape).seq(start, step) #: numeric_array
       bases = wide.cast(base) #: numeric_array
       store(bases**exponents)
+      self
     end
   end
   private_constant :Polynomial, :LogSequence
 
-  inexact = [SFloat, DFloat, SComplex, DComplex]
-  inexact << RObject if const_defined?(:RObject, false)
+  inexact = [SFloat, DFloat, SComplex, DComplex, RObject]
   [Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, *inexact].each { |dtype| dtype.include(Polynomial) }
   inexact.each { |dtype| dtype.include(LogSequence) }
 end

@@ -38,14 +38,13 @@ module Cumo
       from_end = axis ? checked_axis(axis) - ndim : -1
       raise ArgumentError, "axis #{axis} is out of range for shape #{other.shape}" if axis && other.ndim < -from_end
 
-      columns = expand_dims(from_end) #: numeric_array
-      columns * (other.ndim.zero? ? other : other.expand_dims(from_end - 1))
+      as_numbers.expand_dims(from_end) * (other.ndim.zero? ? other : other.expand_dims(from_end - 1))
     end
 
     # The Kronecker product: a block for each element, which is +other+ times that element.
     def kron(other)
       other = NArray.cast(other).view
-      factors = view #: numeric_array
+      factors = as_numbers.view
       return factors * other if ndim.zero? || other.ndim.zero?
 
       rank = [ndim, other.ndim].max
@@ -55,15 +54,16 @@ module Cumo
     private
 
     def block_products(factors, block, grid, extents)
-      products = factors.reshape(*grid.flat_map { |count| [count, 1] }) *
-                 block.reshape(*extents.flat_map { |extent| [1, extent] })
+      spaced = factors.reshape(*grid.flat_map { |count| [count, 1] }) #: numeric_array
+      products = spaced * block.reshape(*extents.flat_map { |extent| [1, extent] })
       products.reshape(*grid.each_with_index.map { |count, axis| count * extents.fetch(axis) })
     end
 
     def as_factor(other) = other.is_a?(NArray) ? other : (self.class.upcast(other.class) || self.class).cast(other)
 
     def matrix_product(left, right)
-      on_blas = (left.respond_to?(:isnan) || right.respond_to?(:isnan)) && left.shape[-1] == right.shape[-2]
+      factors = [left, right]
+      on_blas = factors.any? { _1.respond_to?(:isnan) } && factors.none?(RObject) && left.shape[-1] == right.shape[-2]
       return left.send(:blas_product, right) if on_blas
 
       summed_products(left.expand_dims(-1), right.expand_dims(-3), -2) #: NArray

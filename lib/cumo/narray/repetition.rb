@@ -59,7 +59,7 @@ module Cumo
       axes = wide.each_index.reject { |axis| wide[axis] == 1 }
       return result.empty? ? dup : reshape(*result) if axes.empty?
 
-      self.class.new(wide.values_at(*axes)).store(reshape(*narrow.values_at(*axes))).reshape!(*result)
+      self.class.new(wide - [1]).store(reshape(*narrow.values_at(*axes))).reshape!(*result)
     end
   end
 end

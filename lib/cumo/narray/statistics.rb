@@ -7,8 +7,8 @@ module Cumo
     # +fweights+ says how often each column was observed, and +aweights+ how much it counts.
     def cov(y = nil, ddof: 1, fweights: nil, aweights: nil)
       rows = as_inexact(y ? NArray.vstack([self, y]) : view)
-      frequencies, importances = [fweights, aweights].map { |weights| weights && checked_weights(weights, rows) }
-      weights = frequencies && importances ? frequencies * importances : frequencies || importances
+      importances = aweights && checked_weights(aweights, rows)
+      weights = [fweights && checked_weights(fweights, rows), importances].compact.reduce(:*)
       return weighted_covariance(rows, weights, degrees_of_freedom(weights, importances, ddof)) if weights
 
       centred = rows - rows.mean(axis: -1, keepdims: true)
@@ -21,15 +21,13 @@ module Cumo
       return flatten.percentile(q, axis: 0) unless axis
 
       axis = checked_axis(axis)
-      numbers = view #: real_array
-      interpolated(numbers.sort(axis: axis), axis, q / 100.0 * (shape.fetch(axis) - 1))
+      interpolated(as_numbers.view.sort(axis: axis), axis, q / 100.0 * (shape.fetch(axis) - 1))
     end
 
     # The positions along +axis+ that would sort it. #sort_index gives flat positions instead.
     def argsort(axis_argument = -1, axis: axis_argument)
       axis = checked_axis(axis)
-      numbers = view #: real_array
-      (numbers.sort_index(axis: axis) / shape.drop(axis + 1).reduce(1, :*)) % shape.fetch(axis)
+      (as_numbers.view.sort_index(axis: axis) / shape.drop(axis + 1).reduce(1, :*)) % shape.fetch(axis)
     end
 
     private
@@ -45,9 +43,9 @@ module Cumo
 
     # An array of one element, so that nothing waits for the sums.
     def degrees_of_freedom(weights, importances, ddof)
-      weights = DFloat.cast(weights)
-      total = weights.sum(keepdims: true)
-      DFloat.maximum(total - (importances ? (weights * importances).sum(keepdims: true) * ddof / total : ddof), 0)
+      wide = weights.cast_to(DFloat)
+      total = wide.sum(keepdims: true)
+      DFloat.maximum(total - (importances ? wide.mulsum(importances, keepdims: true) * ddof / total : ddof), 0)
     end
 
     def weighted_covariance(rows, weights, divisor)
@@ -66,11 +64,11 @@ module Cumo
       below = position.floor
       # Reading from a copy fetches two elements, not a window of their neighbours.
       pair = sorted[*along(axis, below..[below + 1, shape.fetch(axis) - 1].min)].dup
-      low, high = pair.each_over_axis(axis).to_a
+      low, high = pair.each_over_axis(axis).to_a #: [untyped, untyped]
       return low unless high
 
       # The gap between two integers may not fit their dtype.
-      low, high = [low, high].map { |side| side.is_a?(NArray) ? as_inexact(side) : side }
+      low = as_inexact(low) if low.is_a?(NArray)
       low + ((high - low) * (position - below))
     end
   end

@@ -33,19 +33,16 @@ module Cumo
     end
 
     # The sum of a diagonal of two axes, by default the last two.
-    def trace(offset = nil, axes = nil, nan: false)
-      elements = diagonal(offset, axes) #: numeric_array
-      elements.sum(axis: -1, nan: nan)
-    end
+    def trace(offset = nil, axes = nil, nan: false) = as_numbers.diagonal(offset, axes).sum(axis: -1, nan: nan)
 
     # The flat positions of diagonal +k+ in one matrix.
-    def diag_indices(k = 0) = NArray.diag_indices(*matrix_shape, k)
+    def diag_indices(k = 0) = NArray.diag_indices(matrix_extent(-2), matrix_extent(-1), k)
 
     # The flat positions on and above diagonal +k+ in one matrix.
-    def triu_indices(k = 0) = NArray.triu_indices(*matrix_shape, k)
+    def triu_indices(k = 0) = NArray.triu_indices(matrix_extent(-2), matrix_extent(-1), k)
 
     # The flat positions on and below diagonal +k+ in one matrix.
-    def tril_indices(k = 0) = NArray.tril_indices(*matrix_shape, k)
+    def tril_indices(k = 0) = NArray.tril_indices(matrix_extent(-2), matrix_extent(-1), k)
 
     # A copy with zeros below diagonal +k+.
     def triu(k = 0) = dup.triu!(k)
@@ -61,16 +58,16 @@ module Cumo
 
     private
 
-    def matrix_shape
+    def matrix_extent(axis)
       raise ShapeError, "a matrix needs at least two axes, not shape #{shape}" if ndim < 2
 
-      [shape.fetch(-2), shape.fetch(-1)]
+      shape.fetch(axis)
     end
 
     def clear_in_each_matrix(positions)
       return self if positions.empty? || empty?
 
-      area = matrix_shape.reduce(1, :*)
+      area = matrix_extent(-2) * matrix_extent(-1)
       self[ndim == 2 ? positions : (Int64.new(size / area, 1).seq(0, area) + positions).flatten] = 0
       self
     end
