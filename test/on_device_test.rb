@@ -55,9 +55,6 @@ class OnDeviceTest < Test::Unit::TestCase
     Int32: %i[gemm], DComplex: %i[percentile argsort]
   }.freeze
 
-  # A known gap: no op reads a float's bits, so these go through the host for inexact dtypes.
-  BYTE_SWAPS = %i[swap_byte hton to_network to_swapped].freeze
-
   class << self
     def rows_of(array) = Cumo::Int32.new(array.shape.first).seq.reverse
     def mask_of(array) = (Cumo::Int32.new(array.shape).seq % 3).eq(0)
@@ -100,7 +97,6 @@ class OnDeviceTest < Test::Unit::TestCase
   %i[Bit Int32 DFloat DComplex].each do |dtype|
     walked_methods(dtype).sort.each do |name|
       test "#{dtype}##{name}" do
-        omit_if(BYTE_SWAPS.include?(name) && Samples::INEXACT.include?(dtype), "swaps bytes on the host")
         ROWS.map { |rows| costs_of(dtype, name, rows) }.transpose.each { |costs| assert_stays_on_device(*costs) }
       end
     end

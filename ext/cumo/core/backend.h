@@ -23,6 +23,8 @@ typedef struct {
     bool (*sort)(cumo_call *call, int place, const cumo_sort *sort);
     bool (*scan)(cumo_call *call, int place, const cumo_scan *scan);
     bool (*select)(cumo_call *call, int place, const cumo_selection *selection);
+    bool (*join)(cumo_call *call, int place, const cumo_join *join);
+    bool (*histogram)(cumo_call *call, int place, const cumo_histogram *histogram);
 } cumo_backend;
 
 /* Chooses the back end, which may start CUDA. Returns NULL when CUMO_BACKEND=cuda finds no GPU. */

@@ -13,6 +13,9 @@ static cumo_claim last_number;
 /* The unfinished calls that have left the lock: the only ones whose claims count. */
 static cumo_call *away_calls;
 
+/* Oldest first. */
+static cumo_call *waiting_calls;
+
 static void
 lock_engine(void)
 {
@@ -28,7 +31,7 @@ unlock_engine(void)
 static void
 forget_other_threads(void)
 {
-    away_calls = NULL;
+    away_calls = waiting_calls = NULL;
     pthread_cond_init(&call_ended, NULL);
     unlock_engine();
 }
@@ -43,23 +46,45 @@ cumo_engine_start(cumo_yield_hook yield)
 static bool
 is_away(cumo_claim number)
 {
-    for (const cumo_call *call = away_calls; call; call = call->next_away) {
+    for (const cumo_call *call = away_calls; call; call = call->next) {
         if (call->number == number) return true;
     }
     return false;
 }
 
+static void
+mark_away(cumo_call *call)
+{
+    call->has_left_lock = true;
+    call->next = away_calls;
+    away_calls = call;
+}
+
+static void
+bequeath_claims(cumo_claim number)
+{
+    cumo_call **link = &waiting_calls;
+    while (*link && (*link)->blocker != number) link = &(*link)->next;
+    cumo_call *heir = *link;
+    if (!heir) return;
+    *link = heir->next;
+    heir->number = number;
+    mark_away(heir);
+    pthread_cond_broadcast(&call_ended);
+}
+
 void
-cumo_call_begin(cumo_call *call, int device)
+cumo_call_begin(cumo_call *call, int device, bool inherits)
 {
     call->error.kind = CUMO_OK;
     call->device = device;
     call->origin = 0;
-    call->has_left_lock = false;
     call->loan_count = 0;
     call->loan_capacity = CUMO_CALL_INLINE_LOANS;
     call->loans = call->inline_loans;
     lock_engine();
+    if (inherits) return;
+    call->has_left_lock = false;
     call->number = ++last_number;
 }
 
@@ -70,9 +95,9 @@ cumo_call_end(cumo_call *call)
     if (call->loans != call->inline_loans) free(call->loans);
     if (call->has_left_lock) {
         cumo_call **link = &away_calls;
-        while (*link != call) link = &(*link)->next_away;
-        *link = call->next_away;
-        pthread_cond_broadcast(&call_ended);
+        while (*link != call) link = &(*link)->next;
+        *link = call->next;
+        bequeath_claims(call->number);
     }
     unlock_engine();
 }
@@ -80,11 +105,7 @@ cumo_call_end(cumo_call *call)
 void
 cumo_call_unlocked(cumo_call *call, cumo_work work, void *argument)
 {
-    if (!call->has_left_lock) {
-        call->has_left_lock = true;
-        call->next_away = away_calls;
-        away_calls = call;
-    }
+    if (!call->has_left_lock) mark_away(call);
     unlock_engine();
     yield_hook(work, argument);
     lock_engine();
@@ -101,12 +122,21 @@ cumo_call_claim(cumo_call *call, cumo_claim *claim)
     return true;
 }
 
-void
-cumo_call_await_blocker(const cumo_call *call)
+bool
+cumo_call_await_blocker(cumo_call *call)
 {
     lock_engine();
-    while (is_away(call->blocker)) pthread_cond_wait(&call_ended, &engine_lock);
+    bool waits = is_away(call->blocker);
+    if (waits) {
+        cumo_call **link = &waiting_calls;
+        while (*link) link = &(*link)->next;
+        *link = call;
+        call->next = NULL;
+        call->has_left_lock = false;
+        while (!call->has_left_lock) pthread_cond_wait(&call_ended, &engine_lock);
+    }
     unlock_engine();
+    return waits;
 }
 
 static bool

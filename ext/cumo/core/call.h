@@ -3,8 +3,8 @@
  * A call holds the engine lock from begin to end, except inside
  * cumo_call_unlocked. It claims each buffer and storage that it touches, so what
  * it has seen stays true while it is away. A call that meets another's claim
- * fails with CUMO_ERROR_BUSY, waits for that call to end, and starts again. So a
- * call must change nothing that a user can see before its last step.
+ * fails with CUMO_ERROR_BUSY, waits for that call to end, inherits its claims and
+ * starts again. So a call must change nothing that a user can see before its last step.
  *
  * Engine objects are reference counted. A function that returns one lends it
  * until the call ends; whoever keeps it longer retains it. Such functions return
@@ -28,7 +28,7 @@ typedef struct cumo_call {
     uint32_t origin; /* The source line on whose behalf the call runs; 0 when unknown. */
     cumo_claim number, blocker;
     bool has_left_lock;
-    struct cumo_call *next_away;
+    struct cumo_call *next; /* Among the calls that are away, or among those that wait. */
     size_t loan_count, loan_capacity;
     cumo_object **loans;
     cumo_object *inline_loans[CUMO_CALL_INLINE_LOANS];
@@ -41,7 +41,8 @@ typedef void (*cumo_yield_hook)(cumo_work work, void *argument);
 
 void cumo_engine_start(cumo_yield_hook yield);
 
-void cumo_call_begin(cumo_call *call, int device);
+/* `inherits` is what cumo_call_await_blocker just returned, and otherwise false. */
+void cumo_call_begin(cumo_call *call, int device, bool inherits);
 void cumo_call_end(cumo_call *call);
 
 /* Runs long work or a wait without the lock. The work may touch claimed memory and the call's error only. */
@@ -49,9 +50,10 @@ void cumo_call_unlocked(cumo_call *call, cumo_work work, void *argument);
 
 bool cumo_call_claim(cumo_call *call, cumo_claim *claim);
 
-/* After a call ended as busy: waits for the call that was in its way. That call
- * needs the language's own lock to finish, so the caller must not hold it. */
-void cumo_call_await_blocker(const cumo_call *call);
+/* After a call ended as busy: waits for the call that was in its way. That call needs the
+ * language's own lock to finish, so the caller must not hold it. Returns whether the call
+ * inherited the claims, so that a busy thread cannot starve it. If so, it must begin again at once. */
+bool cumo_call_await_blocker(cumo_call *call);
 
 /* Allocates a zeroed object, lent to the caller. */
 void *cumo_new(cumo_call *call, size_t bytes, void (*clear)(void *object));

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/backend.h"
-#include "core/stats.h"
 #include "core/thresholds.h"
 
 typedef struct cumo_window {
@@ -168,11 +167,10 @@ cumo_element_flush(cumo_call *call, cumo_storage *storage)
     int device = cumo_storage_device(storage);
     size_t bytes = (size_t)log->count * sizeof(logged_write);
     cumo_block *uploaded = cumo_memory_acquire(call, device, bytes);
-    bool applied = uploaded && cumo_backend_at(device)->upload(call, device, uploaded->address, log->writes, bytes) &&
+    bool applied = uploaded && cumo_upload(call, device, uploaded->address, log->writes, bytes) &&
                    scatter(call, storage, (const logged_write *)uploaded->address);
     cumo_pool_release(uploaded);
     if (!applied) return false;
-    cumo_stats.bytes_to_device += bytes;
     free(log);
     storage->log = NULL;
     return true;

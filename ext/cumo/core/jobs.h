@@ -44,4 +44,30 @@ typedef struct {
     int64_t *positions;
 } cumo_selection;
 
+/* One source of a join. Element i of its row r is at position offset + r * row_stride + i * stride. */
+typedef struct {
+    const void *data;
+    int64_t offset, row_stride, stride;
+    int64_t start; /* Where in a row of the result it begins. It ends where the next begins. */
+} cumo_segment;
+
+/* Lays the segments' rows side by side, as dense rows. Bit sources are packed, and give bytes. */
+typedef struct {
+    cumo_dtype dtype;
+    int64_t rows, length;
+    int64_t segment_count;
+    const cumo_segment *segments;
+    void *result;
+} cumo_join;
+
+/* For each dense row, sums the weights, or ones, by bin. It clears the totals first.
+ * Totals are UInt32 or float. */
+typedef struct {
+    cumo_dtype dtype;
+    int64_t rows, length, bin_count;
+    const int64_t *bins;
+    const void *weights; /* May be NULL. */
+    void *totals;
+} cumo_histogram;
+
 #endif

@@ -77,10 +77,11 @@ cumo_layout_new(cumo_call *call, const cumo_axis *axes, int rank, int64_t offset
     layout->rank = rank;
     layout->offset = offset;
     layout->size = 1;
-    layout->dense = true;
+    layout->dense = layout->canonical = true;
     for (int i = rank - 1; i >= 0; i--) {
         layout->axes[i] = axes[i];
         cumo_retain(axes[i].index);
+        if (axes[i].index || axes[i].stride != layout->size) layout->canonical = false;
         if (axes[i].index || (axes[i].extent != 1 && axes[i].stride != layout->size)) layout->dense = false;
         layout->size *= axes[i].extent;
     }
@@ -102,7 +103,7 @@ cumo_layout_dense(cumo_call *call, const cumo_shape *shape, int64_t offset)
 cumo_layout *
 cumo_layout_compact(cumo_call *call, cumo_layout *layout)
 {
-    if (!layout || (layout->dense && layout->offset == 0)) return layout;
+    if (!layout || (layout->canonical && layout->offset == 0)) return layout;
     cumo_shape shape = cumo_layout_shape(layout);
     return cumo_layout_dense(call, &shape, 0);
 }
@@ -110,7 +111,7 @@ cumo_layout_compact(cumo_call *call, cumo_layout *layout)
 cumo_layout *
 cumo_layout_point(void)
 {
-    static cumo_layout point = {.object = {.references = 1}, .dense = true, .size = 1};
+    static cumo_layout point = {.object = {.references = 1}, .dense = true, .canonical = true, .size = 1};
     return &point;
 }
 
@@ -159,7 +160,7 @@ cumo_layout_stretch(cumo_call *call, const cumo_layout *layout, const cumo_layou
 bool
 cumo_axis_slice(cumo_call *call, cumo_axis *axis, int64_t first, int64_t count, int64_t step, int64_t *offset)
 {
-    if (count <= 1) step = 1; /* A step that is never taken may be too large to multiply. */
+    if (count <= 1 && step != 1) step = 0; /* A step that is never taken may be too large to multiply. */
     if (count == 0) first = 0;
     axis->extent = count;
     if (!axis->index) {

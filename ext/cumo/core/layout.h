@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     cumo_object object;
     int rank;
-    bool dense; /* Row-major, without gaps. */
+    bool dense;     /* Row-major, without gaps. */
+    bool canonical; /* Dense, and even the axes of extent 1 have the strides that a new array would. */
     int64_t size, offset;
     cumo_axis axes[];
 } cumo_layout;

@@ -75,8 +75,8 @@ cumo_storage_new(cumo_call *call, cumo_dtype dtype, int64_t count)
     return storage;
 }
 
-static bool
-upload(cumo_call *call, int place, void *target, const void *source, size_t bytes)
+bool
+cumo_upload(cumo_call *call, int place, void *target, const void *source, size_t bytes)
 {
     if (place != CUMO_HOST) cumo_stats.bytes_to_device += bytes;
     return cumo_backend_at(place)->upload(call, place, target, source, bytes);
@@ -100,7 +100,7 @@ cumo_storage_from_bytes(cumo_call *call, cumo_dtype dtype, int64_t count, const 
     if (!storage || count == 0) return storage;
     if (!cumo_place_for(call, count, &place)) return NULL;
     void *target = cumo_storage_reserve(call, storage, place);
-    if (!target || !upload(call, place, target, bytes, cumo_dtype_bytes(dtype, count))) return NULL;
+    if (!target || !cumo_upload(call, place, target, bytes, cumo_dtype_bytes(dtype, count))) return NULL;
     cumo_storage_wrote(storage, place);
     return storage;
 }
@@ -110,10 +110,8 @@ cumo_storage_reserve(cumo_call *call, cumo_storage *storage, int place)
 {
     if (!cumo_call_claim(call, &storage->claim)) return NULL;
     if (place != CUMO_HOST && storage->block && storage->block->pool->device != place) {
-        if (storage->device_current && !storage->host_current) {
-            return cumo_fail_null(call, CUMO_ERROR_ARGUMENT, "cannot combine arrays on device %d and device %d",
-                                  cumo_storage_device(storage), place);
-        }
+        /* Ops refuse operands on two devices, but an index table or a saved operand may still have to move. */
+        if (storage->device_current && !cumo_storage_read(call, storage, CUMO_HOST)) return NULL;
         drop_device_copy(storage);
     }
     cumo_block **block = place == CUMO_HOST ? &storage->host : &storage->block;
@@ -140,7 +138,7 @@ cumo_storage_read(cumo_call *call, cumo_storage *storage, int place)
     } else if (storage->device_current) {
         if (!cumo_element_flush(call, storage)) return NULL;
     } else {
-        if (!upload(call, place, address, storage->host->address, bytes)) return NULL;
+        if (!cumo_upload(call, place, address, storage->host->address, bytes)) return NULL;
         storage->device_current = true;
     }
     return address;

@@ -32,6 +32,9 @@ cumo_storage *cumo_storage_new(cumo_call *call, cumo_dtype dtype, int64_t count)
 /* Storage that holds a copy of `count` packed elements, placed by its size. */
 cumo_storage *cumo_storage_from_bytes(cumo_call *call, cumo_dtype dtype, int64_t count, const void *bytes);
 
+/* Copies host memory to `place`, and counts it. */
+bool cumo_upload(cumo_call *call, int place, void *target, const void *source, size_t bytes);
+
 /* Whole 32-bit words, because kernels access Bit by the word. */
 size_t cumo_storage_bytes(const cumo_storage *storage);
 

@@ -92,6 +92,8 @@ const cumo_backend cumo_cpu_backend = {
     .sort = cumo_cpu_sort,
     .scan = cumo_cpu_scan,
     .select = cumo_cpu_select,
+    .join = cumo_cpu_join,
+    .histogram = cumo_cpu_histogram,
 };
 
 void

@@ -112,6 +112,18 @@ select_bits(cumo_call *call, int place, const cumo_selection *job)
     return run_primitive(call, place, cumo_cub_select, job);
 }
 
+static bool
+join(cumo_call *call, int place, const cumo_join *job)
+{
+    return run_primitive(call, place, cumo_cub_join, job);
+}
+
+static bool
+histogram(cumo_call *call, int place, const cumo_histogram *job)
+{
+    return run_primitive(call, place, cumo_cub_histogram, job);
+}
+
 const cumo_backend *
 cumo_cuda_open(char *text, size_t capacity)
 {
@@ -127,6 +139,8 @@ cumo_cuda_open(char *text, size_t capacity)
         .sort = sort,
         .scan = scan,
         .select = select_bits,
+        .join = join,
+        .histogram = histogram,
     };
     cumo_error error = {0};
     const cumo_driver_facts *driver = cumo_driver_start(&error);

@@ -1,4 +1,4 @@
-/* Sort, scan and selection on CUB, which nvcc compiles when the gem is built.
+/* The kernels, most of them CUB's, that nvcc compiles when the gem is built.
  *
  * As in CUB, a call with no scratch memory only sets `scratch_bytes`, and a second
  * call does the work. Each returns NULL, or the CUDA runtime's message. */
@@ -19,6 +19,8 @@ typedef struct {
 const char *cumo_cub_sort(cumo_cub_context *context, const void *sort);
 const char *cumo_cub_scan(cumo_cub_context *context, const void *scan);
 const char *cumo_cub_select(cumo_cub_context *context, const void *selection);
+const char *cumo_cub_join(cumo_cub_context *context, const void *join);
+const char *cumo_cub_histogram(cumo_cub_context *context, const void *histogram);
 
 #ifdef __cplusplus
 }

@@ -7,24 +7,6 @@
 namespace
 {
 
-constexpr int BLOCK = 256;
-
-template <typename Body>
-__global__ void
-for_each_kernel(int64_t count, Body body)
-{
-    int64_t i = blockIdx.x * int64_t{BLOCK} + threadIdx.x;
-    if (i < count) body(i);
-}
-
-template <typename Body>
-cudaError_t
-for_each(cudaStream_t stream, int64_t count, Body body)
-{
-    for_each_kernel<<<(count + BLOCK - 1) / BLOCK, BLOCK, 0, stream>>>(count, body);
-    return cudaGetLastError();
-}
-
 struct Number {
     int64_t *positions;
     __device__ void operator()(int64_t i) const

@@ -144,41 +144,40 @@ cumo_flush_admit(cumo_call *call, const cumo_operand *operands, int arity, const
     }
     for (int i = 0; i < arity; i++) {
         cumo_node *node = cumo_operand_node(&operands[i]);
-        if (node && !cumo_operand_repeats(operands, i)) node->consumers++;
+        if (node && !cumo_operand_repeats(operands, i)) cumo_node_consume(node);
     }
     return true;
 }
 
-/* Computing a node changes the list, and so may other threads meanwhile, so the chosen ones are listed first. */
-static cumo_storage **
-list_pending(cumo_call *call, bool (*is_chosen)(const cumo_node *node), size_t *count)
+/* Computes the chosen nodes of one list, oldest first, while pending nodes keep `bytes` or more alive. */
+static bool
+flush_chosen(cumo_call *call, bool consumed, bool (*is_chosen)(const cumo_node *), size_t bytes,
+             cumo_flush_reason reason)
 {
-    *count = 0;
-    for (const cumo_node *node = cumo_newest_node(); node; node = node->older) *count += is_chosen(node);
-    cumo_storage **list = cumo_scratch(call, *count * sizeof(cumo_storage *));
-    size_t listed = 0;
-    for (const cumo_node *node = cumo_newest_node(); list && node && listed < *count; node = node->older) {
-        if (is_chosen(node) && !(list[listed++] = cumo_borrow(call, node->storage))) return NULL;
+    /* Computing a node changes the list, and so may other threads meanwhile, so they are borrowed first. */
+    size_t first_loan = call->loan_count;
+    for (const cumo_node *node = cumo_newest_node(consumed); node; node = node->older) {
+        if (is_chosen(node) && !cumo_borrow(call, node->storage)) return false;
     }
-    *count = listed;
-    return list;
+    while (call->loan_count > first_loan) {
+        size_t last = call->loan_count - 1;
+        if (cumo_storage_pending_bytes() >= bytes && !cumo_flush(call, (cumo_storage *)call->loans[last], reason))
+            return false;
+        cumo_return_loans(call, last);
+    }
+    return true;
 }
 
 static bool
-is_unconsumed(const cumo_node *node)
+is_in_array(const cumo_node *node)
 {
-    return node->consumers == 0 && node->storage->in_buffer;
+    return node->storage->in_buffer;
 }
 
 bool
 cumo_synchronize(cumo_call *call)
 {
-    size_t count;
-    cumo_storage **results = list_pending(call, is_unconsumed, &count);
-    if (!results) return false;
-    while (count > 0) {
-        if (!cumo_flush(call, results[--count], CUMO_FLUSH_DEMANDED)) return false;
-    }
+    if (!flush_chosen(call, false, is_in_array, 0, CUMO_FLUSH_DEMANDED)) return false;
     for (int device = 0; device < CUMO_MAX_DEVICES; device++) {
         if (!cumo_memory_is_in_use(device)) continue;
         cumo_stats.syncs++;
@@ -202,14 +201,9 @@ cumo_flush_down_to(cumo_call *call, size_t bytes)
 {
     /* A computed node may itself be abandoned, and read by others: each round moves one op up the expressions. */
     for (int round = 0; round < CUMO_FUSE_MAX_OPS && cumo_storage_pending_bytes() > bytes; round++) {
-        size_t count;
-        size_t loans = call->loan_count;
-        cumo_storage **readers = list_pending(call, reads_abandoned_storage, &count);
-        if (!readers) return false;
-        while (count > 0 && cumo_storage_pending_bytes() > bytes) {
-            if (!cumo_flush(call, readers[--count], CUMO_FLUSH_MEMORY)) return false;
+        for (int consumed = 0; consumed < 2; consumed++) {
+            if (!flush_chosen(call, consumed, reads_abandoned_storage, bytes + 1, CUMO_FLUSH_MEMORY)) return false;
         }
-        cumo_return_loans(call, loans);
     }
     return true;
 }

@@ -1,8 +1,19 @@
 #include "expr/hazard.h"
 
+#include <stdlib.h>
+
+#include "core/backend.h"
 #include "core/overlap.h"
 #include "core/thresholds.h"
 #include "expr/flush.h"
+
+/* A reader on the host would have to fetch all of a large array again, for the few elements that it reads. */
+static bool
+loses_host_copy(const cumo_hazard *write, const cumo_operand *reader)
+{
+    return write->writer && write->writer->place != CUMO_HOST && reader->node->place == CUMO_HOST &&
+           !cumo_is_small(write->storage->count);
+}
 
 /* Past a limit all readers count as endangered, so that a loop of writes does not check the same ones for ever. */
 static bool
@@ -12,7 +23,7 @@ endangers(const cumo_hazard *write, const cumo_operand *reader, bool crowded)
         cumo_layout_is_distinct(write->layout)) {
         return false;
     }
-    return crowded || cumo_layouts_may_overlap(reader->layout, write->layout);
+    return crowded || loses_host_copy(write, reader) || cumo_layouts_may_overlap(reader->layout, write->layout);
 }
 
 bool
@@ -47,9 +58,20 @@ save_whole(cumo_call *call, cumo_storage *storage, cumo_operand **readers, int64
     return saved != NULL;
 }
 
+static int
+compare_parts(const void *left, const void *right)
+{
+    const cumo_layout *a = (*(cumo_operand *const *)left)->layout;
+    const cumo_layout *b = (*(cumo_operand *const *)right)->layout;
+    if (a->offset != b->offset) return a->offset < b->offset ? -1 : 1;
+    return (a->size > b->size) - (a->size < b->size);
+}
+
+/* Readers of the same part share one copy. Sorting brings them close together. */
 static bool
 save_parts(cumo_call *call, cumo_storage *storage, cumo_operand **readers, int64_t count)
 {
+    qsort(readers, (size_t)count, sizeof(cumo_operand *), compare_parts);
     for (int64_t i = 0; i < count; i++) {
         if (readers[i]->storage != storage) continue;
         cumo_layout *part = cumo_borrow(call, readers[i]->layout);
@@ -57,10 +79,11 @@ save_parts(cumo_call *call, cumo_storage *storage, cumo_operand **readers, int64
         cumo_layout *compact = saved ? cumo_layout_compact(call, part) : NULL;
         if (!compact) return false;
 
-        /* Readers of the same part share the copy. Those of one expression are close together in the list. */
-        for (int64_t j = i; j < count && j < i + CUMO_MAX_IDLE_READERS; j++) {
-            if (readers[j]->storage == storage && cumo_layout_same_shape(readers[j]->layout, part) &&
-                cumo_layouts_coincide(readers[j]->layout, part)) {
+        for (int64_t j = i; j < count; j++) {
+            const cumo_layout *own = readers[j]->layout;
+            if (readers[j]->storage != storage) continue;
+            if (own->offset != part->offset || own->size != part->size) break;
+            if (cumo_layout_same_shape(own, part) && cumo_layouts_coincide(own, part)) {
                 cumo_operand_redirect(readers[j], saved, compact);
             }
         }

@@ -3,7 +3,7 @@
 #include "core/backend.h"
 #include "expr/flush.h"
 
-static cumo_node *newest;
+static cumo_node *newest[2]; /* Without consumers, and with. */
 static uint64_t last_walk;
 
 uint64_t
@@ -13,9 +13,34 @@ cumo_node_start_walk(void)
 }
 
 cumo_node *
-cumo_newest_node(void)
+cumo_newest_node(bool consumed)
 {
-    return newest;
+    return newest[consumed];
+}
+
+static void
+enlist(cumo_node *node)
+{
+    cumo_node **head = &newest[node->consumers > 0];
+    node->newer = NULL;
+    node->older = *head;
+    if (*head) (*head)->newer = node;
+    *head = node;
+}
+
+static void
+delist(cumo_node *node)
+{
+    *(node->newer ? &node->newer->older : &newest[node->consumers > 0]) = node->older;
+    if (node->older) node->older->newer = node->newer;
+}
+
+void
+cumo_node_consume(cumo_node *node)
+{
+    delist(node);
+    node->consumers++;
+    enlist(node);
 }
 
 static void
@@ -58,8 +83,7 @@ static void
 clear_node(void *object)
 {
     cumo_node *node = object;
-    *(node->newer ? &node->newer->older : &newest) = node->older;
-    if (node->older) node->older->newer = node->newer;
+    delist(node);
     for (int i = 0; i < node->arity; i++) stop_reading(&node->operands[i]);
     cumo_release(node->shape);
 }
@@ -105,6 +129,12 @@ cumo_array_constant(const cumo_array *array, cumo_scalar *value)
     return true;
 }
 
+int
+cumo_storage_home(const cumo_storage *storage)
+{
+    return storage->node ? storage->node->place : cumo_storage_device(storage);
+}
+
 /* Narrows the choice of place by one operand. `device` is where an earlier operand is bound to. */
 static bool
 consider_operand(cumo_call *call, const cumo_array *operand, bool *fits_host, int *device)
@@ -114,7 +144,7 @@ consider_operand(cumo_call *call, const cumo_array *operand, bool *fits_host, in
     if (!storage) return false;
     if (!cumo_is_small(operand->layout->size)) *fits_host = false;
 
-    int home = storage->node ? storage->node->place : storage->host_current ? CUMO_HOST : cumo_storage_device(storage);
+    int home = storage->host_current ? CUMO_HOST : cumo_storage_home(storage);
     if (home == CUMO_HOST) return true;
     if (*device != CUMO_HOST && *device != home) {
         return cumo_fail(call, CUMO_ERROR_ARGUMENT, "cannot combine arrays on device %d and device %d", *device, home);
@@ -161,13 +191,13 @@ describe_operand(cumo_call *call, const cumo_array *array, cumo_layout *shape, i
 
     cumo_scalar constant;
     if (cumo_array_constant(array, &constant)) {
-        storage->node->consumers++;
+        cumo_node_consume(storage->node);
         *operand = (cumo_operand){
             .source = CUMO_FROM_SCALAR, .dtype = constant.dtype, .value = constant.as, .layout = cumo_layout_point()};
         return true;
     }
     if (is_sequence(storage->node) && !cumo_flush_is_aligned(storage->node, array->layout, shape)) {
-        storage->node->consumers++;
+        cumo_node_consume(storage->node);
         storage = view_sequence(call, storage->node, array->layout, shape, place);
         operand->layout = shape;
     }
@@ -197,9 +227,7 @@ cumo_node_new(cumo_call *call, cumo_operation operation, cumo_array *const *oper
     node->ops = size.ops;
     node->inputs = size.inputs;
     node->arity = arity;
-    node->older = newest;
-    if (newest) newest->newer = node;
-    newest = node;
+    enlist(node);
     for (int i = 0; i < arity; i++) {
         node->operands[i] = described[i];
         node->operands[i].node = node;

@@ -60,6 +60,9 @@ typedef struct cumo_node {
 cumo_storage *cumo_node_new(cumo_call *call, cumo_operation operation, cumo_array *const *operands, int arity,
                             cumo_layout *shape, int place);
 
+/* The device on which storage is, or will be computed; else CUMO_HOST. */
+int cumo_storage_home(const cumo_storage *storage);
+
 /* Finds where work on these operands runs: on the host if `count` and they are small and current there. */
 bool cumo_node_place(cumo_call *call, cumo_array *const *operands, int arity, int64_t count, int *place);
 
@@ -91,8 +94,10 @@ void cumo_operand_redirect(cumo_operand *operand, cumo_storage *storage, cumo_la
 
 uint64_t cumo_node_start_walk(void);
 
-/* The head of the list of pending nodes. */
-cumo_node *cumo_newest_node(void);
+/* The head of the list of pending nodes that have consumers, or of those that have none. */
+cumo_node *cumo_newest_node(bool consumed);
+
+void cumo_node_consume(cumo_node *node);
 
 /* Called once the storage holds the node's result. */
 void cumo_node_retire(cumo_storage *storage);

@@ -3,6 +3,7 @@
 #include "core/backend.h"
 #include "expr/apply.h"
 #include "expr/flush.h"
+#include "expr/job.h"
 #include "expr/reduce.h"
 #include "expr/subscript.h"
 #include "expr/view.h"
@@ -45,49 +46,17 @@ restore(cumo_call *call, const rows *arranged, cumo_array *result, cumo_dtype dt
     return cumo_as_dense(call, result, dtype);
 }
 
-/* Computes a dense operand and finds where to work on it. */
-static const void *
-prepare_operand(cumo_call *call, cumo_array *dense, int *place)
-{
-    return cumo_node_place(call, &dense, 1, dense ? dense->layout->size : 0, place)
-               ? cumo_address_at(call, dense, *place)
-               : NULL;
-}
-
-/* A new array, and the memory into which a back end writes it. */
-typedef struct {
-    cumo_array *array;
-    void *address;
-} output;
-
-static bool
-prepare_output(cumo_call *call, cumo_dtype dtype, cumo_layout *shape, int place, output *out)
-{
-    cumo_layout *compact = cumo_layout_compact(call, shape);
-    cumo_storage *storage = compact ? cumo_storage_new(call, dtype, compact->size) : NULL;
-    out->array = cumo_array_of_storage(call, storage, compact);
-    out->address = out->array ? cumo_storage_reserve(call, storage, place) : NULL;
-    return out->address != NULL;
-}
-
-static cumo_array *
-finish_output(const output *out, int place)
-{
-    if (out->array) cumo_storage_wrote(out->array->buffer->storage, place);
-    return out->array;
-}
-
 /* Every dtype sorts as unsigned keys, so back ends need one sort for each width. */
 static bool
 sort_keys(cumo_call *call, const rows *arranged, cumo_array **sorted, cumo_array **origins)
 {
     int place;
     cumo_array *keys = cumo_unary(call, CUMO_OP_TO_KEY, arranged->array);
-    const void *source = prepare_operand(call, keys, &place);
-    output keys_out = {0};
-    output origins_out = {0};
-    if (!source || !prepare_output(call, keys->dtype, keys->layout, place, &keys_out)) return false;
-    if (origins && !prepare_output(call, CUMO_INT64, keys->layout, place, &origins_out)) return false;
+    const void *source = cumo_job_operand(call, keys, &place);
+    cumo_job_output keys_out = {0};
+    cumo_job_output origins_out = {0};
+    if (!source || !cumo_job_output_start(call, keys->dtype, keys->layout, place, &keys_out)) return false;
+    if (origins && !cumo_job_output_start(call, CUMO_INT64, keys->layout, place, &origins_out)) return false;
 
     cumo_sort sort = {.dtype = keys->dtype,
                       .key_bits = cumo_dtypes[arranged->array->dtype].stored_bits,
@@ -97,8 +66,8 @@ sort_keys(cumo_call *call, const rows *arranged, cumo_array **sorted, cumo_array
                       .sorted = keys_out.address,
                       .origins = origins_out.address};
     if (!cumo_backend_for_launch(place)->sort(call, place, &sort)) return false;
-    *sorted = finish_output(&keys_out, place);
-    if (origins) *origins = finish_output(&origins_out, place);
+    *sorted = cumo_job_output_finish(&keys_out, place);
+    if (origins) *origins = cumo_job_output_finish(&origins_out, place);
     return true;
 }
 
@@ -136,16 +105,16 @@ scan(cumo_call *call, cumo_array *array, cumo_dtype dtype, cumo_axis_set axes, b
 {
     rows arranged;
     int place;
-    output out;
+    cumo_job_output out;
     if (!arrange(call, array, axes, &arranged)) return NULL;
 
     /* Integers wrap, so the narrow ones can borrow the 32-bit scan. */
     cumo_array *dense = cumo_as_dense(call, arranged.array, cumo_dtype_size(dtype) < 4 ? CUMO_INT32 : dtype);
-    const void *source = prepare_operand(call, dense, &place);
-    if (!source || !prepare_output(call, dense->dtype, dense->layout, place, &out)) return NULL;
+    const void *source = cumo_job_operand(call, dense, &place);
+    if (!source || !cumo_job_output_start(call, dense->dtype, dense->layout, place, &out)) return NULL;
     cumo_scan job = {dense->dtype, multiplies, arranged.count, arranged.length, source, out.address};
     if (!cumo_backend_for_launch(place)->scan(call, place, &job)) return NULL;
-    return restore(call, &arranged, finish_output(&out, place), dtype);
+    return restore(call, &arranged, cumo_job_output_finish(&out, place), dtype);
 }
 
 cumo_array *
@@ -171,11 +140,11 @@ cumo_where(cumo_call *call, cumo_array *bits)
     cumo_layout *shape = cumo_layout_dense(call, &(cumo_shape){1, {count}}, 0);
     if (count == 0) return cumo_array_new(call, CUMO_INT64, shape);
 
-    output out;
-    const void *source = prepare_operand(call, dense, &place);
-    if (!source || !prepare_output(call, CUMO_INT64, shape, place, &out)) return NULL;
+    cumo_job_output out;
+    const void *source = cumo_job_operand(call, dense, &place);
+    if (!source || !cumo_job_output_start(call, CUMO_INT64, shape, place, &out)) return NULL;
     cumo_selection selection = {dense->layout->size, source, out.address};
-    return cumo_backend_for_launch(place)->select(call, place, &selection) ? finish_output(&out, place) : NULL;
+    return cumo_backend_for_launch(place)->select(call, place, &selection) ? cumo_job_output_finish(&out, place) : NULL;
 }
 
 cumo_array *

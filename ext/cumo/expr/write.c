@@ -37,7 +37,12 @@ write_part(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_a
     /* A host write makes the device's whole block stale, so it is the storage that must be small. */
     cumo_array *involved[CUMO_MAX_ARITY + 1] = {target};
     int arity = cumo_op_arity(operation.op);
-    for (int i = 0; i < arity; i++) involved[1 + i] = operands[i];
+    for (int i = 0; i < arity; i++) {
+        /* Unreadable operands fail here, before the target is given storage that one of them might share. */
+        involved[1 + i] = operands[i];
+        if (!operands[i] || (operands[i]->source == CUMO_FROM_STORAGE && !cumo_array_storage(call, operands[i])))
+            return false;
+    }
 
     int place;
     cumo_storage *storage = existing_storage(call, target);
@@ -74,6 +79,8 @@ write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_
     int arity = cumo_op_arity(operation.op);
     cumo_buffer *buffer = target->buffer;
     if (!cumo_call_claim(call, &buffer->claim) || (buffer->storage && !cumo_array_storage(call, target))) return false;
+    int home = buffer->storage ? cumo_storage_home(buffer->storage) : CUMO_HOST;
+    if (home != CUMO_HOST) call->device = home;
     if (!cumo_node_place(call, operands, arity, shape->size, &place)) return false;
     cumo_storage *value = cumo_node_new(call, operation, operands, arity, shape, place);
     if (!value) return false;

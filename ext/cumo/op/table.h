@@ -103,7 +103,7 @@ CUMO_OP(SINC,       MATH("sinc"),          OP1(T, T),                  NONE,    
 CUMO_OP(ERF,        MATH("erf"),           OP1(T, T),                  NONE,    FLOAT(M(erf)(x)))
 CUMO_OP(ERFC,       MATH("erfc"),          OP1(T, T),                  NONE,    FLOAT(M(erfc)(x)))
 CUMO_OP(ATAN2,      MATH("atan2"),         OP2(T, T, T),               NONE,    FLOAT(M(atan2)(x, y)))
-CUMO_OP(HYPOT,      MATH("hypot"),         OP2(T, T, T),               NONE,    FLOAT(M(hypot)(x, y)))
+CUMO_OP(HYPOT,      MATH("hypot"),         OP2(T, T, T),               NONE,    FLOAT(F(hypot)(x, y)))
 CUMO_OP(LDEXP,      MATH("ldexp"),         OP2(T, T, T),               NONE,    FLOAT(F(scale)(x, y)))
 CUMO_OP(MANTISSA,   INTERNAL,              OP1(T, T),                  NONE,    FLOAT(F(mantissa)(x)))
 CUMO_OP(EXPONENT,   INTERNAL,              OP1(I32, T),                NONE,    FLOAT(F(exponent)(x)))

@@ -1,4 +1,5 @@
 /* Arrays as binary strings: row-major, in the host's byte order, with Bit packed from the low bit up. */
+#include "expr/join.h"
 #include "expr/transfer.h"
 #include "ruby/binding.h"
 
@@ -91,10 +92,32 @@ store_binary(int argc, VALUE *argv, VALUE self)
     return SIZET2NUM(length);
 }
 
+typedef struct {
+    VALUE self;
+    cumo_dtype dtype;
+} reinterpretation;
+
+static cumo_array *
+make_reinterpreted(cumo_call *call, void *argument)
+{
+    const reinterpretation *job = argument;
+    cumo_array *array = cumo_rb_use(call, job->self);
+    return array ? cumo_reinterpret(call, array, job->dtype) : NULL;
+}
+
+static VALUE
+bytes_as(VALUE self, VALUE klass)
+{
+    reinterpretation job = {.self = self};
+    if (!cumo_rb_class_dtype(klass, &job.dtype)) rb_raise(rb_eTypeError, "%+" PRIsVALUE " is no dtype", klass);
+    return cumo_rb_make(make_reinterpreted, &job);
+}
+
 void
 cumo_rb_init_binary(void)
 {
     rb_define_singleton_method(cumo_rb_narray, "from_binary", from_binary, -1);
     rb_define_method(cumo_rb_narray, "to_binary", cumo_rb_to_binary, 0);
     rb_define_method(cumo_rb_narray, "store_binary", store_binary, -1);
+    rb_define_private_method(cumo_rb_narray, "bytes_as", bytes_as, 1);
 }

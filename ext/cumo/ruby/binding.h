@@ -95,11 +95,33 @@ cumo_dtype cumo_rb_promote(cumo_dtype dtype, VALUE operand);
 cumo_rb_operand cumo_rb_to_operand(VALUE value, cumo_dtype dtype);
 cumo_array *cumo_rb_use_operand(cumo_call *call, const cumo_rb_operand *operand);
 
+/* foreign.c: arrays that are not the engine's. */
+extern VALUE cumo_rb_robject;
+
+/* A Numo array as a Cumo one. Anything else stays as it is. */
+VALUE cumo_rb_import(VALUE value);
+
+bool cumo_rb_holds_objects(VALUE value);
+
+/* Calls the method on `self` cast to RObject, as an RObject operand demands. */
+VALUE cumo_rb_resend_as_objects(VALUE self, const char *method, int argc, const VALUE *argv);
+
+/* An RObject's elements as an array of `dtype`. */
+VALUE cumo_rb_from_objects(VALUE objects, cumo_dtype dtype);
+
+/* join.c: one dense array of all the elements of a Ruby Array of arrays, in the given shape. */
+VALUE cumo_rb_join_flat(VALUE arrays, cumo_dtype dtype, const cumo_shape *shape);
+
 /* literal.c */
+
+/* The lists with foreign arrays imported and enumerators, which may run only once, expanded. */
+VALUE cumo_rb_settle_list(VALUE list);
 bool cumo_rb_is_list(VALUE value);
 
 /* A new array of nested lists. `shape` may be NULL; otherwise they are cut or padded to it. */
 VALUE cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape);
+
+/* CUMO_DTYPE_COUNT when only RObject can hold the items. */
 cumo_dtype cumo_rb_infer_dtype(VALUE list);
 
 /* convert.c */
@@ -140,5 +162,8 @@ void cumo_rb_init_elementwise(void);
 void cumo_rb_init_math(void);
 void cumo_rb_init_reductions(void);
 void cumo_rb_init_generators(void);
+void cumo_rb_init_foreign(void);
+void cumo_rb_init_join(void);
+void cumo_rb_init_bincount(void);
 
 #endif

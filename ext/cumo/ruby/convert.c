@@ -32,10 +32,15 @@ VALUE
 cumo_rb_cast(VALUE klass, VALUE value)
 {
     cumo_dtype dtype;
-    if (NIL_P(value)) value = rb_ary_new();
+    value = NIL_P(value) ? rb_ary_new() : cumo_rb_import(value);
     if (!cumo_rb_class_dtype(klass, &dtype)) {
-        if (cumo_rb_is_array(value)) return value;
+        if (rb_obj_is_kind_of(value, cumo_rb_narray)) return value;
+        if (cumo_rb_is_list(value)) value = cumo_rb_settle_list(value);
         dtype = cumo_rb_infer_dtype(rb_ary_new_from_args(1, value));
+        if (dtype == CUMO_DTYPE_COUNT && !cumo_rb_is_list(value) && !rb_obj_is_kind_of(value, rb_cNumeric)) {
+            rb_raise(rb_eTypeError, "cannot make an array of %" PRIsVALUE, rb_obj_class(value));
+        }
+        if (dtype == CUMO_DTYPE_COUNT) return rb_funcall(cumo_rb_robject, rb_intern("cast"), 1, value);
     }
     conversion job = {cumo_rb_to_operand(value, dtype), dtype, Qnil};
     bool is_ready = !NIL_P(job.source.array) && cumo_rb_handle_of(job.source.array)->dtype == dtype;
@@ -84,6 +89,9 @@ fill(VALUE self, VALUE value)
 static VALUE
 coerce(VALUE self, VALUE other)
 {
+    other = cumo_rb_import(other);
+    if (cumo_rb_holds_objects(other))
+        return rb_assoc_new(other, rb_funcall(cumo_rb_robject, rb_intern("cast"), 1, self));
     cumo_dtype dtype = cumo_rb_promote(cumo_rb_handle_of(self)->dtype, other);
     return rb_assoc_new(cumo_rb_cast(cumo_rb_classes[dtype], other), self);
 }

@@ -67,9 +67,11 @@ apply_method(cumo_op op, int argc, const VALUE *argv, VALUE self)
     cumo_dtype dtype = dtype_of(self);
     rb_check_arity(argc, others, others);
     for (int i = 0; i < others; i++) {
-        operands[1 + i] = argv[i];
+        operands[1 + i] = cumo_rb_import(argv[i]);
+        if (dtype != CUMO_BIT && cumo_rb_holds_objects(operands[1 + i]))
+            return cumo_rb_resend_as_objects(self, cumo_ops[op].method, argc, argv);
         /* Bit has no arithmetic of its own, and casts the other operand to Bit. */
-        if (dtype != CUMO_BIT) dtype = cumo_rb_promote(dtype, argv[i]);
+        if (dtype != CUMO_BIT) dtype = cumo_rb_promote(dtype, operands[1 + i]);
     }
     return cumo_rb_apply(op, dtype, operands, true);
 }
@@ -87,10 +89,12 @@ static VALUE
 power(int argc, VALUE *argv, VALUE self)
 {
     rb_check_arity(argc, 1, 1);
-    VALUE operands[CUMO_MAX_ARITY] = {self, argv[0]};
-    cumo_dtype dtype = cumo_rb_promote(dtype_of(self), argv[0]);
-    if (argv[0] == INT2FIX(2)) return cumo_rb_apply(CUMO_OP_SQUARE, dtype, operands, true);
-    bool is_whole = RB_INTEGER_TYPE_P(argv[0]) || (cumo_rb_is_array(argv[0]) && dtype_of(argv[0]) == CUMO_INT32);
+    VALUE other = cumo_rb_import(argv[0]);
+    if (cumo_rb_holds_objects(other)) return cumo_rb_resend_as_objects(self, "**", 1, &other);
+    VALUE operands[CUMO_MAX_ARITY] = {self, other};
+    cumo_dtype dtype = cumo_rb_promote(dtype_of(self), other);
+    if (other == INT2FIX(2)) return cumo_rb_apply(CUMO_OP_SQUARE, dtype, operands, true);
+    bool is_whole = RB_INTEGER_TYPE_P(other) || (cumo_rb_is_array(other) && dtype_of(other) == CUMO_INT32);
     return cumo_rb_apply(is_whole ? CUMO_OP_POW_INT : CUMO_OP_POW, dtype, operands, true);
 }
 
@@ -99,8 +103,10 @@ static VALUE
 divmod(int argc, VALUE *argv, VALUE self)
 {
     rb_check_arity(argc, 1, 1);
-    VALUE operands[CUMO_MAX_ARITY] = {self, argv[0]};
-    cumo_dtype dtype = cumo_rb_promote(dtype_of(self), argv[0]);
+    VALUE other = cumo_rb_import(argv[0]);
+    if (cumo_rb_holds_objects(other)) return cumo_rb_resend_as_objects(self, "divmod", 1, &other);
+    VALUE operands[CUMO_MAX_ARITY] = {self, other};
+    cumo_dtype dtype = cumo_rb_promote(dtype_of(self), other);
     VALUE remainder = cumo_rb_apply(CUMO_OP_MOD, dtype, operands, false);
     return rb_assoc_new(cumo_rb_apply(CUMO_OP_DIV, dtype, operands, true), remainder);
 }

@@ -55,21 +55,24 @@ yield_to_other_threads(cumo_work work, void *argument)
 static void *
 await_blocker(void *call)
 {
-    cumo_call_await_blocker(call);
-    return NULL;
+    return cumo_call_await_blocker(call) ? call : NULL;
 }
 
 /* Runs the body until it ends in anything but another thread's way. */
 static bool
 attempt(cumo_call *call, cumo_rb_body body, void *arguments)
 {
-    for (;;) {
-        cumo_call_begin(call, cumo_rb_current_device());
+    int device = cumo_rb_current_device();
+    for (bool inherits = false;;) {
+        cumo_call_begin(call, device, inherits);
         cumo_rb_bury_dead();
         bool succeeded = body(call, arguments);
         cumo_call_end(call);
         if (succeeded || call->error.kind != CUMO_ERROR_BUSY) return succeeded;
-        rb_thread_call_without_gvl(await_blocker, call, NULL, NULL);
+
+        /* An interrupt may raise, so it is handled only while the call holds nothing. */
+        rb_thread_check_ints();
+        inherits = rb_thread_call_without_gvl2(await_blocker, call, NULL, NULL) != NULL;
     }
 }
 

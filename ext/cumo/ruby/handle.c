@@ -114,6 +114,7 @@ make_and_adopt(cumo_call *call, void *argument)
 void
 cumo_rb_remake(VALUE object, cumo_rb_maker maker, void *arguments)
 {
+    cumo_rb_handle_of(object);
     cumo_rb_run(make_and_adopt, &(making){object, maker, arguments});
 }
 
@@ -139,6 +140,8 @@ cumo_rb_make_view(VALUE base, cumo_rb_maker maker, void *arguments)
 cumo_array *
 cumo_rb_use(cumo_call *call, VALUE object)
 {
+    if (!cumo_rb_is_array(object))
+        return cumo_fail_null(call, CUMO_ERROR_TYPE, "this method needs an array of a numeric dtype");
     const cumo_rb_handle *handle = RTYPEDDATA_DATA(object);
     return handle->array ? cumo_borrow(call, handle->array) : cumo_fail_null(call, CUMO_ERROR_RUNTIME, UNINITIALISED);
 }
@@ -146,9 +149,11 @@ cumo_rb_use(cumo_call *call, VALUE object)
 cumo_array *
 cumo_rb_use_writable(cumo_call *call, VALUE object)
 {
+    cumo_array *array = cumo_rb_use(call, object);
+    if (!array) return NULL;
     const cumo_rb_handle *handle = RTYPEDDATA_DATA(object);
     if (RB_OBJ_FROZEN(object) || (!NIL_P(handle->base) && RB_OBJ_FROZEN(handle->base))) {
         return cumo_fail_null(call, CUMO_ERROR_RUNTIME, "cannot write to a frozen %s", cumo_dtypes[handle->dtype].name);
     }
-    return cumo_rb_use(call, object);
+    return array;
 }

@@ -114,6 +114,8 @@ static cumo_subscript
 read_subscript(VALUE index, VALUE *owner)
 {
     rb_arithmetic_sequence_components_t parts;
+    index = cumo_rb_import(index);
+    if (cumo_rb_holds_objects(index)) index = cumo_rb_from_objects(index, CUMO_INT64);
     *owner = index;
     if (index == Qtrue || NIL_P(index)) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_ALL};
     if (index == Qfalse) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_REST};
@@ -161,7 +163,7 @@ static VALUE
 grid_of_indices(int argc, const VALUE *argv)
 {
     if (argc != 1) return Qnil;
-    VALUE index = argv[0];
+    VALUE index = cumo_rb_import(argv[0]);
     if (RB_TYPE_P(index, T_ARRAY) && RB_TYPE_P(rb_ary_entry(index, 0), T_ARRAY))
         return cumo_rb_from_list(index, CUMO_INT64, NULL);
     return cumo_rb_is_array(index) && cumo_rb_handle_of(index)->dtype != CUMO_BIT && cumo_rb_layout(index)->rank > 1
@@ -202,8 +204,9 @@ aset(int argc, VALUE *argv, VALUE self)
 {
     element_job job;
     int count = rb_check_arity(argc, 1, UNLIMITED_ARGUMENTS) - 1;
-    VALUE value = argv[count];
-    if (count > 0 && !cumo_rb_is_array(value) && !cumo_rb_is_list(value) && read_coordinates(&job, count, argv, self)) {
+    VALUE value = cumo_rb_import(argv[count]);
+    if (count > 0 && !cumo_rb_is_array(value) && !cumo_rb_holds_objects(value) && !cumo_rb_is_list(value) &&
+        read_coordinates(&job, count, argv, self)) {
         job.value = cumo_rb_to_scalar(value, cumo_rb_handle_of(self)->dtype);
         cumo_rb_run(write_element, &job);
         return value;

@@ -48,6 +48,7 @@ upcast_table(cumo_dtype dtype)
     for (int other = 0; other < CUMO_DTYPE_COUNT; other++) {
         rb_hash_aset(table, cumo_rb_classes[other], cumo_rb_classes[cumo_promote(dtype, other)]);
     }
+    if (dtype != CUMO_BIT) rb_hash_aset(table, cumo_rb_robject, cumo_rb_robject);
     return rb_obj_freeze(table);
 }
 
@@ -92,6 +93,7 @@ Init_cumo(void)
     for (int i = 0; i < CUMO_DTYPE_COUNT; i++) {
         keep(&cumo_rb_classes[i], rb_define_class_under(cumo_rb_module, cumo_dtypes[i].name, cumo_rb_narray));
     }
+    cumo_rb_init_foreign();
     for (int i = 0; i < CUMO_DTYPE_COUNT; i++) define_constants(i);
 
     cumo_rb_init_errors();
@@ -106,4 +108,6 @@ Init_cumo(void)
     cumo_rb_init_math();
     cumo_rb_init_reductions();
     cumo_rb_init_generators();
+    cumo_rb_init_join();
+    cumo_rb_init_bincount();
 }

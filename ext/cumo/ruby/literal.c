@@ -52,6 +52,38 @@ check_depth(int depth)
     if (depth >= CUMO_MAX_RANK) rb_raise(rb_eArgError, "lists are nested more than %d deep", CUMO_MAX_RANK);
 }
 
+static bool
+is_enumerator(VALUE value)
+{
+    rb_arithmetic_sequence_components_t parts;
+    return is_sequence(value) && !rb_arithmetic_sequence_extract(value, &parts);
+}
+
+/* Copies only the lists in which something changes. */
+static VALUE
+settle(VALUE list, int depth)
+{
+    check_depth(depth);
+    if (is_sequence(list)) return is_enumerator(list) ? settle(expand(list), depth) : list;
+    VALUE settled = list;
+    for (long i = 0; i < RARRAY_LEN(list); i++) {
+        VALUE original = RARRAY_AREF(list, i);
+        VALUE item = cumo_rb_import(original);
+        bool splices = is_enumerator(item);
+        if (cumo_rb_holds_objects(item)) item = rb_funcall(item, rb_intern("to_a"), 0);
+        if (splices || RB_TYPE_P(item, T_ARRAY)) item = settle(item, depth + 1);
+        if (item != original && settled == list) settled = rb_ary_concat(rb_ary_new(), rb_ary_subseq(list, 0, i));
+        if (settled != list) settled = splices ? rb_ary_concat(settled, item) : rb_ary_push(settled, item);
+    }
+    return settled;
+}
+
+VALUE
+cumo_rb_settle_list(VALUE list)
+{
+    return settle(list, 0);
+}
+
 static void
 widen(cumo_shape *shape, int axis, int64_t extent)
 {
@@ -81,17 +113,26 @@ static cumo_dtype
 dtype_of_item(VALUE item)
 {
     if (item == Qtrue || !RTEST(item)) return CUMO_BIT;
-    if (RB_INTEGER_TYPE_P(item) && rb_absint_numwords(item, 64, NULL) <= 1) {
-        int64_t value = NUM2LL(item);
+    if (RB_INTEGER_TYPE_P(item)) {
+        int64_t value;
+        int sign = rb_integer_pack(item, &value, 1, sizeof value, 0, INTEGER_PACK_LITTLE_ENDIAN | INTEGER_PACK_2COMP);
+        if (abs(sign) > 1 || (sign < 0) != (value < 0)) return CUMO_DTYPE_COUNT;
         return value >= INT32_MIN && value <= INT32_MAX ? CUMO_INT32 : CUMO_INT64;
     }
     if (RB_FLOAT_TYPE_P(item)) return CUMO_DFLOAT;
     if (RB_TYPE_P(item, T_COMPLEX)) return CUMO_DCOMPLEX;
     if (cumo_rb_is_array(item)) return cumo_rb_handle_of(item)->dtype;
-    rb_raise(rb_eTypeError, "no dtype holds %+" PRIsVALUE, item);
+    return CUMO_DTYPE_COUNT;
 }
 
-/* Ruby's numbers yield to the dtype of Cumo arrays beside them, as they do in arithmetic. */
+/* Promotes, where -1 stands for nothing yet and CUMO_DTYPE_COUNT for RObject. */
+static int
+unite(int a, int b)
+{
+    if (a < 0 || b < 0 || a == CUMO_DTYPE_COUNT || b == CUMO_DTYPE_COUNT) return a > b ? a : b;
+    return (int)cumo_promote(a, b);
+}
+
 static void
 infer(VALUE list, int depth, int *of_numbers, int *of_arrays)
 {
@@ -103,7 +144,7 @@ infer(VALUE list, int depth, int *of_numbers, int *of_arrays)
             infer(item, depth + 1, of_numbers, of_arrays);
         } else {
             int *found = cumo_rb_is_array(item) ? of_arrays : of_numbers;
-            *found = (int)cumo_promote(*found < 0 ? CUMO_BIT : *found, dtype_of_item(item));
+            *found = unite(*found, (int)dtype_of_item(item));
         }
     }
 }
@@ -114,8 +155,8 @@ cumo_rb_infer_dtype(VALUE list)
     int of_numbers = -1;
     int of_arrays = -1;
     infer(list, 0, &of_numbers, &of_arrays);
-    if (of_arrays < 0) return of_numbers < 0 ? CUMO_INT32 : of_numbers;
-    return of_numbers < 0 ? of_arrays : cumo_promote(of_arrays, of_numbers);
+    int dtype = unite(of_arrays, of_numbers);
+    return dtype < 0 ? CUMO_INT32 : dtype;
 }
 
 typedef struct {
@@ -179,6 +220,25 @@ store_nested(const literal *l, VALUE result, VALUE entry)
     cumo_rb_store(cumo_rb_aref(l->shape.rank + 1, subscripts, result), source);
 }
 
+/* The nested arrays, if they are all of one shape and leave room for nothing else; otherwise nil. */
+static VALUE
+tiling_arrays(const literal *l, int64_t size)
+{
+    VALUE arrays = rb_ary_new_capa(RARRAY_LEN(l->nested));
+    for (long i = 0; i < RARRAY_LEN(l->nested); i++) {
+        VALUE entry = RARRAY_AREF(l->nested, i);
+        long depth = RARRAY_LEN(entry) - 1;
+        const cumo_layout *layout = cumo_rb_layout(RARRAY_AREF(entry, depth));
+        if (depth + layout->rank != l->shape.rank) return Qnil;
+        for (int axis = 0; axis < layout->rank; axis++) {
+            if (layout->axes[axis].extent != l->shape.extents[depth + axis]) return Qnil;
+        }
+        size -= layout->size;
+        rb_ary_push(arrays, RARRAY_AREF(entry, depth));
+    }
+    return size == 0 && RARRAY_LEN(arrays) > 0 ? arrays : Qnil;
+}
+
 static cumo_array *
 make_literal(cumo_call *call, void *argument)
 {
@@ -190,6 +250,7 @@ VALUE
 cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape)
 {
     literal l = {.dtype = dtype, .nested = rb_ary_new()};
+    list = cumo_rb_settle_list(list);
     if (shape) {
         l.shape = *shape;
     } else {
@@ -207,8 +268,9 @@ cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape)
     l.bytes = ALLOCV(owner, length + 1);
     memset(l.bytes, 0, length);
     if (size > 0) fill(&l, list, 0, 0);
-    VALUE result = cumo_rb_make(make_literal, &l);
+    VALUE tiles = tiling_arrays(&l, size);
+    VALUE result = NIL_P(tiles) ? cumo_rb_make(make_literal, &l) : cumo_rb_join_flat(tiles, dtype, &l.shape);
     ALLOCV_END(owner);
-    for (long i = 0; i < RARRAY_LEN(l.nested); i++) store_nested(&l, result, RARRAY_AREF(l.nested, i));
+    for (long i = 0; NIL_P(tiles) && i < RARRAY_LEN(l.nested); i++) store_nested(&l, result, RARRAY_AREF(l.nested, i));
     return result;
 }

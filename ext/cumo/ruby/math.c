@@ -11,12 +11,12 @@ dtype_for(VALUE module, int argc, const VALUE *argv)
     }
     cumo_dtype dtype = CUMO_BIT;
     for (int i = 0; i < argc; i++) {
-        bool is_typed = cumo_rb_is_array(argv[i]);
-        if (is_typed && cumo_rb_handle_of(argv[i])->dtype == CUMO_BIT)
-            rb_raise(rb_eTypeError, "NMath takes no Cumo::Bit: cast it first");
         /* Unlike in arithmetic, a Float counts as a DFloat here. */
-        dtype = cumo_promote(dtype, is_typed ? cumo_rb_handle_of(argv[i])->dtype
-                                             : cumo_rb_infer_dtype(rb_ary_new_from_args(1, argv[i])));
+        cumo_dtype own = cumo_rb_is_array(argv[i]) ? cumo_rb_handle_of(argv[i])->dtype
+                                                   : cumo_rb_infer_dtype(rb_ary_new_from_args(1, argv[i]));
+        if (own == CUMO_BIT || own == CUMO_DTYPE_COUNT)
+            rb_raise(rb_eTypeError, "NMath takes no %" PRIsVALUE, rb_obj_class(argv[i]));
+        dtype = cumo_promote(dtype, own);
     }
     return cumo_dtype_is_inexact(dtype) ? dtype : CUMO_DFLOAT;
 }
@@ -25,7 +25,9 @@ static VALUE
 apply_function(cumo_op op, int argc, const VALUE *argv, VALUE module)
 {
     rb_check_arity(argc, cumo_op_arity(op), cumo_op_arity(op));
-    return cumo_rb_apply(op, dtype_for(module, argc, argv), argv, true);
+    VALUE operands[CUMO_MAX_ARITY];
+    for (int i = 0; i < argc; i++) operands[i] = cumo_rb_import(argv[i]);
+    return cumo_rb_apply(op, dtype_for(module, argc, operands), operands, true);
 }
 
 #define CUMO_OP(id, ...)                                            \
@@ -39,6 +41,7 @@ apply_function(cumo_op op, int argc, const VALUE *argv, VALUE module)
 static VALUE
 split_exponent(VALUE module, VALUE x)
 {
+    x = cumo_rb_import(x);
     cumo_dtype dtype = dtype_for(module, 1, &x);
     VALUE exponent = cumo_rb_apply(CUMO_OP_EXPONENT, dtype, &x, false);
     return rb_assoc_new(cumo_rb_apply(CUMO_OP_MANTISSA, dtype, &x, true), exponent);

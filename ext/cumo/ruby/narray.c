@@ -70,7 +70,7 @@ ndim(VALUE self)
 static VALUE
 is_contiguous(VALUE self)
 {
-    return cumo_rb_layout(self)->dense ? Qtrue : Qfalse;
+    return cumo_rb_layout(self)->canonical ? Qtrue : Qfalse;
 }
 
 static VALUE
@@ -160,7 +160,7 @@ evaluate(VALUE self)
 static VALUE
 freeze(VALUE self)
 {
-    if (cumo_rb_handle_of(self)->array && RTEST(is_allocated(self))) evaluate(self);
+    if (cumo_rb_is_array(self) && cumo_rb_handle_of(self)->array && RTEST(is_allocated(self))) evaluate(self);
     return rb_call_super(0, NULL);
 }
 

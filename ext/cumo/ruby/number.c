@@ -59,6 +59,8 @@ cumo_rb_promote(cumo_dtype dtype, VALUE operand)
 cumo_rb_operand
 cumo_rb_to_operand(VALUE value, cumo_dtype dtype)
 {
+    value = cumo_rb_import(value);
+    if (cumo_rb_holds_objects(value)) value = cumo_rb_from_objects(value, dtype);
     VALUE cast_error = cumo_rb_error_class(CUMO_ERROR_CAST);
     if (cumo_rb_is_array(value)) {
         cumo_dtype own = cumo_rb_handle_of(value)->dtype;

@@ -20,7 +20,10 @@ make_reduction(cumo_call *call, void *argument)
     cumo_array *results[CUMO_MAX_ACCUMULATORS];
     cumo_array *factor = NIL_P(job->factor) ? NULL : cumo_rb_use(call, job->factor);
     if (!NIL_P(job->factor) && !factor) return NULL;
-    if (!cumo_reduce(call, job->reduction, cumo_rb_use(call, job->self), factor, job->options, results)) return NULL;
+    cumo_array *array = cumo_rb_use(call, job->self);
+    if (array && !factor && !cumo_reduction_supports(job->reduction, array->dtype))
+        array = cumo_copy(call, array, CUMO_DFLOAT);
+    if (!cumo_reduce(call, job->reduction, array, factor, job->options, results)) return NULL;
     if (!NIL_P(job->second)) cumo_rb_adopt(job->second, results[1]);
     bool is_truth = job->reduction == CUMO_REDUCE_ANY || job->reduction == CUMO_REDUCE_ALL;
     return is_truth ? cumo_copy(call, results[0], CUMO_BIT) : results[0];
@@ -70,7 +73,8 @@ static VALUE
 mulsum(int argc, VALUE *argv, VALUE self)
 {
     rb_check_arity(argc, 1, UNLIMITED_ARGUMENTS);
-    VALUE factor = argv[0];
+    VALUE factor = cumo_rb_import(argv[0]);
+    if (cumo_rb_holds_objects(factor)) return cumo_rb_resend_as_objects(self, "mulsum", argc, argv);
     if (!cumo_rb_is_array(factor))
         factor = cumo_rb_cast(cumo_rb_classes[cumo_rb_promote(cumo_rb_handle_of(self)->dtype, factor)], factor);
     reduction_job job = describe(CUMO_REDUCE_MULSUM, self,
@@ -200,6 +204,11 @@ cumo_rb_init_reductions(void)
 {
 #define REGISTER_REDUCTION(name, id, flat_positions) define_reduction(#name, CUMO_REDUCE_##id, reduce_##name);
     EACH_PLAIN_REDUCTION(REGISTER_REDUCTION)
+    /* As in numo-narray-alt, these take integers and Bit as DFloat. */
+    cumo_rb_define_for_kinds(CUMO_RB_BIT | CUMO_RB_INTEGER, "mean", reduce_mean);
+    cumo_rb_define_for_kinds(CUMO_RB_BIT | CUMO_RB_INTEGER, "var", reduce_var);
+    cumo_rb_define_for_kinds(CUMO_RB_BIT | CUMO_RB_INTEGER, "stddev", reduce_stddev);
+    cumo_rb_define_for_kinds(CUMO_RB_BIT | CUMO_RB_INTEGER, "rms", reduce_rms);
     define_reduction("minmax", CUMO_REDUCE_MINMAX, minmax);
     define_reduction("mulsum", CUMO_REDUCE_MULSUM, mulsum);
     rb_define_method(cumo_rb_classes[CUMO_DFLOAT], "kahan_sum", reduce_kahan_sum, -1);

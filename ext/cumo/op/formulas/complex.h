@@ -34,7 +34,7 @@ F(from_complex)(cumo_dcomplex x)
 CUMO_FORMULA R
 F(abs)(T x)
 {
-    return M(hypot)(x.re, x.im);
+    return P(hypot)(x.re, x.im);
 }
 
 CUMO_FORMULA T

@@ -62,6 +62,25 @@ F(sign)(T x)
     return x != x ? x : (T)((x > 0) - (x < 0));
 }
 
+/* CUDA's hypot can be an ulp or two off where the host's is exact, so it gets Borges's correction. */
+CUMO_FORMULA T
+F(hypot)(T x, T y)
+{
+    T length = M(hypot)(x, y);
+#ifdef __CUDACC__
+    if (length > (T)1e-12 && length < (T)1e12) {
+        T longer = M(fmax)(M(fabs)(x), M(fabs)(y));
+        T shorter = M(fmin)(M(fabs)(x), M(fabs)(y));
+        T square = length * length;
+        T longer_square = longer * longer;
+        T excess = M(fma)(-shorter, shorter, square - longer_square) + M(fma)(length, length, -square) -
+                   M(fma)(longer, longer, -longer_square);
+        length -= excess / (2 * length);
+    }
+#endif
+    return length;
+}
+
 /* Whether a distance is within rounding of two magnitudes whose sum is `scale`. */
 CUMO_FORMULA cumo_bit
 F(negligible)(T distance, T scale)
