@@ -30,7 +30,8 @@ module Cumo
 
   synonyms = {
     :pow => :**, :indgen => :seq, :close_to => :nearly_eq, :> => :gt, :>= => :ge, :< => :lt, :<= => :le,
-    :conjugate => :conj, :angle => :arg, :real= => :set_real, :imag= => :set_imag
+    :conjugate => :conj, :angle => :arg, :real= => :set_real, :imag= => :set_imag,
+    :quo => :/ # Complex#/ calls it on what coerce returns.
   }
   integers = [Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64]
   floats = [SFloat, DFloat]

@@ -59,7 +59,10 @@ module Cumo
       products.reshape(*grid.each_with_index.map { |count, axis| count * extents.fetch(axis) })
     end
 
-    def as_factor(other) = other.is_a?(NArray) ? other : (self.class.upcast(other.class) || self.class).cast(other)
+    def as_factor(other)
+      other = NumoBridge.import(other)
+      other.is_a?(NArray) ? other : (self.class.upcast(other.class) || self.class).cast(other)
+    end
 
     def matrix_product(left, right)
       factors = [left, right]

@@ -7,7 +7,9 @@ module Cumo
     def empty? = size.zero?
 
     # Whether the elements lie column by column, without gaps.
-    def fortran_contiguous? = (view? || ndim > 1) && transpose.contiguous?
+    def fortran_contiguous?
+      view? && self[*shape.map { |extent| extent == 1 ? 0 : true }, false].transpose.contiguous?
+    end
 
     # Always true: the last axis varies fastest.
     def row_major? = true
