@@ -51,8 +51,8 @@ class ByteOrderTest < Test::Unit::TestCase
     end
   end
 
-  data(:dtype, Samples::INTEGERS)
-  test "integers are swapped on the device" do |data|
+  data(:dtype, Samples::NUMERIC)
+  test "bytes are swapped on the device" do |data|
     array = sample(Cumo, data[:dtype], [10_000]).evaluate
     assert_stats(bytes_to_host: 0) { array.swap_byte.evaluate }
   end

@@ -64,28 +64,15 @@ module Cumo
       end
 
       def reverse(array)
-        case array
-        when Bit, Int8, UInt8 then array.class.new(array.shape).store(array)
-        when Int16, Int32, Int64, UInt16, UInt32, UInt64 then reverse_integers(array)
-        when SFloat, DFloat, SComplex, DComplex then reverse_floats(array)
-        else raise TypeError, "the elements of #{array.class} have no byte order"
-        end
+        raise TypeError, "the elements of #{array.class} have no byte order" if array.is_a?(RObject)
+
+        copy = array.class.new(array.shape)
+        return copy.store(array) if array.empty? || array.is_a?(Bit)
+
+        bytes = array.send(:bytes_as, UInt8).reshape!(array.size, nil)
+        copy.flatten.store(bytes.reverse(1).send(:bytes_as, array.class))
+        copy
       end
-
-      private
-
-      # Exchanges neighbouring bytes, then pairs of them, then fours.
-      def reverse_integers(array)
-        bits = 8 * array.class.byte_size
-        [8, 16, 32].select { |width| width < bits }.each do |width|
-          mask = ((1 << bits) - 1) / ((1 << width) + 1)
-          array = ((array & mask) << width) | ((array >> width) & mask)
-        end
-        array
-      end
-
-      # No op reads the bits of a float, so these visit the host. Reversing the string also reverses the elements.
-      def reverse_floats(array) = array.class.from_binary(array.reverse.to_binary.reverse!, array.shape)
     end
   end
   private_constant :ByteOrder
