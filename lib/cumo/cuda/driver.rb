@@ -29,9 +29,9 @@ module Cumo
         private
 
         def read(path)
-          File.binread(path)
+          File.binread(File.path(path))
         rescue SystemCallError => e
-          raise DriverError, "#{path} cannot be read (#{e.class.new.message})"
+          raise DriverError, e.message
         end
       end
     end

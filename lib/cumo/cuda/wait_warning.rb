@@ -4,7 +4,7 @@ module Cumo
   module CUDA
     # What +CUMO_SHOW_WARNING+ prints. The engine calls it after a method that waited for a device.
     module WaitWarning
-      LIBRARY = File.expand_path("..", __dir__)
+      LIBRARY = File.dirname(File.realpath(__FILE__), 2)
 
       @warned = {}
 
