@@ -42,7 +42,7 @@ module Cumo
     def at(*indices) = rearranged(:at, subscripts(indices))
 
     # A copy with another shape.
-    def reshape(*extents) = dup.reshape!(*extents)
+    def reshape(*extents) = dup.reshape!(*extents) #: self
 
     # Changes the shape of a contiguous array.
     def reshape!(*extents)
@@ -52,16 +52,22 @@ module Cumo
     end
 
     # A view that takes the results of operations on it.
-    def inplace = view.inplace!
+    def inplace = view.inplace! #: self
 
     # Whether operations write their results into this array.
     def inplace? = positions.inplace?
 
     # Makes operations write their results into this array. The positions carry the flag, so a frozen array can too.
-    def inplace! = tap { positions.inplace! }
+    def inplace!
+      positions.inplace!
+      self
+    end
 
     # Makes operations give new arrays.
-    def out_of_place! = tap { positions.out_of_place! }
+    def out_of_place!
+      positions.out_of_place!
+      self
+    end
 
     # Forbids writes, also through views.
     def freeze = Kernel.instance_method(:freeze).bind_call(self)
@@ -70,7 +76,7 @@ module Cumo
     def inspect
       return super if empty? || !allocated?
 
-      captions = Captions.new(self) { |element| caption_of(element) }
+      captions = Captions.new(self) { |element| caption_of(element) } #: untyped
       "#{self.class}#{"(view)" if view?}#shape=[#{shape.join(",")}]\n#{Inspector.new(captions).text}"
     end
 
@@ -100,6 +106,9 @@ module Cumo
     def rearranged(name, arguments) = view_at(positions.send(name, *arguments), name, arguments)
 
     def subscripts(indices) = indices.map { |index| index.is_a?(RObject) ? Int64.cast(index) : index }
+
+    # The position of one element, or else an array of positions.
+    def found_by(indices) = positions.aref_cpu(*subscripts(indices)) #: untyped
 
     def diagonal_along(*arguments) = rearranged(:diagonal_along, arguments)
 

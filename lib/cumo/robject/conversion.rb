@@ -4,7 +4,7 @@ module Cumo
   # Conversions to lists, to text and to Marshal's data. Objects have no binary form.
   class RObject
     # Always raises TypeError: bytes cannot be taken for objects.
-    def self.from_string(*) = raise(TypeError, "#{self} has no binary form")
+    def self.from_string(_bytes, _shape = nil) = raise(TypeError, "#{self} has no binary form")
 
     # The objects in nested Arrays.
     def to_a = nest(objects, ndim.zero? ? [1] : shape)
@@ -24,7 +24,7 @@ module Cumo
     def coerce_cast(_dtype) = nil
 
     # Always raises TypeError: bytes cannot be taken for objects, nor objects for bytes.
-    def store_binary(*) = raise(TypeError, "#{self.class} has no binary form")
+    def store_binary(_bytes = nil, _offset = 0) = raise(TypeError, "#{self.class} has no binary form")
     alias to_string store_binary
     alias hton store_binary
 

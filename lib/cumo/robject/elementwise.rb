@@ -18,8 +18,9 @@ module Cumo
     end
 
     # @!method +(other)
-    #   Ruby's operator on each pair of elements. So too -, *, /, %, **, &, |, ^, << and >>.
-    %i[+ - * / % ** & | ^ << >>].each do |name|
+    #   Ruby's operator on each pair of elements. So too -, *, /, %, **, &, |, ^, <<, >> and quo, which
+    #   Complex#/ calls.
+    %i[+ - * / quo % ** & | ^ << >>].each do |name|
       define_method(name) { |other| combine(other) { |x, y| x.public_send(name, y) } } # steep:ignore
     end
 
@@ -90,19 +91,19 @@ module Cumo
     end
 
     # Whether each element is NaN.
-    def isnan = compare { |x| x.respond_to?(:nan?) && x.nan? }
+    def isnan = compare { |x, _| x.respond_to?(:nan?) && x.nan? }
 
     # Whether each element is an infinity.
-    def isinf = compare { |x| infinity_of(x) }
+    def isinf = compare { |x, _| infinity_of(x) }
 
     # Whether each element is positive infinity.
-    def isposinf = compare { |x| infinity_of(x) == 1 }
+    def isposinf = compare { |x, _| infinity_of(x) == 1 }
 
     # Whether each element is negative infinity.
-    def isneginf = compare { |x| infinity_of(x) == -1 }
+    def isneginf = compare { |x, _| infinity_of(x) == -1 }
 
     # Whether each element is a finite number.
-    def isfinite = compare { |x| x.respond_to?(:finite?) && x.finite? }
+    def isfinite = compare { |x, _| x.respond_to?(:finite?) && x.finite? }
 
     alias pow **
     alias > gt
@@ -134,13 +135,13 @@ module Cumo
 
     # The sum is never computed: the engine only broadcasts the shapes, or raises.
     def common_shape(operands)
-      shapes = operands.map(&:shape).uniq - [[]]
+      shapes = operands.map(&:shape).uniq.reject(&:empty?)
       shapes.size > 1 ? shapes.map { |extents| Int8.zeros(extents) }.reduce(:+).shape : shapes.first || []
     end
 
     def apply(operands, extents)
-      first, *rest = operands.map { |array| array.broadcast(extents) }
-      first.zip(*rest).map { |arguments| yield(*arguments) }
+      first, second, third = operands.map { |array| array.broadcast(extents) }
+      Array.new(extents.reduce(1, :*)) { |i| yield first&.at(i), second&.at(i), third&.at(i) }
     end
 
     def deliver(operands, extents, values)

@@ -21,12 +21,14 @@ module Cumo
 
       # Numo counts through a range in Floats.
       def spliced(list)
-        return list unless list.any? { |item| sequence?(item) }
+        return list if list.all?(Numeric)
 
-        list.flat_map { |item| sequence?(item) ? DFloat.cast(item).to_a : [item] }
+        list.flat_map { |item| sequence?(item) ? DFloat.cast(item).to_a : [NArray.send(:import, item)] }
       end
 
-      def sequence?(item) = item.is_a?(Range) || item.is_a?(Enumerator::ArithmeticSequence)
+      def sequence?(item)
+        item.is_a?(Range) || item.is_a?(Enumerator::ArithmeticSequence) # steep:ignore UnknownConstant
+      end
 
       def measure(list, depth)
         raise ArgumentError, "lists are nested more than #{DEEPEST} deep" if depth >= DEEPEST

@@ -63,7 +63,7 @@ module Cumo
     def evaluate = self
 
     # The object of a 0-d array, or else the array.
-    def extract = ndim.zero? ? cells[positions.aref_cpu] : self
+    def extract = ndim.zero? ? self[0] : self
     alias extract_cpu extract
 
     protected
@@ -79,7 +79,7 @@ module Cumo
     # The same, repeated to fill a shape.
     def broadcast(extents)
       return objects if extents == shape
-      return objects * extents.reduce(1, :*) if ndim.zero?
+      return Array.new(extents.reduce(1, :*), extract) if ndim.zero?
 
       order = Int64.new(extents).store(Int64.new(shape).seq).flatten.to_a
       source = objects
@@ -122,24 +122,25 @@ module Cumo
       allocated? ? @cells : @cells.fill(nil, 0, @capacity)
     end
 
-    def view_at(found, *) = self.class.allocate.borrow(found, @owner || self, @cells, @capacity)
+    def view_at(found, _name = nil, _arguments = nil)
+      self.class.allocate.borrow(found, @owner || self, @cells, @capacity)
+    end
 
-    def locate(indices) = plain_position(indices) || positions.aref_cpu(*subscripts(indices))
+    def locate(indices) = plain_position(indices) || found_by(indices)
 
     # Spares loops over an array's own elements from computing its positions, perhaps on a device.
     def plain_position(indices)
       extents = indices.size == 1 ? [size] : shape
       return if view? || indices.size != extents.size
 
-      indices.zip(extents).reduce(0) do |position, (index, extent)|
-        break unless index.is_a?(Integer) && index >= -extent && index < extent
+      pairs = indices.zip(extents) #: Array[[untyped, Integer]]
+      return unless pairs.all? { |index, extent| index.is_a?(Integer) && index.between?(-extent, extent - 1) }
 
-        (position * extent) + (index % extent)
-      end
+      pairs.reduce(0) { |position, (index, extent)| (position * extent) + (index % extent) }
     end
 
     def single(value)
-      source = value.is_a?(Array) ? RObject.cast(value) : NArray.send(:import, value)
+      source = value.is_a?(Array) ? RObject.cast(value) : NArray.send(:import, value) #: untyped
       return source unless source.is_a?(NArray)
       raise ShapeError, "cannot store shape #{source.shape} in one element" unless source.size == 1
 

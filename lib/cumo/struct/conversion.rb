@@ -20,9 +20,19 @@ module Cumo
         end
       end
 
+      # The arrays of records, joined along an axis.
+      def concatenate(arrays, axis: 0)
+        parts = arrays.map { |array| cast(array) }
+        joined = Int8.concatenate(parts.map { |part| Int8.zeros(part.shape) }, axis: axis)
+        filled(joined.shape) do |name, prototype|
+          fields = parts.map { |part| part[*Array.new(joined.ndim - part.ndim, :new), false].field(name) }
+          prototype.class.concatenate(fields, axis: axis % joined.ndim)
+        end
+      end
+
       # An array of the packed records in +bytes+.
       def from_binary(bytes, shape = nil)
-        new(shape || (bytes.bytesize / [byte_size, 1].max)).tap { |records| records.store_binary(bytes) }
+        new(shape || (bytes.bytesize / [byte_size.to_i, 1].max)).tap { |records| records.store_binary(bytes) }
       end
       alias from_string from_binary
 
@@ -97,11 +107,13 @@ module Cumo
       end
     end
 
+    # These records and the others, joined along an axis.
+    def concatenate(*arrays, axis: 0) = self.class.concatenate([self, *arrays], axis: axis)
+
     # The records in nested Arrays.
     def to_a
       columns = flatten.fields.map(&:to_a)
-      records = RObject.new(size).send(:write, Array.new(size) { |i| columns.map { |column| column[i] } })
-      ndim.zero? ? records.to_a : records.reshape!(*shape).to_a
+      RObject.send(:holding, shape, Array.new(size) { |i| columns.map { |column| column[i] } }).to_a
     end
 
     # Whether +other+ has the same class, shape and values.
@@ -109,9 +121,9 @@ module Cumo
 
     # The records' bytes, packed without padding. A Bit takes a byte.
     def to_binary
-      bytes = UInt8.zeros(size, self.class.byte_size)
-      each_span do |field, dtype, span|
-        bytes[true, span] = UInt8.from_binary(dtype.cast(field).to_binary, [size, span.size])
+      bytes = UInt8.zeros(size, self.class.byte_size.to_i)
+      each_span do |field, dtype, span, length|
+        bytes[true, span] = UInt8.from_binary(dtype.cast(field).to_binary, [size, length])
       end
       bytes.to_binary
     end
@@ -119,7 +131,7 @@ module Cumo
 
     # Reads packed records from +string+, and returns the number of bytes read.
     def store_binary(string, offset = 0)
-      bytes = UInt8.new(size, self.class.byte_size)
+      bytes = UInt8.new(size, self.class.byte_size.to_i)
       count = bytes.store_binary(string, offset)
       records = self.class.new(shape)
       records.each_span do |field, dtype, span|
@@ -132,10 +144,11 @@ module Cumo
     protected
 
     def each_span
-      fields.zip(definitions) do |field, (_, _, offset, length)|
+      definitions.each_with_index do |(_, _, offset, length), i|
+        field = fields[i]
         raise TypeError, "#{self.class} holds objects, which have no binary form" if field.is_a?(RObject)
 
-        yield field, field.is_a?(Bit) ? UInt8 : field.class, offset...(offset + length) unless field.empty?
+        yield field, field.is_a?(Bit) ? UInt8 : field.class, offset...(offset + length), length unless field.empty?
       end
     end
 

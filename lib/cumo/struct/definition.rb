@@ -8,20 +8,22 @@ module Cumo
   #   particles = Particle[[1, [0.0, 0.5]], [2, [1.0, 1.5]]]
   #   particles.position.inplace * 2
   class Struct < NArray
+    # Records combine with nothing.
+    UPCAST = {}.freeze # steep:ignore UnannotatedEmptyCollection
+
     class << self
       # Struct makes a record class, with the fields that the block declares. That class makes arrays of zeros.
       #
       # @overload new(name = nil) { ... }
       # @overload new(*shape)
-      def new(...) = equal?(Struct) ? define(...) : super
+      def new(*arguments, &block) = equal?(Struct) ? define(block, *arguments) : super
 
       # Declares a field of a dtype or a record class, or one like a given array.
       def add_type(type, name, shape = nil)
-        raise TypeError, "fields are declared in the block of #{Struct}.new" unless @declared
-
+        fields = @declared or raise TypeError, "fields are declared in the block of #{Struct}.new"
         prototype = prototype_of(type, shape)
         bytes = prototype.class.const_get(:CONTIGUOUS_STRIDE) * prototype.size
-        @declared << [field_name(name), prototype, @declared.sum(&:last), bytes].freeze
+        fields.push([field_name(name), prototype, fields.sum { |field| field[3] }, bytes]).last.freeze
         nil
       end
 
@@ -36,16 +38,19 @@ module Cumo
 
       private
 
-      def define(name = nil, &)
+      def define(block, *names)
+        raise ArgumentError, "wrong number of arguments (given #{names.size}, expected 0..1)" if names.size > 1
+
         record = Class.new(self) #: singleton(Struct)
-        record.send(:declare, &)
-        name.nil? ? record : const_set(name, record)
+        record.send(:declare, block)
+        names.first ? const_set(names.first, record) : record
       end
 
-      def declare(&block)
-        fields = @declared = []
+      def declare(block)
+        fields = [] #: Array[definition]
+        @declared = fields
         class_eval(&block) if block
-        bytes = fields.sum(&:last)
+        bytes = fields.sum { |field| field[3] }
         { DEFINITIONS: fields.freeze, ELEMENT_BIT_SIZE: bytes * 8, ELEMENT_BYTE_SIZE: bytes, CONTIGUOUS_STRIDE: bytes }
           .each { |name, value| const_set(name, value) }
       ensure

@@ -37,7 +37,7 @@ module Cumo
       raise ArgumentError, "wrong number of arguments (given 0, expected 1+)" if indices.empty?
 
       value = indices.pop
-      found = indices.empty? ? positions.view : positions.aref_cpu(*subscripts(indices))
+      found = indices.empty? ? positions.view : found_by(indices)
       if found.is_a?(Integer) || found.send(:view?)
         (indices.empty? ? self : self[*indices]).store(value)
       else

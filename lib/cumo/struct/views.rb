@@ -5,10 +5,9 @@ module Cumo
   class Struct
     # A view of the records that the indices select. One record is a 0-d array.
     def [](*indices)
-      indices = subscripts(indices)
-      found = positions.aref_cpu(*indices)
+      found = found_by(indices)
       return borrowed(Int64.cast(found), @columns.map { |column| column[found, false] }) if found.is_a?(Integer)
-      return view_at(found, :[], indices) if found.send(:view?)
+      return view_at(found, :[], subscripts(indices)) if found.send(:view?)
 
       view_at(found.flatten, :flatten, []).reshape(*found.shape)
     end
@@ -74,11 +73,12 @@ module Cumo
     end
 
     def dense_fields
-      first = view? && !empty? ? positions.aref_cpu(0) : 0
+      first = view? && !empty? ? positions.aref_cpu(0) : 0 #: Integer
       @columns.map do |column|
         next column[first, false] if ndim.zero?
 
-        column[first...(first + size), false].reshape!(*shape, *column.shape.drop(1))
+        rows = size < column.shape[0] ? column[first...(first + size), false] : column.view
+        rows.reshape!(*shape, *column.shape.drop(1))
       end
     end
   end
