@@ -16,4 +16,5 @@ gem "red-datasets", "~> 0.2.1"
 group :lint, optional: true do
   gem "rubocop", "~> 1.92.2"
   gem "steep", "~> 1.9"
+  gem "yard", "~> 0.9.37"
 end
