@@ -48,6 +48,22 @@ class CUDATest < Test::Unit::TestCase
     errors.each { |error| assert_match(/a GPU is needed|built without CUDA/, error.message) }
   end
 
+  def lines_warned_of(**variables)
+    _, errors, = run_ruby(<<~RUBY, CUMO_BACKEND: "cpu", CUMO_TEST_DEVICES: 1, CUMO_HOST_LIMIT: 0, **variables)
+      require "cumo"
+      a = (Cumo::SFloat.new(9).seq * 2).evaluate
+      2.times { a.sum }
+      (a + 1).to_a
+    RUBY
+    errors.scan(/^-e:(\d+): warning: Cumo waits/).flatten.map(&:to_i)
+  end
+
+  test "CUMO_SHOW_WARNING names the lines that wait for the device" do
+    assert_equal([], lines_warned_of(CUMO_SHOW_WARNING: nil))
+    assert_equal([3, 4], lines_warned_of(CUMO_SHOW_WARNING: "ON", CUMO_SHOW_WARNING_ONCE: nil))
+    assert_equal([3, 3, 4], lines_warned_of(CUMO_SHOW_WARNING: "ON", CUMO_SHOW_WARNING_ONCE: "OFF"))
+  end
+
   test "made-up handles and missing files raise" do
     { cuLinkAddData: [1, "", "a"], cuLinkComplete: [], cuLinkDestroy: [], cuModuleGetFunction: ["a"],
       cuModuleGetGlobal: ["a"], cuModuleUnload: [] }.each do |name, rest|

@@ -102,6 +102,13 @@ class NVRTCTest < Test::Unit::TestCase
     Dir.glob("#{folder}/*.cubin").map { |path| File.stat(path).ino }
   end
 
+  test "cache_dir takes the place of the usual folder" do
+    Dir.mktmpdir do |folder|
+      assert_empty(compile_in_child(folder, { cache_dir: "#{folder}/a/b" }))
+      assert_equal(1, Dir.glob("#{folder}/a/b/*.cubin").size)
+    end
+  end
+
   test "the cache has an entry for each source, architecture and set of options" do
     Dir.mktmpdir do |folder|
       variants = [{}, { arch: 86 }, { options: ["-DX"] }, { extra_source: "x" }]

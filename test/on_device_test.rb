@@ -20,7 +20,8 @@ class OnDeviceTest < Test::Unit::TestCase
 
   # The arguments, from the receiver, of the methods that need some. Each entry is a list of calls.
   ARGUMENTS = {
-    %i[+ - * / % ** pow divmod & | ^ << >> eq ne gt ge lt le > >= < <= nearly_eq close_to copysign == store coerce] =>
+    %i[+ - * / quo % ** pow divmod & | ^ << >> eq ne gt ge lt le > >= < <= nearly_eq close_to copysign == store
+       coerce] =>
       ->(a) { [[a.dup], [1]] },
     %i[mulsum inner outer append concatenate] => ->(a) { [[a], [a[true, 0..0].tile(COLUMNS)]] },
     %i[sum prod mean var stddev rms kahan_sum min max minmax ptp argmin argmax min_index max_index median cumsum cumprod

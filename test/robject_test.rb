@@ -33,7 +33,8 @@ class RObjectTest < Test::Unit::TestCase
   end
 
   def assert_like_numo(label = nil)
-    assert_equal(described(outcome { yield Numo }), described(outcome { yield Cumo }), label.to_s)
+    expected = described(outcome { yield Numo })
+    assert_equal(expected, described(outcome { yield Cumo }), label.to_s)
   end
 
   data(:view, VIEWS.keys)
@@ -146,6 +147,11 @@ class RObjectTest < Test::Unit::TestCase
 
   test "long text is formatted whole" do
     [99, 4096].each { |length| assert_equal(["x" * length], RObject["x" * length].format.to_a) }
+  end
+
+  test "a list of RObjects stays RObject unless a dtype is named" do
+    assert_like_numo { |xm| xm::NArray[xm::RObject[1, 2], xm::RObject[3, 4]].class }
+    assert_equal([[1, 2], [3, 4]], Cumo::Int32[RObject[1, 2], RObject[3, 4]].to_a)
   end
 
   test "lists that hold themselves or never end are refused" do

@@ -46,7 +46,7 @@ class InstallTest < Test::Unit::TestCase
     probe = 'puts Gem.loaded_specs["cumo"].full_gem_path, $LOADED_FEATURES.grep(/cumo\.so\z/)'
     home, extension = command(*ruby, "-e", %(require "cumo/narray"; #{probe})).lines(chomp: true)
     [home, extension].each { |path| assert_operator path, :start_with?, @folder }
-    %w[LICENSE docs/not-built.md sig/cumo.rbs].each { |file| assert_path_exist File.join(home, file) }
+    %w[LICENSE docs/reference.md sig/cumo.rbs].each { |file| assert_path_exist File.join(home, file) }
     assert_equal ["Init_cumo"], command("nm", "--dynamic", "--defined-only", extension).scan(/\S+$/)
 
     output = command(*ruby, File.join(home, "examples/mnist.rb"), "--data", @folder, "--epochs", "2")

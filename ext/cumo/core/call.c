@@ -79,6 +79,7 @@ cumo_call_begin(cumo_call *call, int device, bool inherits)
     call->error.kind = CUMO_OK;
     call->device = device;
     call->origin = 0;
+    call->has_waited = false;
     call->loan_count = 0;
     call->loan_capacity = CUMO_CALL_INLINE_LOANS;
     call->loans = call->inline_loans;

@@ -28,6 +28,7 @@ typedef struct cumo_call {
     uint32_t origin; /* The source line on whose behalf the call runs; 0 when unknown. */
     cumo_claim number, blocker;
     bool has_left_lock;
+    bool has_waited;        /* For a device. */
     struct cumo_call *next; /* Among the calls that are away, or among those that wait. */
     size_t loan_count, loan_capacity;
     cumo_object **loans;

@@ -85,6 +85,8 @@ cumo_settings_load(cumo_error *error)
     cumo_setting.blas = read_switch("CUMO_BLAS", true);
     cumo_setting.save_source = read_switch("CUMO_CACHE_SAVE_CUDA_SOURCE", false);
     cumo_setting.dump_source_on_error = read_switch("CUMO_DUMP_CUDA_SOURCE_ON_ERROR", false);
+    cumo_setting.warn_of_waits = read_switch("CUMO_SHOW_WARNING", false);
+    cumo_setting.warn_once = read_switch("CUMO_SHOW_WARNING_ONCE", true);
     read_cache_directory(cumo_setting.cache_directory, sizeof cumo_setting.cache_directory);
     return error->kind == CUMO_OK;
 }

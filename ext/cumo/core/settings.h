@@ -23,6 +23,8 @@ typedef struct {
     bool save_source;            /* CUMO_CACHE_SAVE_CUDA_SOURCE */
     bool dump_source_on_error;   /* CUMO_DUMP_CUDA_SOURCE_ON_ERROR */
     char cache_directory[1024];  /* CUMO_CACHE_DIR; empty for no disk cache */
+    bool warn_of_waits;          /* CUMO_SHOW_WARNING */
+    bool warn_once;              /* CUMO_SHOW_WARNING_ONCE */
 } cumo_settings;
 
 extern cumo_settings cumo_setting;

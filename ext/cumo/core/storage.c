@@ -88,6 +88,7 @@ download(cumo_call *call, cumo_storage *storage, size_t start, size_t bytes, voi
     int device = cumo_storage_device(storage);
     if (!cumo_element_flush(call, storage)) return false;
     cumo_stats.syncs++;
+    call->has_waited = true;
     cumo_stats.bytes_to_host += bytes;
     return cumo_backend_at(device)->download(call, device, target, storage->block->address + start, bytes);
 }

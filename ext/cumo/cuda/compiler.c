@@ -77,7 +77,7 @@ cumo_blob
 cumo_compiler_look_up(const char *source, int architecture)
 {
     char *key = cache_key(source, architecture);
-    cumo_blob cubin = key ? cumo_disk_cache_load(key) : (cumo_blob){0};
+    cumo_blob cubin = key ? cumo_disk_cache_load(cumo_setting.cache_directory, key) : (cumo_blob){0};
     free(key);
     return cubin;
 }
@@ -118,7 +118,7 @@ cumo_compile(const char *source, int architecture, cumo_error *error)
     if (program) nvrtc.nvrtcDestroyProgram(&program);
 
     char *key = cubin.bytes ? cache_key(source, architecture) : NULL;
-    if (key) cumo_disk_cache_store(key, cubin);
+    if (key) cumo_disk_cache_store(cumo_setting.cache_directory, key, cubin);
     free(key);
     return cubin;
 }

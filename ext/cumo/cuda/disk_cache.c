@@ -33,11 +33,17 @@ cumo_checksum(uint64_t sum, const void *bytes, size_t size)
     return sum;
 }
 
+static bool
+is_usable(const char *directory)
+{
+    return directory[0] && strlen(directory) < PATH_MAX - NAME_MAX;
+}
+
 static entry_path
-path_for(const char *key, const char *extension)
+path_for(const char *directory, const char *key, const char *extension)
 {
     entry_path path;
-    snprintf(path.text, sizeof path.text, "%s/%016llx.%s", cumo_setting.cache_directory,
+    snprintf(path.text, sizeof path.text, "%s/%016llx.%s", directory,
              (unsigned long long)cumo_checksum(0, key, strlen(key)), extension);
     return path;
 }
@@ -67,10 +73,10 @@ read_own_file(const char *path)
 }
 
 cumo_blob
-cumo_disk_cache_load(const char *key)
+cumo_disk_cache_load(const char *directory, const char *key)
 {
-    if (!cumo_setting.cache_directory[0]) return (cumo_blob){0};
-    cumo_blob entry = read_own_file(path_for(key, "cubin").text);
+    if (!is_usable(directory)) return (cumo_blob){0};
+    cumo_blob entry = read_own_file(path_for(directory, key, "cubin").text);
     size_t key_size = strlen(key);
     uint64_t recorded;
     if (entry.size > key_size + sizeof recorded) {
@@ -84,10 +90,10 @@ cumo_disk_cache_load(const char *key)
 }
 
 static void
-make_directory(void)
+make_directory(const char *directory)
 {
-    char path[sizeof cumo_setting.cache_directory];
-    memcpy(path, cumo_setting.cache_directory, sizeof path);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", directory);
     for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         mkdir(path, S_IRWXU);
@@ -96,25 +102,25 @@ make_directory(void)
 }
 
 static void
-write_atomically(const char *key, const char *extension, const cumo_blob *parts, int count)
+write_atomically(const char *directory, const char *key, const char *extension, const cumo_blob *parts, int count)
 {
-    entry_path temporary = path_for(key, "XXXXXX");
+    entry_path temporary = path_for(directory, key, "XXXXXX");
     int file = mkostemp(temporary.text, O_CLOEXEC);
     if (file < 0) return;
     bool written = true;
     for (int i = 0; i < count; i++)
         written = written && write(file, parts[i].bytes, parts[i].size) == (ssize_t)parts[i].size;
-    if (close(file) != 0 || !written || rename(temporary.text, path_for(key, extension).text) != 0)
+    if (close(file) != 0 || !written || rename(temporary.text, path_for(directory, key, extension).text) != 0)
         unlink(temporary.text);
 }
 
 void
-cumo_disk_cache_store(const char *key, cumo_blob value)
+cumo_disk_cache_store(const char *directory, const char *key, cumo_blob value)
 {
-    if (!cumo_setting.cache_directory[0]) return;
+    if (!is_usable(directory)) return;
     uint64_t checksum = entry_checksum(key, value);
     cumo_blob parts[] = {value, {(char *)key, strlen(key)}, {(char *)&checksum, sizeof checksum}};
-    make_directory();
-    write_atomically(key, "cubin", parts, 3);
-    if (cumo_setting.save_source) write_atomically(key, "cu", &parts[1], 1);
+    make_directory(directory);
+    write_atomically(directory, key, "cubin", parts, 3);
+    if (cumo_setting.save_source) write_atomically(directory, key, "cu", &parts[1], 1);
 }

@@ -16,7 +16,8 @@ typedef struct {
 /* Extends a checksum, which starts from 0. It detects accidents, not attacks. */
 uint64_t cumo_checksum(uint64_t sum, const void *bytes, size_t size);
 
-cumo_blob cumo_disk_cache_load(const char *key);
-void cumo_disk_cache_store(const char *key, cumo_blob value);
+/* An empty directory name turns the cache off. */
+cumo_blob cumo_disk_cache_load(const char *directory, const char *key);
+void cumo_disk_cache_store(const char *directory, const char *key, cumo_blob value);
 
 #endif

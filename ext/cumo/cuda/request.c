@@ -2,15 +2,18 @@
 
 #include <cuda.h>
 
+#include "core/settings.h"
+
 /* The first argument is the folder, or is empty for the usual one. */
 static bool
 serve_cache(cumo_call *call, cumo_request *request)
 {
     const cumo_request_argument *arguments = request->arguments;
+    const char *directory = arguments[0].size > 0 ? arguments[0].bytes : cumo_setting.cache_directory;
     if (request->name == CUMO_REQUEST_load_cached) {
-        request->bytes = cumo_disk_cache_load(arguments[1].bytes);
+        request->bytes = cumo_disk_cache_load(directory, arguments[1].bytes);
     } else {
-        cumo_disk_cache_store(arguments[1].bytes, (cumo_blob){arguments[2].bytes, arguments[2].size});
+        cumo_disk_cache_store(directory, arguments[1].bytes, (cumo_blob){arguments[2].bytes, arguments[2].size});
     }
     return true;
 }

@@ -210,6 +210,7 @@ read_global(cumo_call *call, cumo_request *request, const cumo_resource *module)
         return false;
     }
     cumo_stats.syncs++;
+    call->has_waited = true;
     cumo_stats.bytes_to_host += size;
     return cumo_backend_at(module->device)->download(call, module->device, request->bytes.bytes, (void *)address, size);
 }

@@ -181,6 +181,7 @@ cumo_synchronize(cumo_call *call)
     for (int device = 0; device < CUMO_MAX_DEVICES; device++) {
         if (!cumo_memory_is_in_use(device)) continue;
         cumo_stats.syncs++;
+        call->has_waited = true;
         if (!cumo_backend_at(device)->synchronize(call, device)) return false;
     }
     return true;

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "core/backend.h"
+#include "core/settings.h"
 #include "core/thresholds.h"
 #include "expr/flush.h"
 
@@ -146,6 +147,13 @@ find_memory(int step)
     }
 }
 
+static void
+warn_of_wait(void)
+{
+    VALUE reporter = rb_const_get(cumo_rb_cuda, rb_intern("WaitWarning"));
+    rb_funcall(reporter, rb_intern("report"), 1, cumo_setting.warn_once ? Qtrue : Qfalse);
+}
+
 void
 cumo_rb_run(cumo_rb_body body, void *arguments)
 {
@@ -159,6 +167,7 @@ cumo_rb_run(cumo_rb_body body, void *arguments)
     const char *warning = cumo_backend_take_warning();
     if (warning) rb_warn("%s", warning);
     if (!succeeded) cumo_rb_raise(&call.error);
+    if (call.has_waited && cumo_setting.warn_of_waits) warn_of_wait();
 }
 
 void

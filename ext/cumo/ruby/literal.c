@@ -61,17 +61,17 @@ is_enumerator(VALUE value)
 
 /* Copies only the lists in which something changes. */
 static VALUE
-settle(VALUE list, int depth)
+settle(VALUE list, int depth, bool opens_objects)
 {
     check_depth(depth);
-    if (is_sequence(list)) return is_enumerator(list) ? settle(expand(list), depth) : list;
+    if (is_sequence(list)) return is_enumerator(list) ? settle(expand(list), depth, opens_objects) : list;
     VALUE settled = list;
     for (long i = 0; i < RARRAY_LEN(list); i++) {
         VALUE original = RARRAY_AREF(list, i);
         VALUE item = cumo_rb_import(original);
         bool splices = is_enumerator(item);
-        if (cumo_rb_holds_objects(item)) item = rb_funcall(item, rb_intern("to_a"), 0);
-        if (splices || RB_TYPE_P(item, T_ARRAY)) item = settle(item, depth + 1);
+        if (opens_objects && cumo_rb_holds_objects(item)) item = rb_funcall(item, rb_intern("to_a"), 0);
+        if (splices || RB_TYPE_P(item, T_ARRAY)) item = settle(item, depth + 1, opens_objects);
         if (item != original && settled == list) settled = rb_ary_concat(rb_ary_new(), rb_ary_subseq(list, 0, i));
         if (settled != list) settled = splices ? rb_ary_concat(settled, item) : rb_ary_push(settled, item);
     }
@@ -81,7 +81,7 @@ settle(VALUE list, int depth)
 VALUE
 cumo_rb_settle_list(VALUE list)
 {
-    return settle(list, 0);
+    return settle(list, 0, false);
 }
 
 static void
@@ -250,7 +250,7 @@ VALUE
 cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape)
 {
     literal l = {.dtype = dtype, .nested = rb_ary_new()};
-    list = cumo_rb_settle_list(list);
+    list = settle(list, 0, true);
     if (shape) {
         l.shape = *shape;
     } else {
