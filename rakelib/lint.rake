@@ -41,4 +41,4 @@ namespace :lint do
 end
 
 desc "Run every linter (install their gems with BUNDLE_WITH=lint bundle install)"
-task lint: %w[lint:clang_format lint:rubocop lint:steep lint:clang_tidy]
+task lint: %w[lint:clang_format lint:rubocop lint:steep lint:docs lint:clang_tidy]

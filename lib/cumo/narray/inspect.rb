@@ -10,10 +10,12 @@ module Cumo
       # The most characters that #inspect shows in a row, or nil for all.
       def inspect_cols = Inspector.columns
 
+      # Sets {inspect_rows}.
       def inspect_rows=(count)
         Inspector.rows = count && Integer(count)
       end
 
+      # Sets {inspect_cols}.
       def inspect_cols=(count)
         Inspector.columns = count && Integer(count)
       end
