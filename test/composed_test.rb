@@ -177,6 +177,11 @@ class ComposedTest < Test::Unit::TestCase
     assert_same_as_numo { |xm| xm::SFloat.parse("1, 2|3, 4", split1d: ",", split2d: "|") }
   end
 
+  test "parse reads fractions, and refuses a number that is not valid octal" do
+    assert_same_as_numo { |xm| xm::NArray.parse("1/2r 010").to_a }
+    assert_raise(ArgumentError) { Cumo::NArray.parse("08") }
+  end
+
   test "parse runs no code" do
     ["1 exit", "1+1", "1/2", "raise", "1,2", "i", "\#{1}"].each do |text|
       assert_raise(ArgumentError, text) { Cumo::NArray.parse(text) }

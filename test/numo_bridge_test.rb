@@ -25,6 +25,21 @@ class NumoBridgeTest < Test::Unit::TestCase
     end
   end
 
+  test "views that Numo cannot dump cross whole" do
+    [Numo::RObject[[1, 2], [3, 4]][1, true], Numo::DFloat.new(5, 7).seq[1, 2, false]].each do |view|
+      assert_equal(view.to_a, Cumo::NArray.cast(view).to_a)
+    end
+  end
+
+  test "the byte order crosses in both directions" do
+    assert_equal([1, 2], Cumo::Int32.cast(Numo::Int32[1, 2].to_network).to_host.to_a)
+    assert_equal([1.5], Cumo::DFloat[1.5].to_network.to_numo.to_host.to_a)
+  end
+
+  test "asarray keeps a Numo array's dtype" do
+    assert_instance_of(Cumo::SFloat, Cumo::NArray.asarray(Numo::SFloat[3]))
+  end
+
   test "a Numo array can be an operand, an index or a source" do
     other = sample(Numo, :DFloat, [4, 4])
     assert_same_as_numo do |xm|

@@ -75,4 +75,8 @@ class ProductTest < Test::Unit::TestCase
     RUBY
     assert_equal(in_child(products, **PLAIN_CPU), in_child(products, **PLAIN_CPU, CUMO_BLAS: "OFF"))
   end
+
+  test "dot casts a Ruby number to the array's dtype" do
+    assert_same_as_numo { |xm| [xm::Int32[4, 3].dot(1.5), xm::UInt8[[4, 4]].dot(1.5)] }
+  end
 end

@@ -154,6 +154,11 @@ class RObjectTest < Test::Unit::TestCase
     assert_equal([[1, 2], [3, 4]], Cumo::Int32[RObject[1, 2], RObject[3, 4]].to_a)
   end
 
+  test "each object becomes one number, or the cast raises" do
+    assert_equal([1, 2], Cumo::Int32[RObject.cast(1), RObject.cast(2)].to_a)
+    assert_raise(TypeError) { Cumo::Int32.cast(RObject[1, 2].fill(7..8)) }
+  end
+
   test "lists that hold themselves or never end are refused" do
     assert_raise(ArgumentError) { RObject.cast([].tap { |list| list << list }) }
     assert_raise(RangeError) { RObject.cast(1..) }
@@ -171,6 +176,7 @@ class RObjectTest < Test::Unit::TestCase
   end
 
   test "work on a large array's own elements launches nothing" do
+    needs_fusion
     a = RObject.new(100, 100).seq
     before = Cumo.stats[:launches]
     a[3, 4] = (a * a)[5, 6] + a.sum

@@ -27,8 +27,9 @@ module Cumo
         library = numo
         return value unless library && library::NArray === value # rubocop:disable Style/CaseEquality
 
-        # Numo's to_binary ignores where in a word a view of bits starts.
-        copy(value.is_a?(library::Bit) && !value.empty? ? value.dup : value, library, Cumo)
+        # Numo reads the wrong memory when it dumps a view of bits, of objects or of one element.
+        unsafe = value.is_a?(library::Bit) || value.is_a?(library::RObject) || value.ndim.zero?
+        copy(unsafe && !value.empty? ? value.dup : value, library, Cumo)
       end
 
       private
@@ -43,7 +44,8 @@ module Cumo
         return dtype.new(array.shape) if array.empty?
         return dtype.allocate.marshal_load(array.marshal_dump) if name == :RObject
 
-        dtype.from_binary(array.to_binary, array.shape)
+        copied = dtype.from_binary((array.byte_swapped? ? array.view.to_host : array).to_binary, array.shape)
+        array.byte_swapped? ? copied.to_swapped : copied
       end
     end
   end

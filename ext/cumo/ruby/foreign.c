@@ -30,7 +30,16 @@ cumo_rb_from_objects(VALUE objects, cumo_dtype dtype)
 {
     VALUE extents = rb_funcall(objects, rb_intern("shape"), 0);
     VALUE array = rb_class_new_instance(1, &extents, cumo_rb_classes[dtype]);
-    return cumo_rb_store(array, rb_funcall(objects, rb_intern("to_a"), 0));
+    VALUE elements = rb_convert_type(rb_funcall(rb_funcall(objects, rb_intern("flatten"), 0), rb_intern("to_a"), 0),
+                                     T_ARRAY, "Array", "to_a");
+    for (long i = 0; i < RARRAY_LEN(elements); i++) {
+        VALUE element = RARRAY_AREF(elements, i);
+        if (!cumo_rb_is_list(element) && !rb_obj_is_kind_of(element, cumo_rb_narray)) continue;
+        rb_raise(rb_eTypeError, "cannot convert %" PRIsVALUE " to an element of Cumo::%s", rb_obj_class(element),
+                 cumo_dtypes[dtype].name);
+    }
+    cumo_rb_store(rb_funcall(array, rb_intern("flatten"), 0), elements);
+    return array;
 }
 
 static VALUE

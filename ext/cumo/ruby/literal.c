@@ -70,7 +70,10 @@ settle(VALUE list, int depth, bool opens_objects)
         VALUE original = RARRAY_AREF(list, i);
         VALUE item = cumo_rb_import(original);
         bool splices = is_enumerator(item);
-        if (opens_objects && cumo_rb_holds_objects(item)) item = rb_funcall(item, rb_intern("to_a"), 0);
+        if (opens_objects && cumo_rb_holds_objects(item)) {
+            item = rb_funcall(
+                item, rb_intern(rb_funcall(item, rb_intern("ndim"), 0) == INT2FIX(0) ? "extract_cpu" : "to_a"), 0);
+        }
         if (splices || RB_TYPE_P(item, T_ARRAY)) item = settle(item, depth + 1, opens_objects);
         if (item != original && settled == list) settled = rb_ary_concat(rb_ary_new(), rb_ary_subseq(list, 0, i));
         if (settled != list) settled = splices ? rb_ary_concat(settled, item) : rb_ary_push(settled, item);

@@ -6,6 +6,7 @@ module Cumo
     class << self
       # +value+ with at least one axis. An array keeps its dtype; anything else is cast to this one.
       def asarray(value)
+        value = NumoBridge.import(value)
         return value.ndim.zero? ? value.expand_dims(0) : value if value.is_a?(NArray)
 
         cast(value.is_a?(Numeric) ? [value] : as_list(value))

@@ -29,8 +29,9 @@ module Cumo
 
     def self.number(word)
       case word
-      when /\A[-+]?[\d_.]+r\z/ then Rational(word.chop, exception: false)
+      when %r{\A[-+]?(\d+/)?[\d_.]+r\z} then Rational(word.chop, exception: false)
       when /\A[-+\d_.eE]*\di\z/ then Complex(word, exception: false)
+      when /\A[-+]?\d+\z/ then Integer(word, exception: false)
       else Integer(word, exception: false) || Float(word, exception: false)
       end
     end

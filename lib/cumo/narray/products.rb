@@ -6,7 +6,7 @@ module Cumo
     # The sum of products over this array's last axis and +other+'s last but one, or its only one.
     # Leading axes broadcast as a batch.
     def dot(other)
-      other = as_factor(other)
+      other = other.is_a?(Numeric) ? self.class.cast(other) : as_factor(other)
       return summed_products(self, other, -1) if ndim.zero? || other.ndim.zero? || ndim + other.ndim == 2
       return matrix_product(self, other.expand_dims(-1))[false, 0].dup if other.ndim == 1
       return matrix_product(expand_dims(0), other)[false, 0, true].dup if ndim == 1

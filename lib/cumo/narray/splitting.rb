@@ -7,7 +7,7 @@ module Cumo
     def split(indices_or_sections, axis: 0)
       axis = checked_axis(axis)
       length = shape.fetch(axis)
-      part_bounds(indices_or_sections, length).each_cons(2).map do |bounds|
+      part_bounds(NumoBridge.import(indices_or_sections), length).each_cons(2).map do |bounds|
         first, last = bounds.map { |bound| (bound.negative? ? bound + length : bound).clamp(0, length) }
         self[*along(axis, first && last && first < last ? first...last : 0...0)]
       end
