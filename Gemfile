@@ -13,6 +13,11 @@ gem "test-unit", "~> 3.5"
 gem "red-chainer", "~> 0.4.1"
 gem "red-datasets", "~> 0.2.1"
 
+# The benchmark's peer "Numo+OpenBLAS".
+group :bench, optional: true do
+  gem "numo-linalg", "~> 0.1.7"
+end
+
 group :lint, optional: true do
   gem "rubocop", "~> 1.92.2"
   gem "steep", "~> 1.9"

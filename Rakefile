@@ -17,9 +17,9 @@ namespace :test do
   end
 end
 
-desc "Compare Cumo with the installed peers"
+desc "Compare Cumo with the installed peers; BENCHOPTS go to bench/run.rb"
 task bench: :compile do
-  ruby "-Ilib", "bench/run.rb"
+  ruby "-Ilib", "bench/run.rb", *ENV.fetch("BENCHOPTS", "").shellsplit
 end
 
 task default: :test

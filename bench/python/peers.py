@@ -1,79 +1,110 @@
-"""The Python libraries that Cumo is measured against, and the protocol of support/python.rb."""
+"""The Python libraries. `xp` is the module; the methods cover what NumPy, CuPy and PyTorch spell differently."""
 
 import importlib
-import json
-import sys
+import os
+import warnings
 
 
 class Unavailable(Exception):
     """The peer cannot run on the device that Cumo uses."""
 
 
-def load(module):
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise Unavailable(f"{sys.executable} cannot import it ({error})") from error
+class NumPy:
+    def __init__(self, _device):
+        self.numpy = self.xp = importlib.import_module("numpy")
+        # The keywords that put a new array on the device.
+        self.placement = {}
+
+    def from_numpy(self, array):
+        return array
+
+    def to_numpy(self, array):
+        return array
+
+    def copy(self, array):
+        """In row-major order."""
+        return array.copy()
+
+    def to_float32(self, array):
+        return array.astype(self.xp.float32)
+
+    def sort(self, array):
+        return self.xp.sort(array)
+
+    def erf(self):
+        return importlib.import_module("scipy.special").erf
+
+    def compile(self, function):
+        return function
+
+    def synchronize(self):
+        pass
 
 
-class CuPy:
+class CuPy(NumPy):
     def __init__(self, device):
         if device != "cuda":
             raise Unavailable("Cumo is on the CPU")
-        self.module = load("cupy")
-        if not self.module.is_available():
+        super().__init__(device)
+        self.xp = importlib.import_module("cupy")
+        if not self.xp.is_available():
             raise Unavailable("it finds no GPU")
 
     def from_numpy(self, array):
-        return self.module.asarray(array)
+        return self.xp.asarray(array)
 
     def to_numpy(self, array):
         return array.get()
 
-    def int32_ones(self, size):
-        return self.module.ones(size, dtype=self.module.int32)
-
-    def copy(self, array):
-        return array.copy()
+    def erf(self):
+        return importlib.import_module("cupyx.scipy.special").erf
 
     def synchronize(self):
-        self.module.cuda.runtime.deviceSynchronize()
+        self.xp.cuda.runtime.deviceSynchronize()
 
 
-class PyTorch:
+class PyTorch(NumPy):
     def __init__(self, device):
-        self.module = load("torch")
-        self.device = self.module.device(device)
-        if device == "cuda" and not self.module.cuda.is_available():
+        super().__init__(device)
+        self.xp = importlib.import_module("torch")
+        self.device = self.xp.device(device)
+        self.placement = {"device": self.device}
+        if device == "cuda" and not self.xp.cuda.is_available():
             raise Unavailable("it finds no GPU")
-        self.module.set_float32_matmul_precision("highest")  # no TF32
+        self.xp.set_float32_matmul_precision("highest")  # no TF32
+        warnings.filterwarnings("ignore", message="The given NumPy array is not writable")
 
     def from_numpy(self, array):
-        return self.module.from_numpy(array).to(self.device)
+        return self.xp.from_numpy(array).to(self.device, copy=True)
 
     def to_numpy(self, array):
         return array.cpu().numpy()
 
-    def int32_ones(self, size):
-        return self.module.ones(size, dtype=self.module.int32, device=self.device)
-
     def copy(self, array):
-        return array.clone()
+        return array.clone(memory_format=self.xp.contiguous_format)
+
+    def to_float32(self, array):
+        return array.float()
+
+    def sort(self, array):
+        return array.sort().values
+
+    def erf(self):
+        return self.xp.erf
 
     def synchronize(self):
         if self.device.type == "cuda":
-            self.module.cuda.synchronize()
+            self.xp.cuda.synchronize()
 
 
-PEERS = {"CuPy": CuPy, "PyTorch": PyTorch}
+class CompiledPyTorch(PyTorch):
+    def __init__(self, device):
+        # For two kernels, starting a pool of compilers would cost more than it saves.
+        os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+        super().__init__(device)
+
+    def compile(self, function):
+        return self.xp.compile(function, dynamic=False, fullgraph=True)
 
 
-def serve(measure):
-    """Answers the request on standard input with the results of `measure(peer, numpy, request)`."""
-    request = json.load(sys.stdin)
-    try:
-        peer = PEERS[request["peer"]](request["device"])
-        reply = {"version": str(peer.module.__version__), "results": measure(peer, load("numpy"), request)}
-    except Unavailable as reason:
-        reply = {"unavailable": str(reason)}
-    print(json.dumps(reply))
+PEERS = {"numpy": NumPy, "cupy": CuPy, "torch": PyTorch, "compile": CompiledPyTorch}

@@ -1,10 +1,12 @@
-"""The method of support/timer.rb, which also supplies the settings."""
+"""The method of ruby/timer.rb."""
 
 import math
 import statistics
 import time
 from dataclasses import dataclass
 from typing import Callable
+
+FEWEST_BATCHES = 3
 
 
 @dataclass
@@ -18,12 +20,13 @@ class Timer:
     def measure(self, work):
         """The median seconds a call."""
         deadline = time.perf_counter() + self.limit_seconds
-        times = [self._time_batch(1, work)]
-        while len(times) < self.warm_up_batches + self.timed_batches and time.perf_counter() < deadline:
-            times.append(self._time_batch(math.ceil(self.batch_seconds / times[-1]), work))
+        batches = self.warm_up_batches + self.timed_batches
+        times = [self.time_batch(1, work)]
+        while len(times) < (batches if time.perf_counter() < deadline else FEWEST_BATCHES):
+            times.append(self.time_batch(math.ceil(self.batch_seconds / times[-1]), work))
         return statistics.median_high(times[-self.timed_batches :])
 
-    def _time_batch(self, calls, work):
+    def time_batch(self, calls, work):
         self.synchronize()
         started = time.perf_counter()
         for _ in range(calls):

@@ -1,62 +1,43 @@
-"""The network and the training loop of examples/mnist, in eager PyTorch."""
+"""The network and the training loop of examples/mnist, in eager PyTorch, on the data of ruby/training.rb."""
 
-import time
-
-from peers import serve
-
-
-def build_network(torch, parameters):
-    modules = []
-    for weights, biases in zip(parameters[::2], parameters[1::2]):
-        linear = torch.nn.Linear(*weights.shape, device=weights.device)
-        linear.load_state_dict({"weight": weights.T, "bias": biases})
-        modules += [linear, torch.nn.ReLU()]
-    return torch.nn.Sequential(*modules[:-1])
+BATCH_SIZE = 100
+STEPS_PER_REPORT = 20
+WIDTHS = [784, 1000, 1000, 10]
+WEIGHT_SCALE = 0.05
 
 
-def run_epoch(torch, network, optimizer, images, labels, request):
-    """Returns the mean loss, which is read as often as the example reads it."""
-    order = torch.randperm(len(labels), device=labels.device)
-    batches = zip(images[order].split(request["batch_size"]), labels[order].split(request["batch_size"]))
-    total_loss = torch.zeros((), device=labels.device)
-    for number, (batch, batch_labels) in enumerate(batches, start=1):
-        optimizer.zero_grad()
-        loss = torch.nn.functional.cross_entropy(network(batch), batch_labels)
-        loss.backward()
-        optimizer.step()
-        total_loss.add_(loss.detach(), alpha=len(batch_labels))
-        if number % request["steps_per_report"] == 0:
-            total_loss.item()
-    return total_loss.item() / len(labels)
+class Training:
+    def __init__(self, inputs):
+        self.inputs = inputs
+        self.torch = inputs.peer.xp
 
+    def mnist(self, steps):
+        torch = self.torch
+        images = self.inputs.array(0, steps * BATCH_SIZE, WIDTHS[0])
+        labels = images[:, : WIDTHS[-1]].argmax(1)
+        network = self._network()
+        optimizer = torch.optim.Adam(network.parameters())
 
-def measure(peer, numpy, request):
-    def read(name):
-        return [
-            peer.from_numpy(numpy.fromfile(file["path"], dtype=file["dtype"]).reshape(file["shape"]))
-            for file in request[name]
-        ]
+        def epoch():
+            """Gives the mean loss, which is read as often as the example reads it."""
+            total_loss = torch.zeros((), device=labels.device)
+            for number, (batch, targets) in enumerate(zip(images.split(BATCH_SIZE), labels.split(BATCH_SIZE)), start=1):
+                optimizer.zero_grad()
+                loss = torch.nn.functional.cross_entropy(network(batch), targets)
+                loss.backward()
+                optimizer.step()
+                total_loss += loss.detach()
+                if number % STEPS_PER_REPORT == 0:
+                    total_loss.item()
+            return total_loss.item() / steps
 
-    torch = peer.module
-    torch.manual_seed(0)
-    images, labels = read("train")
-    labels = labels.long()
-    network = build_network(torch, read("parameters"))
-    optimizer = torch.optim.Adam(network.parameters())
+        return epoch
 
-    seconds = []
-    for _ in range(request["epochs"]):
-        peer.synchronize()
-        started = time.perf_counter()
-        loss = run_epoch(torch, network, optimizer, images, labels, request)
-        peer.synchronize()
-        seconds.append(time.perf_counter() - started)
-
-    test_images, test_labels = read("test")
-    with torch.no_grad():
-        correct = (network(test_images).argmax(dim=1) == test_labels).sum().item()
-    return {"seconds": seconds, "loss": loss, "accuracy": correct / len(test_labels)}
-
-
-if __name__ == "__main__":
-    serve(measure)
+    def _network(self):
+        nn, modules = self.torch.nn, []
+        for fan_in, fan_out in zip(WIDTHS, WIDTHS[1:]):
+            weights = self.inputs.array(1, fan_in, fan_out) * WEIGHT_SCALE
+            linear = nn.Linear(fan_in, fan_out, device=weights.device)
+            linear.load_state_dict({"weight": weights.T, "bias": self.inputs.array(1, fan_out) * WEIGHT_SCALE})
+            modules += [linear, nn.ReLU()]
+        return nn.Sequential(*modules[:-1])

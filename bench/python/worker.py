@@ -1,0 +1,83 @@
+"""Measures rows on one Python library, as ruby/worker.rb does. The arguments are the library's key and the device."""
+
+import json
+import os
+import sys
+import time
+import traceback
+
+from calls import Calls
+from inputs import Inputs
+from peers import PEERS, Unavailable
+from programs import Programs
+from timer import Timer
+from training import Training
+
+SAMPLES = 64
+ONE_CALL_SECONDS = 0.2
+
+
+class Measurer:
+    def __init__(self, peer):
+        self.peer = peer
+        self.inputs = Inputs(peer, None)
+
+    def answer(self, request):
+        work = self._find(request)
+        self.peer.synchronize()
+        started = time.perf_counter()
+        result = work()
+        self.peer.synchronize()
+        seconds = time.perf_counter() - started
+        fingerprint = self._fingerprint(result)
+        del result
+        if not (request.get("warm_up") or (request["one_call"] and seconds > ONE_CALL_SECONDS)):
+            seconds = Timer(self.peer.synchronize, **request["timer"]).measure(work)
+        return {"fingerprint": fingerprint, "seconds": seconds}
+
+    def _find(self, request):
+        if self.inputs.size != request["size"]:
+            self.inputs = Inputs(self.peer, request["size"])
+        name, argument = request["work"], request["argument"]
+        owner = next(kind for kind in (Calls, Programs, Training) if hasattr(kind, name))
+        method = getattr(owner(self.inputs), name)
+        return method() if argument is None else method(argument)
+
+    def _fingerprint(self, result):
+        if isinstance(result, float):
+            return {"shape": [], "samples": [result]}
+        if isinstance(result, bytes):
+            result = self.peer.numpy.frombuffer(result, dtype="float32")
+        flat = result.reshape(-1)
+        positions = (index * (len(flat) - 1) // (SAMPLES - 1) for index in range(SAMPLES))
+        return {"shape": list(result.shape), "samples": [float(flat[position].item()) for position in positions]}
+
+
+def serve(key, device):
+    # Whatever a library prints goes to the log.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    def reply(message):
+        print(json.dumps(message), file=replies, flush=True)
+
+    try:
+        peer = PEERS[key](device)
+    except (ImportError, Unavailable) as reason:
+        reply({"unavailable": str(reason)})
+        return
+    reply({"version": str(peer.xp.__version__)})
+
+    measurer = Measurer(peer)
+    for line in sys.stdin:
+        try:
+            reply(measurer.answer(json.loads(line)))
+        except ModuleNotFoundError as error:
+            reply({"skipped": f"needs {error.name}"})
+        except Exception as error:  # One row must not lose the rest.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            reply({"error": f"{type(error).__name__}: {str(error)[:500]} ({place.filename}:{place.lineno})"})
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])

@@ -1,0 +1,22 @@
+# frozen_string_literal: true
+
+require_relative "suite"
+
+module Bench
+  module Suites
+    # The training step of examples/mnist against the same network in eager PyTorch.
+    class Mnist < Suite
+      TITLE = "The MNIST training step"
+      NOTE = "A 784-1000-1000-10 network with Adam, on batches of 100 random images, from the same weights. " \
+             "The mean losses of the first pass must agree."
+
+      def rows
+        steps = setup.gpu? ? 100 : 10
+        [Row.new(label: "MNIST training step", work: "mnist", argument: steps, steps:, peers: %w[torch],
+                 tolerance: 2e-2, goals: gpu_goals("eager" => 5), timer: { limit_seconds: 1 })]
+      end
+
+      def on_gpu? = setup.gpu?
+    end
+  end
+end
