@@ -73,7 +73,7 @@ class Calls:
         return lambda: a[a > 1]
 
     def cumsum(self):
-        return self._on_vector(lambda a: a.cumsum(0))
+        return self._on_vector(self.peer.cumsum)
 
     def sort(self):
         return self._on_vector(self.peer.sort)

@@ -28,6 +28,10 @@ class NumPy:
     def to_float32(self, array):
         return array.astype(self.xp.float32)
 
+    def cumsum(self, array):
+        """With no axis, which gives CuPy its scan for whole arrays."""
+        return array.cumsum()
+
     def sort(self, array):
         return self.xp.sort(array)
 
@@ -85,6 +89,9 @@ class PyTorch(NumPy):
 
     def to_float32(self, array):
         return array.float()
+
+    def cumsum(self, array):
+        return array.cumsum(0)
 
     def sort(self, array):
         return array.sort().values

@@ -13,7 +13,7 @@ module Bench
       def rows
         steps = setup.gpu? ? 100 : 10
         [Row.new(label: "MNIST training step", work: "mnist", argument: steps, steps:, peers: %w[torch],
-                 tolerance: 2e-2, goals: gpu_goals("eager" => 5), timer: { limit_seconds: 1 })]
+                 tolerance: 5e-3, goals: gpu_goals("eager" => 5), timer: { limit_seconds: 1 })]
       end
 
       def on_gpu? = setup.gpu?
