@@ -27,6 +27,7 @@ abort "Cumo runs on 64-bit little-endian Linux." unless supported
 toolkit = find_toolkit
 vector_sets = {
   "cpu/isa_avx2" => "-mavx2",
+  **source_files("cpu/avx2_*.c").to_h { |source| [source.delete_suffix(".c"), "-mavx2"] },
   "cpu/isa_avx512" => "-mavx512f -mavx512bw -mavx512dq -mavx512vl"
 }
 sources = source_files("cpu/isa_*.c", "{core,op,expr,cpu,ruby}/*.c").uniq

@@ -31,9 +31,23 @@ cumo_cpu_run_tasks(cumo_call *call, cumo_task task, void *job, int64_t count, in
     }
 }
 
-char *
-cumo_cpu_worker_memory(cumo_call *call, size_t bytes, int64_t tasks)
+static void
+run_in_turn(void *list, int64_t task, int worker)
 {
+    const task_list *tasks = list;
+    for (int64_t i = 0; i < tasks->count; i++) tasks->task(tasks->job, i, worker);
+}
+
+void
+cumo_cpu_run_tasks_in_turn(cumo_call *call, cumo_task task, void *job, int64_t count, int64_t elements)
+{
+    cumo_cpu_run_tasks(call, run_in_turn, &(task_list){task, job, count}, 1, elements);
+}
+
+char *
+cumo_cpu_worker_memory(cumo_call *call, size_t bytes, int64_t tasks, cumo_small_memory *small)
+{
+    if (small && tasks == 1 && bytes <= sizeof small->bytes) return small->bytes;
     int64_t workers = tasks == 1 ? 1 : cumo_min(tasks, cumo_worker_count());
     char *memory = cumo_scratch(call, bytes * (size_t)workers + CUMO_CACHE_LINE);
     return memory ? memory + (-(uintptr_t)memory & (CUMO_CACHE_LINE - 1)) : NULL;

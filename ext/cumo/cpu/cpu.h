@@ -1,6 +1,8 @@
 /* The parts of the CPU back end. `place` is unused: simulated devices are host memory too. */
 #ifndef CUMO_CPU_H
 #define CUMO_CPU_H
+#include <stdalign.h>
+
 #include "core/arithmetic.h"
 #include "core/backend.h"
 #include "core/workers.h"
@@ -17,8 +19,17 @@ bool cumo_cpu_histogram(cumo_call *call, int place, const cumo_histogram *histog
 /* Runs the tasks on the workers, outside the engine lock if that many elements make it long work. */
 void cumo_cpu_run_tasks(cumo_call *call, cumo_task task, void *job, int64_t count, int64_t elements);
 
-/* A private area of `bytes`, a multiple of 64, for each worker that may take one of `tasks` tasks. */
-char *cumo_cpu_worker_memory(cumo_call *call, size_t bytes, int64_t tasks);
+/* The same on the caller's thread alone, for tasks that must not run at once. */
+void cumo_cpu_run_tasks_in_turn(cumo_call *call, cumo_task task, void *job, int64_t count, int64_t elements);
+
+/* Room on the stack, which spares small work an allocation. */
+typedef struct {
+    alignas(CUMO_CACHE_LINE) char bytes[4096];
+} cumo_small_memory;
+
+/* A private area of `bytes`, a multiple of 64, for each worker that may take one of `tasks` tasks.
+ * It is `small`, if that is given and has room. */
+char *cumo_cpu_worker_memory(cumo_call *call, size_t bytes, int64_t tasks, cumo_small_memory *small);
 
 /* How many rows of this length make one task. */
 int64_t cumo_cpu_rows_per_task(int64_t length);

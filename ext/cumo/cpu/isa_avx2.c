@@ -1,3 +1,3 @@
 #define CUMO_LOOP_SET cumo_avx2_loops
-#define WITH_COMPLEX 0
+#define WITH_COMPLEX 1
 #include "cpu/loop_set.h"

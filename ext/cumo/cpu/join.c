@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cpu/cpu.h"
+#include "cpu/patch.h"
 
 /* Each task takes a range of the result's elements, however the segments divide it. */
 #define TASK_ELEMENTS 262144
@@ -13,10 +14,8 @@ copy_run(const cumo_join *join, const cumo_segment *segment, int64_t position, i
         memcpy(target, (const char *)segment->data + (size_t)position * size, (size_t)count * size);
         return;
     }
-    for (int64_t i = 0; i < count; i++) {
-        cumo_scalar element = cumo_scalar_load(join->dtype, segment->data, position + i * segment->stride);
-        memcpy(target + (size_t)i * size, &element.as, size);
-    }
+    cumo_patch run = {.start = position, .across.stride = segment->stride, .rows = 1, .columns = (int)count};
+    cumo_patch_gather(&run, join->dtype, segment->data, target);
 }
 
 static void

@@ -1,16 +1,10 @@
 /* Defines CUMO_LOOP_SET. Each isa_*.c includes this and is compiled for its own instruction set.
  *
- * The vector sets leave complex dtypes to the portable one: given FMA instructions, GCC
+ * The AVX-512 set leaves complex dtypes to the AVX2 one: given FMA instructions, GCC
  * fuses complex products in spite of -ffp-contract=off, and a loop's tail would then differ. */
 #include "cpu/loops.h"
 #include "op/formulas/all.h"
 #include "op/kinds.h"
-
-#ifdef __clang__
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define INDEPENDENT _Pragma("GCC ivdep")
-#endif
 
 typedef cumo_bit BOOL;
 typedef cumo_int32 I32;
@@ -58,14 +52,26 @@ typedef cumo_uint64 U64;
 #define FLOAT(...) WHEN(FLOAT_IS_)(__VA_ARGS__)
 #define COMPLEX(...) WHEN(COMPLEX_IS_)(__VA_ARGS__)
 
-#define DEFINE_CAST_LOOP(id, token, ...)                                                             \
-    static void F(cast_to_##token)(void *result, const void *const *operands, int count)             \
-    {                                                                                                \
-        DECLARE_OP1(cumo_##token, T);                                                                \
-        INDEPENDENT for (int i = 0; i < count; i++) results[i] = CUMO_CAST(token, CUMO_KIND, xs[i]); \
+#define DEFINE_CAST_LOOP(id, token, ...)                                                                  \
+    static void F(cast_to_##token)(void *result, const void *const *operands, int count)                  \
+    {                                                                                                     \
+        DECLARE_OP1(cumo_##token, T);                                                                     \
+        CUMO_INDEPENDENT for (int i = 0; i < count; i++) results[i] = CUMO_CAST(token, CUMO_KIND, xs[i]); \
     }
 #define NAME_CAST_LOOP(id, token, name, kind, bits) \
     WITH_COMPLEX || CUMO_KIND_##kind != CUMO_KIND_COMPLEX ? F(cast_to_##token) : NULL,
+
+/* What sums of each kind accumulate in, and how. Integers wrap. */
+#define TOTAL_BIT cumo_uint64
+#define TOTAL_SIGNED cumo_uint64
+#define TOTAL_UNSIGNED cumo_uint64
+#define TOTAL_FLOAT cumo_dfloat
+#define TOTAL_COMPLEX cumo_dcomplex
+#define PLUS_BIT(total, x) ((total) + (x))
+#define PLUS_SIGNED(total, x) ((total) + (cumo_uint64)(x))
+#define PLUS_UNSIGNED(total, x) ((total) + (x))
+#define PLUS_FLOAT(total, x) ((total) + (x))
+#define PLUS_COMPLEX(total, x) cumo_make_dcomplex((total).re + (x).re, (total).im + (x).im)
 
 #define CUMO_DTYPE bit
 #define CUMO_KIND BIT

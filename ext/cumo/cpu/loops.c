@@ -1,6 +1,7 @@
 #include "cpu/loops.h"
 
 #include "core/settings.h"
+#include "cpu/avx2.h"
 
 static cumo_isa
 usable_isa(void)
@@ -15,24 +16,40 @@ usable_isa(void)
     return CUMO_ISA_PORTABLE;
 }
 
-static cumo_loop
-find(cumo_loop_set set, const cumo_instruction *instruction)
+/* The instruction set's loops for a dtype, or the next lower set's where it has none. */
+static const cumo_loop_table *
+table_for(cumo_isa isa, cumo_dtype dtype)
 {
-    const cumo_loop_table *table = set[instruction->dtype];
-    if (!table) return NULL;
-    return instruction->op == CUMO_OP_CAST ? table->casts_to[instruction->result] : table->ops[instruction->op];
+#ifdef __x86_64__
+    if (isa == CUMO_ISA_AVX512 && cumo_avx512_loops[dtype]) return cumo_avx512_loops[dtype];
+    if (isa != CUMO_ISA_PORTABLE) return cumo_avx2_loops[dtype];
+#endif
+    return cumo_portable_loops[dtype];
 }
 
 cumo_loop
-cumo_loop_for(const cumo_instruction *instruction)
+cumo_loop_for(const cumo_code *code, const cumo_instruction *instruction)
 {
-    cumo_loop loop = NULL;
-#ifdef __x86_64__
     cumo_isa isa = usable_isa();
-    if (isa != CUMO_ISA_PORTABLE)
-        loop = find(isa == CUMO_ISA_AVX512 ? cumo_avx512_loops : cumo_avx2_loops, instruction);
+    const cumo_loop_table *table = table_for(isa, instruction->dtype);
+    if (instruction->op == CUMO_OP_CAST) {
+        cumo_loop cast = table->casts_to[instruction->result];
+        return cast ? cast : table_for(CUMO_ISA_AVX2, instruction->dtype)->casts_to[instruction->result];
+    }
+    cumo_loop special = NULL;
+#ifdef __x86_64__
+    /* The setting must not change a value, so the math library follows the processor alone, as libm does. */
+    if (__builtin_cpu_supports("avx2")) special = cumo_avx2_math_loop(instruction);
+    if (!special && isa != CUMO_ISA_PORTABLE) special = cumo_avx2_arithmetic_loop(code, instruction);
+    if (!special && isa != CUMO_ISA_PORTABLE) special = cumo_avx2_random_loop(code, instruction);
 #endif
-    return loop ? loop : find(cumo_portable_loops, instruction);
+    return special ? special : table->ops[instruction->op];
+}
+
+cumo_loop
+cumo_widening_add_for(cumo_dtype dtype)
+{
+    return table_for(usable_isa(), dtype)->widening_add;
 }
 
 const char *

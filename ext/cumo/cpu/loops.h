@@ -3,21 +3,32 @@
 #define CUMO_CPU_LOOPS_H
 #include "op/program.h"
 
+/* Marks a loop whose iterations do not depend on each other. */
+#ifdef __clang__
+#define CUMO_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define CUMO_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 /* `result` is one of the operands, or overlaps none. */
 typedef void (*cumo_loop)(void *result, const void *const *operands, int count);
 
-/* The loops whose T is one dtype. A NULL entry leaves the work to the portable set. */
+/* The loops whose T is one dtype. A NULL table or cast leaves the work to the next lower set. */
 typedef struct {
     cumo_loop ops[CUMO_OP_COUNT];
     cumo_loop casts_to[CUMO_DTYPE_COUNT];
+    cumo_loop widening_add;
 } cumo_loop_table;
 
 typedef const cumo_loop_table *const cumo_loop_set[CUMO_DTYPE_COUNT];
 
 extern cumo_loop_set cumo_portable_loops, cumo_avx2_loops, cumo_avx512_loops;
 
-/* The best loop that this processor can run. */
-cumo_loop cumo_loop_for(const cumo_instruction *instruction);
+/* The best loop that this processor can run for one of the code's instructions. */
+cumo_loop cumo_loop_for(const cumo_code *code, const cumo_instruction *instruction);
+
+/* x + y, where y has this dtype, and x and the result have the widest of its kind. */
+cumo_loop cumo_widening_add_for(cumo_dtype dtype);
 
 const char *cumo_loop_isa_name(void);
 

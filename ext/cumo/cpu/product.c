@@ -93,7 +93,7 @@ cumo_cpu_multiply(cumo_call *call, int place, const cumo_product *p)
     }
     product_job job = {p, cumo_ceil_div(p->rows, ROWS_PER_TASK), cumo_ceil_div(p->columns, PANEL_WIDTH), NULL};
     int64_t tasks = p->batch * job.row_blocks * job.column_blocks;
-    job.panels = cumo_cpu_worker_memory(call, cumo_dtype_size(p->dtype) * PANEL_DEPTH * PANEL_WIDTH, tasks);
+    job.panels = cumo_cpu_worker_memory(call, cumo_dtype_size(p->dtype) * PANEL_DEPTH * PANEL_WIDTH, tasks, NULL);
     if (job.panels) cumo_cpu_run_tasks(call, plain_tasks[p->dtype - CUMO_SFLOAT], &job, tasks, work);
     return job.panels != NULL;
 }

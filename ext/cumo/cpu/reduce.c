@@ -1,79 +1,95 @@
 /* Reductions. A block holds `depth` reduced points for each of `width` kept ones. Blocks are
- * combined lane by lane, and the lanes are then folded in halves. The order depends on the
+ * combined into lanes, and the lanes are then folded in halves. The order depends on the
  * shape alone: not on layouts, and not on the number of threads. */
 #include <string.h>
 
 #include "core/thresholds.h"
+#include "cpu/bits.h"
 #include "cpu/cpu.h"
-#include "cpu/routine.h"
+#include "cpu/lanes.h"
 
-/* Rows shorter than this are reduced side by side, not one after another. */
-#define SHORT_ROW 32
+#define BLOCK_ELEMENTS 1024
+
+/* Columns are taken in stretches this long, since memory is slow to start on each. */
+#define WIDEST_GROUP 4096
+
+/* Rows up to this long share a block, which is turned so that they are reduced side by side. */
+#define SHORT_ROW 128
+
+/* With this many lanes a loop is worth its call. More would only have to be reset and folded. */
+#define ENOUGH_LANES 128
 
 /* Reduced axes are cut into pieces until there are this many tasks. */
 #define ENOUGH_TASKS 64
 
 typedef struct {
     const cumo_program *program;
-    cumo_routine map, combine, finish;
+    cumo_routine map, finish;
+    cumo_combiner combiner;
     cumo_walk points, results;
-    int accumulators;
+    const cumo_instruction *yields[CUMO_MAX_ACCUMULATORS]; /* What the map hands to the lanes. */
+    cumo_loop widening_add;                                /* Stands for the map's last cast and the combiner. */
+    const cumo_access *packed_bits;                        /* All that the map reads, when counting them will do. */
     bool by_rows;
     int64_t kept, reduced;
-    int width, depth;
+    int width, depth, lane_depth;
     int64_t groups, groups_per_task; /* A group is `width` kept points. */
     int64_t pieces, piece_length;
-    size_t sizes[CUMO_MAX_ACCUMULATORS];
     char *partials[CUMO_MAX_ACCUMULATORS]; /* [piece][kept point], when there are several pieces. */
-    size_t lane_bytes, worker_bytes;
+    size_t turned_bytes, worker_bytes;
     char *memory;
 } reduce_job;
 
 typedef struct {
     const reduce_job *job;
-    char *map, *combine, *finish;
-    void *lanes[CUMO_MAX_ACCUMULATORS];
+    char *map, *finish, *turned;
+    cumo_lanes lanes;
     cumo_values values;
 } worker_state;
-
-#define EACH_ACCUMULATOR(job, a) for (int(a) = 0; (a) < CUMO_MAX_ACCUMULATORS && (a) < (job)->accumulators; (a)++)
 
 static void
 start_worker(worker_state *w, const reduce_job *job, int worker)
 {
     w->job = job;
     w->map = job->memory + (size_t)worker * job->worker_bytes;
-    w->combine = w->map + job->map.bytes;
-    w->finish = w->combine + job->combine.bytes;
-    for (int a = 0; a < CUMO_MAX_ACCUMULATORS; a++)
-        w->lanes[a] = w->finish + job->finish.bytes + (size_t)a * job->lane_bytes;
+    w->finish = w->map + job->map.bytes;
+    w->turned = w->finish + job->finish.bytes;
+    cumo_lanes_start(&w->lanes, &job->combiner, w->turned + CUMO_MAX_ACCUMULATORS * job->turned_bytes);
     cumo_routine_load_scalars(&job->map, w->map);
-    cumo_routine_load_scalars(&job->combine, w->combine);
     cumo_routine_load_scalars(&job->finish, w->finish);
 }
 
-static void
-reset_lanes(worker_state *w, int count)
-{
-    const cumo_program *program = w->job->program;
-    EACH_ACCUMULATOR (w->job, a) {
-        cumo_fill_elements(w->lanes[a], &program->scalars[program->identities[a]].as, w->job->sizes[a], count);
-    }
-}
-
-/* Combines `count` values of each accumulator into the first lanes. */
-static void
-absorb(worker_state *w, const void *const *values, int count)
+/* Where the map left an accumulator's values, as `depth` rows of `width`. */
+static const void *
+mapped(const worker_state *w, int accumulator, int depth, int width)
 {
     const reduce_job *job = w->job;
-    void *arguments[2 * CUMO_MAX_ACCUMULATORS];
-    EACH_ACCUMULATOR (job, a) {
-        arguments[a] = w->lanes[a];
-        arguments[CUMO_MAX_ACCUMULATORS + a] = (void *)values[a];
+    const cumo_instruction *yield = job->yields[accumulator];
+    const void *values = w->values[yield - job->program->map.instructions];
+    if (!job->by_rows || width == 1) return values;
+
+    char *turned = w->turned + (size_t)accumulator * job->turned_bytes;
+    cumo_patch columns = {.down.stride = 1, .across.stride = depth, .rows = depth, .columns = width};
+    cumo_patch_gather(&columns, yield->result == CUMO_BIT ? CUMO_UINT8 : yield->result, values, turned);
+    return turned;
+}
+
+static void
+absorb_block(worker_state *w, int depth, int width)
+{
+    const reduce_job *job = w->job;
+    const void *values[CUMO_MAX_ACCUMULATORS] = {0};
+    EACH_ACCUMULATOR (&job->combiner, a) values[a] = mapped(w, a, depth, width);
+    for (int row = 0; row < depth; row += job->lane_depth) {
+        int count = (int)cumo_min(job->lane_depth, depth - row) * width;
+        if (job->widening_add) {
+            job->widening_add(w->lanes.totals[0], (const void *[]){w->lanes.totals[0], values[0]}, count);
+        } else {
+            cumo_lanes_absorb(&w->lanes, values, count);
+        }
+        EACH_ACCUMULATOR (&job->combiner, a)
+            values[a] = (const char *)values[a] + (size_t)count * cumo_dtype_size(job->yields[a]->result);
     }
-    cumo_routine_run(&job->combine, w->combine, NULL, count, arguments, w->values);
-    EACH_ACCUMULATOR (job, a)
-        memcpy(w->lanes[a], w->values[job->program->combine.yields[a]], (size_t)count * job->sizes[a]);
 }
 
 /* Leaves the totals of reduced points [begin, end) in the first `width` lanes. */
@@ -81,22 +97,40 @@ static void
 reduce_range(worker_state *w, int64_t first_kept, int width, int64_t begin, int64_t end)
 {
     const reduce_job *job = w->job;
-    const void *values[CUMO_MAX_ACCUMULATORS] = {0};
-    int depth = (int)cumo_min(job->depth, end - begin);
-    reset_lanes(w, depth * width);
-    for (int64_t at = begin; at < end; at += depth) {
+    int lane_depth = (int)cumo_min(job->lane_depth, end - begin);
+    cumo_lanes_reset(&w->lanes, lane_depth * width);
+    for (int64_t at = begin; at < end; at += job->depth) {
         cumo_block_span span;
+        int depth = (int)cumo_min(job->depth, end - at);
         int64_t first = job->by_rows ? first_kept * job->reduced + at : at * job->kept + first_kept;
-        cumo_span_start(&span, &job->points, first, (int)cumo_min(depth, end - at) * width);
+        cumo_span_start(&span, &job->points, first, depth * width);
         cumo_routine_run(&job->map, w->map, &span, span.count, NULL, w->values);
-        EACH_ACCUMULATOR (job, a) values[a] = w->values[job->program->map.yields[a]];
-        absorb(w, values, span.count);
+        absorb_block(w, depth, width);
     }
-    while (depth > 1) {
-        int staying = (depth + 1) / 2;
-        EACH_ACCUMULATOR (job, a) values[a] = (char *)w->lanes[a] + (size_t)(staying * width) * job->sizes[a];
-        absorb(w, values, (depth - staying) * width);
-        depth = staying;
+    cumo_lanes_fold(&w->lanes, lane_depth, width);
+}
+
+/* The same for one row of packed bits. Their sum, AND and OR all follow from how many are set. */
+static void
+count_range(worker_state *w, int64_t row, int64_t begin, int64_t end)
+{
+    const reduce_job *job = w->job;
+    const cumo_code *combine = &job->program->combine;
+    cumo_op op = combine->instructions[combine->yields[0]].op;
+    cumo_block_span span;
+    cumo_span_start(&span, &job->points, row * job->reduced + begin, 1);
+    int64_t start = cumo_span_position(&span, job->packed_bits);
+    int64_t seen = 0;
+    int64_t set = 0;
+    while (seen < end - begin && !(op == CUMO_OP_OR && set > 0) && !(op == CUMO_OP_AND && set < seen)) {
+        int count = (int)cumo_min(end - begin - seen, CUMO_RUN_BITS);
+        set += cumo_bits_count(job->packed_bits->data, start + seen, count);
+        seen += count;
+    }
+    if (op == CUMO_OP_ADD) {
+        *(int64_t *)w->lanes.totals[0] = set;
+    } else {
+        *(uint8_t *)w->lanes.totals[0] = op == CUMO_OP_OR ? set > 0 : set == seen;
     }
 }
 
@@ -105,13 +139,13 @@ finish(worker_state *w, int64_t first_kept, int width)
 {
     cumo_block_span span;
     cumo_span_start(&span, &w->job->results, first_kept, width);
-    cumo_routine_run(&w->job->finish, w->finish, &span, width, w->lanes, w->values);
+    cumo_routine_run(&w->job->finish, w->finish, &span, width, w->lanes.totals, w->values);
 }
 
 static char *
 partial_at(const reduce_job *job, int accumulator, int64_t piece, int64_t first_kept)
 {
-    return job->partials[accumulator] + (size_t)(piece * job->kept + first_kept) * job->sizes[accumulator];
+    return job->partials[accumulator] + (size_t)(piece * job->kept + first_kept) * job->combiner.sizes[accumulator];
 }
 
 static void
@@ -123,15 +157,20 @@ reduce_task(void *argument, int64_t task, int worker)
     int64_t piece = task % job->pieces;
     int64_t first_group = task / job->pieces * job->groups_per_task;
     int64_t begin = piece * job->piece_length;
+    int64_t end = cumo_min(begin + job->piece_length, job->reduced);
     for (int64_t group = first_group; group < cumo_min(first_group + job->groups_per_task, job->groups); group++) {
         int64_t first_kept = group * job->width;
         int width = (int)cumo_min(job->width, job->kept - first_kept);
-        reduce_range(&w, first_kept, width, begin, cumo_min(begin + job->piece_length, job->reduced));
+        if (job->packed_bits) {
+            count_range(&w, first_kept, begin, end);
+        } else {
+            reduce_range(&w, first_kept, width, begin, end);
+        }
         if (job->pieces == 1) {
             finish(&w, first_kept, width);
         } else {
-            EACH_ACCUMULATOR (job, a)
-                memcpy(partial_at(job, a, piece, first_kept), w.lanes[a], (size_t)width * job->sizes[a]);
+            EACH_ACCUMULATOR (&job->combiner, a)
+                memcpy(partial_at(job, a, piece, first_kept), w.lanes.totals[a], width * job->combiner.sizes[a]);
         }
     }
 }
@@ -144,42 +183,109 @@ join_pieces(const reduce_job *job)
     for (int64_t first_kept = 0; first_kept < job->kept; first_kept += job->width) {
         const void *values[CUMO_MAX_ACCUMULATORS] = {0};
         int width = (int)cumo_min(job->width, job->kept - first_kept);
-        reset_lanes(&w, width);
+        cumo_lanes_reset(&w.lanes, width);
         for (int64_t piece = 0; piece < job->pieces; piece++) {
-            EACH_ACCUMULATOR (job, a) values[a] = partial_at(job, a, piece, first_kept);
-            absorb(&w, values, width);
+            EACH_ACCUMULATOR (&job->combiner, a) values[a] = partial_at(job, a, piece, first_kept);
+            cumo_lanes_absorb(&w.lanes, values, width);
         }
         finish(&w, first_kept, width);
     }
 }
 
 static void
+plan_blocks(reduce_job *job, const cumo_program *program)
+{
+    job->kept = program->order.kept_size;
+    job->reduced = program->size / job->kept;
+    job->by_rows = program->order.inner_kept == 1;
+
+    /* A routine costs more to call than a loop, so it gets more at a time. */
+    int scale = cumo_combines_directly(program) ? 1 : 4;
+    int64_t block = BLOCK_ELEMENTS;
+    if (job->kept == 1 || (job->by_rows && job->reduced > scale * SHORT_ROW)) {
+        job->width = 1;
+    } else if (job->by_rows) {
+        if (job->reduced > SHORT_ROW / scale) block *= scale;
+        job->width = (int)cumo_min(job->kept, block / job->reduced);
+    } else {
+        job->width = (int)cumo_ceil_div(job->kept, cumo_ceil_div(job->kept, WIDEST_GROUP));
+    }
+    job->depth = job->width > block ? 1 : (int)cumo_min(job->reduced, block / job->width);
+    job->lane_depth = (int)cumo_min(job->depth, cumo_ceil_div(scale * ENOUGH_LANES, job->width));
+}
+
+static void
+plan_tasks(reduce_job *job)
+{
+    int64_t group_size = job->reduced * job->width;
+    job->groups = cumo_ceil_div(job->kept, job->width);
+    job->groups_per_task = cumo_cpu_rows_per_task(group_size);
+    job->pieces = 1;
+    job->piece_length = job->reduced;
+    if (group_size <= CUMO_TASK_ELEMENTS) return;
+
+    /* Each piece leaves a row of partial totals, which must stay few beside the rows that it reduces. */
+    int64_t pieces = cumo_min(cumo_ceil_div(group_size, CUMO_TASK_ELEMENTS), cumo_ceil_div(ENOUGH_TASKS, job->groups));
+    pieces = cumo_min(pieces, cumo_ceil_div(job->reduced, SHORT_ROW));
+    job->piece_length = cumo_ceil_div(cumo_ceil_div(job->reduced, pieces), job->depth) * job->depth;
+    job->pieces = cumo_ceil_div(job->reduced, job->piece_length);
+}
+
+/* Finds the shortcuts, none of which changes a value, that apply to one accumulator folded by one op. */
+static void
+find_shortcuts(reduce_job *job, const cumo_program *program)
+{
+    const cumo_code *map = &program->map;
+    const cumo_instruction *last = &map->instructions[map->length - 1];
+    job->widening_add = NULL;
+    job->packed_bits = NULL;
+    if (job->combiner.accumulators != 1 || !job->combiner.is_direct || job->yields[0] != last) return;
+
+    cumo_op op = program->combine.instructions[program->combine.yields[0]].op;
+    if (op == CUMO_OP_ADD && last->op == CUMO_OP_CAST && last->result == cumo_dtype_widest(last->dtype)) {
+        job->widening_add = cumo_widening_add_for(last->dtype);
+        job->yields[0] = &map->instructions[last->operands[0]];
+        job->map.length--;
+    }
+
+    const cumo_instruction *first = &map->instructions[0];
+    bool counts = job->widening_add || op == CUMO_OP_AND || op == CUMO_OP_OR;
+    bool has_single_rows = job->by_rows && job->width == 1 && program->rank == program->kept_rank + 1;
+    if (!counts || !has_single_rows || job->map.length != 1 || first->op != CUMO_OP_LOAD || first->dtype != CUMO_BIT)
+        return;
+    const cumo_access *access = &program->accesses[first->slot];
+    if (cumo_step_is_contiguous(&program->patterns[access->pattern][program->rank - 1])) job->packed_bits = access;
+}
+
+static void
 plan(reduce_job *job, const cumo_program *program)
 {
     job->program = program;
-    job->accumulators = program->map.yield_count;
-    job->kept = program->order.kept_size;
-    job->reduced = program->size / job->kept;
-    job->by_rows = program->order.inner_kept == 1 && (job->reduced >= SHORT_ROW || job->kept == 1);
-    job->width = job->by_rows ? 1 : (int)cumo_min(job->kept, CUMO_BLOCK_ELEMENTS);
-    job->depth = (int)cumo_min(job->reduced, CUMO_BLOCK_ELEMENTS / job->width);
-    job->groups = cumo_ceil_div(job->kept, job->width);
-
-    int64_t group_size = job->reduced * job->width;
-    int64_t pieces = cumo_min(cumo_ceil_div(group_size, CUMO_TASK_ELEMENTS), cumo_ceil_div(ENOUGH_TASKS, job->groups));
-    job->piece_length = cumo_ceil_div(cumo_ceil_div(job->reduced, pieces), job->depth) * job->depth;
-    job->pieces = cumo_ceil_div(job->reduced, job->piece_length);
-    job->groups_per_task = cumo_cpu_rows_per_task(group_size);
+    plan_blocks(job, program);
+    plan_tasks(job);
 
     int capacity = job->width * job->depth;
     cumo_routine_prepare(&job->map, program, &program->map, capacity);
-    cumo_routine_prepare(&job->combine, program, &program->combine, capacity);
     cumo_routine_prepare(&job->finish, program, &program->finish, job->width);
+    cumo_combiner_prepare(&job->combiner, program, job->width * job->lane_depth);
+    EACH_ACCUMULATOR (&job->combiner, a) job->yields[a] = &program->map.instructions[program->map.yields[a]];
+    find_shortcuts(job, program);
+
     cumo_walk_start(&job->points, program, job->by_rows ? 0 : program->kept_rank, program->rank);
     cumo_walk_start(&job->results, program, 0, program->kept_rank);
-    job->lane_bytes = cumo_padded((size_t)capacity * sizeof(cumo_value));
+    job->turned_bytes = job->by_rows && job->width > 1 ? cumo_padded((size_t)capacity * sizeof(cumo_value)) : 0;
     job->worker_bytes =
-        job->map.bytes + job->combine.bytes + job->finish.bytes + CUMO_MAX_ACCUMULATORS * job->lane_bytes;
+        job->map.bytes + job->finish.bytes + CUMO_MAX_ACCUMULATORS * job->turned_bytes + job->combiner.bytes;
+}
+
+/* If so, two tasks could store to one byte. */
+static bool
+stores_bits(const cumo_code *code)
+{
+    for (int i = 0; i < code->length; i++) {
+        if (cumo_stores_bits(&code->instructions[i])) return true;
+    }
+    return false;
 }
 
 bool
@@ -187,16 +293,22 @@ cumo_cpu_reduce(cumo_call *call, const cumo_program *program)
 {
     reduce_job job;
     plan(&job, program);
-    EACH_ACCUMULATOR (&job, a) {
-        job.sizes[a] = cumo_dtype_size(program->scalars[program->identities[a]].dtype);
+    EACH_ACCUMULATOR (&job.combiner, a) {
         if (job.pieces == 1) continue;
-        job.partials[a] = cumo_scratch(call, (size_t)(job.pieces * job.kept) * job.sizes[a]);
+        job.partials[a] = cumo_scratch(call, (size_t)(job.pieces * job.kept) * job.combiner.sizes[a]);
         if (!job.partials[a]) return false;
     }
+
+    cumo_small_memory small;
     int64_t tasks = cumo_ceil_div(job.groups, job.groups_per_task) * job.pieces;
-    job.memory = cumo_cpu_worker_memory(call, job.worker_bytes, tasks);
+    job.memory = cumo_cpu_worker_memory(call, job.worker_bytes, tasks, &small);
     if (!job.memory) return false;
-    cumo_cpu_run_tasks(call, reduce_task, &job, tasks, program->size);
+    int64_t work = job.packed_bits ? program->size / 8 : program->size;
+    if (tasks > 1 && stores_bits(&program->map)) {
+        cumo_cpu_run_tasks_in_turn(call, reduce_task, &job, tasks, work);
+    } else {
+        cumo_cpu_run_tasks(call, reduce_task, &job, tasks, work);
+    }
     if (job.pieces > 1) join_pieces(&job);
     return true;
 }

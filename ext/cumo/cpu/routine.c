@@ -33,6 +33,7 @@ cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const c
     int spare_count = 0;
     routine->program = program;
     routine->code = code;
+    routine->length = code->length;
     routine->capacity = capacity;
     routine->bytes = 0;
     find_last_uses(code, last_use);
@@ -40,7 +41,7 @@ cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const c
     for (int i = 0; i < code->length; i++) {
         const cumo_instruction *instruction = &code->instructions[i];
         size_t size = cumo_dtype_size(instruction->result);
-        routine->loops[i] = computes(instruction) ? cumo_loop_for(instruction) : NULL;
+        routine->loops[i] = computes(instruction) ? cumo_loop_for(code, instruction) : NULL;
 
         int at = instruction->op == CUMO_OP_SCALAR ? -1 : spare_count - 1;
         while (at >= 0 && cumo_dtype_size(cumo_code_dtype(code, spare[at])) != size) at--;
@@ -89,7 +90,7 @@ cumo_routine_run(const cumo_routine *routine, char *registers, const cumo_block_
     const cumo_access *accesses = routine->program->accesses;
     void *stored = NULL;
     values[0] = NULL; /* Unused operands name value 0. */
-    for (int i = 0; i < routine->code->length; i++) {
+    for (int i = 0; i < routine->length; i++) {
         const cumo_instruction *instruction = &routine->code->instructions[i];
         void *target = registers + routine->offsets[i];
         void *address = NULL;
@@ -102,8 +103,13 @@ cumo_routine_run(const cumo_routine *routine, char *registers, const cumo_block_
         case CUMO_OP_LOAD:
         case CUMO_OP_POSITION: {
             void *in_place = cumo_span_address(span, &accesses[instruction->slot]);
-            if (!in_place) cumo_span_gather(span, &accesses[instruction->slot], target);
-            target = in_place ? in_place : target;
+            if (in_place) {
+                target = in_place;
+                break;
+            }
+            address = final_address(routine, span, i);
+            target = address ? address : target;
+            cumo_span_gather(span, &accesses[instruction->slot], target);
             break;
         }
         default: {

@@ -10,6 +10,7 @@
 typedef struct {
     const cumo_program *program;
     const cumo_code *code;
+    int length;   /* Instructions to run. The caller may lower it, and do the last ones itself. */
     int capacity; /* Elements in a register. */
     size_t bytes; /* Of all the registers, which each thread needs a set of. */
     cumo_loop loops[CUMO_MAX_INSTRUCTIONS];
@@ -18,6 +19,12 @@ typedef struct {
 
 /* Where each instruction's values are after a run. */
 typedef const void *cumo_values[CUMO_MAX_INSTRUCTIONS];
+
+static inline bool
+cumo_stores_bits(const cumo_instruction *instruction)
+{
+    return instruction->op == CUMO_OP_STORE && instruction->dtype == CUMO_BIT;
+}
 
 void cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const cumo_code *code, int capacity);
 

@@ -7,6 +7,12 @@
 #define MULTIPLY_REAL(x, y) ((x) * (y))
 #define ADD_COMPLEX(x, y) cumo_make_dcomplex((x).re + (y).re, (x).im + (y).im)
 
+#define RUN_ALONG(token, kind, combine)                           \
+    for (int64_t i = 1, length = scan->length; i < length; i++) { \
+        total = combine(total, CUMO_WIDEN_##kind(source[i]));     \
+        result[i] = CUMO_CAST(token, kind, total);                \
+    }
+
 /* Totals run in the widest dtype of the kind, so a long SFloat sum does not stall. */
 #define DEFINE_SCAN(token, kind, wide, add, multiply)                            \
     static void scan_##token(const cumo_scan *scan, int64_t first)               \
@@ -15,10 +21,10 @@
         cumo_##token *result = (cumo_##token *)scan->result + first;             \
         wide total = CUMO_WIDEN_##kind(source[0]);                               \
         result[0] = source[0];                                                   \
-        for (int64_t i = 1; i < scan->length; i++) {                             \
-            wide next = CUMO_WIDEN_##kind(source[i]);                            \
-            total = scan->multiplies ? multiply(total, next) : add(total, next); \
-            result[i] = CUMO_CAST(token, kind, total);                           \
+        if (scan->multiplies) {                                                  \
+            RUN_ALONG(token, kind, multiply)                                     \
+        } else {                                                                 \
+            RUN_ALONG(token, kind, add)                                          \
         }                                                                        \
     }
 

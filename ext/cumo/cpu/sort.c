@@ -1,123 +1,203 @@
-/* A stable sort of each row: by insertion when it is short, else by its bytes from the lowest up. */
+/* Sorts each row. Workers take rows of their own, unless the rows are few and long: then they
+ * split each by its top digit together, and take the buckets. */
 #include <string.h>
 
+#include "core/thresholds.h"
 #include "cpu/cpu.h"
+#include "cpu/radix.h"
 
-#define SHORT_ROW 48
-#define DIGITS 256
+#define BUCKETS (1 << CUMO_RADIX_BITS)
+#define MOST_PIECES 64
+
+/* A row shorter than this is not worth sharing. */
+#define LONG_ROW (2 * CUMO_LONG_WORK_ELEMENTS)
+
+static cumo_keys
+keys_of(const cumo_sort *sort, const void *keys, int64_t *origins, int64_t row)
+{
+    return cumo_keys_part((cumo_keys){(void *)keys, origins, 0, sort->dtype == CUMO_UINT64}, row * sort->length,
+                          sort->length);
+}
+
+static size_t
+spare_bytes(const cumo_sort *sort, int64_t length)
+{
+    return cumo_padded((size_t)length * (cumo_dtype_size(sort->dtype) + (sort->origins ? sizeof(int64_t) : 0)));
+}
+
+static cumo_keys
+spare_in(const cumo_sort *sort, void *memory, int64_t length)
+{
+    int64_t *origins = sort->origins ? memory : NULL;
+    return (cumo_keys){origins ? origins + length : memory, origins, length, sort->dtype == CUMO_UINT64};
+}
 
 typedef struct {
     const cumo_sort *sort;
     int64_t rows_per_task;
-    size_t worker_bytes;
+    size_t count_bytes, worker_bytes;
     char *memory;
-} sort_job;
+} rows_job;
 
-/* A row's keys and, if wanted, their origins. */
+static void
+rows_task(void *argument, int64_t task, int worker)
+{
+    const rows_job *job = argument;
+    const cumo_sort *sort = job->sort;
+    char *memory = job->memory + (size_t)worker * job->worker_bytes;
+    cumo_keys spare = spare_in(sort, memory + job->count_bytes, sort->length);
+    int64_t first = task * job->rows_per_task;
+    int64_t end = cumo_min(first + job->rows_per_task, sort->rows);
+
+    memcpy(keys_of(sort, sort->sorted, NULL, first).keys, keys_of(sort, sort->keys, NULL, first).keys,
+           cumo_dtype_bytes(sort->dtype, (end - first) * sort->length));
+    for (int64_t i = first * sort->length; sort->origins && i < end * sort->length; i++) sort->origins[i] = i;
+    for (int64_t row = first; row < end; row++)
+        cumo_radix_sort(keys_of(sort, sort->sorted, sort->origins, row), spare, (int64_t *)memory);
+}
+
+static bool
+sort_rows(cumo_call *call, const cumo_sort *sort)
+{
+    rows_job job = {.sort = sort,
+                    .rows_per_task = cumo_cpu_rows_per_task(sort->length),
+                    .count_bytes = cumo_padded(cumo_radix_count_bytes(sort->length))};
+    job.worker_bytes = job.count_bytes + spare_bytes(sort, sort->length);
+    int64_t tasks = cumo_ceil_div(sort->rows, job.rows_per_task);
+    cumo_small_memory small;
+    job.memory = cumo_cpu_worker_memory(call, job.worker_bytes, tasks, &small);
+    if (job.memory) cumo_cpu_run_tasks(call, rows_task, &job, tasks, sort->rows * sort->length);
+    return job.memory != NULL;
+}
+
 typedef struct {
-    void *keys;
-    int64_t *origins;
-} row;
+    const cumo_sort *sort;
+    int64_t row, pieces, piece_length;
+    cumo_key_range ranges[MOST_PIECES];
+    cumo_digit digit;
+    int64_t (*places)[BUCKETS]; /* By piece: how many keys each bucket gets, then where the next goes. */
+    size_t count_bytes;
+    char *counts;
+    cumo_keys spare;
+    int64_t spare_per_worker; /* 0 when each bucket has its own part of the spare. */
+} split_job;
 
-#define SPECIALISED static inline __attribute__((always_inline))
-
-SPECIALISED uint64_t
-key_at(row r, int64_t i, bool wide)
+static cumo_keys
+piece_of(const split_job *job, int64_t piece)
 {
-    return wide ? ((const uint64_t *)r.keys)[i] : ((const uint32_t *)r.keys)[i];
+    int64_t first = piece * job->piece_length;
+    return cumo_keys_part(keys_of(job->sort, job->sort->keys, NULL, job->row), first,
+                          cumo_min(job->piece_length, job->sort->length - first));
 }
 
-SPECIALISED void
-put(row r, int64_t i, uint64_t key, int64_t origin, bool wide)
+static cumo_keys
+result_of(const split_job *job)
 {
-    if (wide) {
-        ((uint64_t *)r.keys)[i] = key;
-    } else {
-        ((uint32_t *)r.keys)[i] = (uint32_t)key;
-    }
-    if (r.origins) r.origins[i] = origin;
-}
-
-SPECIALISED void
-insertion_sort(row r, int64_t length, bool wide)
-{
-    for (int64_t i = 1; i < length; i++) {
-        uint64_t key = key_at(r, i, wide);
-        int64_t origin = r.origins ? r.origins[i] : 0;
-        int64_t at = i;
-        for (; at > 0 && key_at(r, at - 1, wide) > key; at--) {
-            put(r, at, key_at(r, at - 1, wide), r.origins ? r.origins[at - 1] : 0, wide);
-        }
-        put(r, at, key, origin, wide);
-    }
-}
-
-/* Returns false, having moved nothing, when all keys share the digit. */
-SPECIALISED bool
-distribute(row from, row to, int64_t length, int shift, bool wide)
-{
-    int64_t next[DIGITS] = {0};
-    for (int64_t i = 0; i < length; i++) next[(key_at(from, i, wide) >> shift) % DIGITS]++;
-    if (next[(key_at(from, 0, wide) >> shift) % DIGITS] == length) return false;
-    for (int64_t digit = 0, start = 0; digit < DIGITS; digit++) {
-        int64_t count = next[digit];
-        next[digit] = start;
-        start += count;
-    }
-    for (int64_t i = 0; i < length; i++) {
-        uint64_t key = key_at(from, i, wide);
-        put(to, next[(key >> shift) % DIGITS]++, key, from.origins ? from.origins[i] : 0, wide);
-    }
-    return true;
-}
-
-SPECIALISED void
-sort_row(const cumo_sort *sort, int64_t number, row spare, bool wide)
-{
-    int64_t length = sort->length;
-    size_t bytes = (size_t)length * (wide ? 8 : 4);
-    row result = {(char *)sort->sorted + (size_t)number * bytes,
-                  sort->origins ? sort->origins + number * length : NULL};
-    memcpy(result.keys, (const char *)sort->keys + (size_t)number * bytes, bytes);
-    for (int64_t i = 0; result.origins && i < length; i++) result.origins[i] = number * length + i;
-    if (length <= SHORT_ROW) {
-        insertion_sort(result, length, wide);
-        return;
-    }
-    row current = result;
-    for (int shift = 0; shift < sort->key_bits; shift += 8) {
-        row other = current.keys == result.keys ? spare : result;
-        if (distribute(current, other, length, shift, wide)) current = other;
-    }
-    if (current.keys == result.keys) return;
-    memcpy(result.keys, current.keys, bytes);
-    if (result.origins && current.origins) memcpy(result.origins, current.origins, (size_t)length * sizeof(int64_t));
+    return keys_of(job->sort, job->sort->sorted, job->sort->origins, job->row);
 }
 
 static void
-sort_task(void *argument, int64_t task, int worker)
+range_task(void *argument, int64_t piece, int worker)
 {
-    const sort_job *job = argument;
-    const cumo_sort *sort = job->sort;
-    int64_t *memory = (int64_t *)(job->memory + (size_t)worker * job->worker_bytes);
-    row spare = sort->origins ? (row){memory + sort->length, memory} : (row){memory, NULL};
-    for (int64_t i = task * job->rows_per_task; i < cumo_min((task + 1) * job->rows_per_task, sort->rows); i++) {
-        if (sort->dtype == CUMO_UINT64) {
-            sort_row(sort, i, spare, true);
-        } else {
-            sort_row(sort, i, spare, false);
-        }
+    split_job *job = argument;
+    job->ranges[piece] = cumo_radix_range(piece_of(job, piece));
+}
+
+static void
+count_task(void *argument, int64_t piece, int worker)
+{
+    const split_job *job = argument;
+    cumo_radix_count(piece_of(job, piece), job->digit, job->places[piece]);
+}
+
+static void
+distribute_task(void *argument, int64_t piece, int worker)
+{
+    const split_job *job = argument;
+    cumo_radix_distribute(piece_of(job, piece), result_of(job), job->digit, job->places[piece],
+                          job->row * job->sort->length + piece * job->piece_length);
+}
+
+static void
+bucket_task(void *argument, int64_t bucket, int worker)
+{
+    const split_job *job = argument;
+    const int64_t *ends = job->places[job->pieces - 1];
+    int64_t start = bucket == 0 ? 0 : ends[bucket - 1];
+    int64_t length = ends[bucket] - start;
+    int64_t spare_start = job->spare_per_worker != 0 ? worker * job->spare_per_worker : start;
+    cumo_radix_sort(cumo_keys_part(result_of(job), start, length), cumo_keys_part(job->spare, spare_start, length),
+                    (int64_t *)(job->counts + (size_t)worker * job->count_bytes));
+}
+
+static cumo_key_range
+whole_range(const split_job *job)
+{
+    cumo_key_range range = job->ranges[0];
+    for (int64_t piece = 1; piece < job->pieces; piece++) {
+        if (job->ranges[piece].lowest < range.lowest) range.lowest = job->ranges[piece].lowest;
+        if (job->ranges[piece].highest > range.highest) range.highest = job->ranges[piece].highest;
     }
+    return range;
+}
+
+/* Turns the counts into places, and returns the length of the longest bucket. */
+static int64_t
+assign_places(const split_job *job)
+{
+    int64_t longest = 0;
+    for (int64_t bucket = 0, place = 0; bucket < (int64_t)1 << job->digit.bits; bucket++) {
+        int64_t start = place;
+        for (int64_t piece = 0; piece < job->pieces; piece++) {
+            int64_t count = job->places[piece][bucket];
+            job->places[piece][bucket] = place;
+            place += count;
+        }
+        if (place - start > longest) longest = place - start;
+    }
+    return longest;
+}
+
+static bool
+split_row(cumo_call *call, split_job *job)
+{
+    int64_t length = job->sort->length;
+    cumo_cpu_run_tasks(call, range_task, job, job->pieces, length);
+    job->digit = cumo_radix_top_digit(whole_range(job), CUMO_RADIX_BITS);
+    cumo_cpu_run_tasks(call, count_task, job, job->pieces, length);
+    int64_t longest = assign_places(job);
+    cumo_cpu_run_tasks(call, distribute_task, job, job->pieces, length);
+    if (job->digit.shift == 0) return true;
+
+    /* A spare that a worker uses again stays in its cache. */
+    int64_t spare_length = cumo_min(longest * cumo_worker_count(), length);
+    void *memory = cumo_scratch(call, spare_bytes(job->sort, spare_length));
+    if (!memory) return false;
+    job->spare = spare_in(job->sort, memory, spare_length);
+    job->spare_per_worker = spare_length < length ? longest : 0;
+    cumo_cpu_run_tasks(call, bucket_task, job, BUCKETS, length);
+    return true;
+}
+
+static bool
+split_rows(cumo_call *call, const cumo_sort *sort)
+{
+    split_job job = {.sort = sort, .count_bytes = cumo_padded(cumo_radix_count_bytes(sort->length))};
+    int64_t pieces = cumo_min(sort->length / CUMO_TASK_ELEMENTS, cumo_min(4 * cumo_worker_count(), MOST_PIECES));
+    job.piece_length = cumo_ceil_div(sort->length, pieces);
+    job.pieces = cumo_ceil_div(sort->length, job.piece_length);
+    job.places = cumo_scratch(call, (size_t)job.pieces * sizeof *job.places);
+    job.counts = job.places ? cumo_cpu_worker_memory(call, job.count_bytes, BUCKETS, NULL) : NULL;
+    if (!job.counts) return false;
+    for (job.row = 0; job.row < sort->rows; job.row++) {
+        if (!split_row(call, &job)) return false;
+    }
+    return true;
 }
 
 bool
 cumo_cpu_sort(cumo_call *call, int place, const cumo_sort *sort)
 {
-    size_t element_bytes = cumo_dtype_size(sort->dtype) + (sort->origins ? sizeof(int64_t) : 0);
-    sort_job job = {sort, cumo_cpu_rows_per_task(sort->length), cumo_padded((size_t)sort->length * element_bytes),
-                    NULL};
-    int64_t tasks = cumo_ceil_div(sort->rows, job.rows_per_task);
-    job.memory = cumo_cpu_worker_memory(call, job.worker_bytes, tasks);
-    if (job.memory) cumo_cpu_run_tasks(call, sort_task, &job, tasks, sort->rows * sort->length);
-    return job.memory != NULL;
+    bool splits = sort->length >= LONG_ROW && sort->rows <= cumo_worker_count();
+    return splits ? split_rows(call, sort) : sort_rows(call, sort);
 }
