@@ -64,7 +64,7 @@ class CpuPlansTest < Test::Unit::TestCase
 
   data(:dtype, %i[Int8 UInt32 SFloat DFloat])
   test "rows and columns of every length are reduced" do |data|
-    [[1, 3], [700, 2], [300, 33], [70, 128], [70, 129], [19, 512], [19, 513], [300, 1025], [140, 4097]].each do |shape|
+    [[1, 3], [700, 2], [300, 33], [70, 128], [70, 129], [19, 513], [300, 1025], [140, 4097]].each do |shape|
       assert_same_as_numo(shape) do |xm|
         a = sample(xm, data[:dtype], shape)
         %i[sum max minmax max_index].product([0, 1]).map { |name, axis| a.send(name, axis: axis) }

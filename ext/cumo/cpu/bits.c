@@ -1,6 +1,9 @@
 #include "cpu/bits.h"
 
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
@@ -22,7 +25,14 @@ cumo_bits_pack(uint8_t *data, int64_t start, int count, const uint8_t *values)
 {
     int i = 0;
     for (; i < count && (start + i) & 7; i++) cumo_bit_put(data, start + i, values[i]);
-    for (uint8_t *byte = data + ((start + i) >> 3); i + 8 <= count; i += 8) {
+    uint8_t *byte = data + ((start + i) >> 3);
+#ifdef __SSE2__
+    for (; i + 16 <= count; i += 16, byte += 2) {
+        uint16_t packed = _mm_movemask_epi8(_mm_slli_epi64(_mm_loadu_si128((const __m128i *)(values + i)), 7));
+        memcpy(byte, &packed, 2);
+    }
+#endif
+    for (; i + 8 <= count; i += 8) {
         uint64_t spread;
         memcpy(&spread, values + i, 8);
         *byte++ = (spread * UINT64_C(0x0102040810204080)) >> 56;

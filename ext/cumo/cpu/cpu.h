@@ -24,7 +24,7 @@ void cumo_cpu_run_tasks_in_turn(cumo_call *call, cumo_task task, void *job, int6
 
 /* Room on the stack, which spares small work an allocation. */
 typedef struct {
-    alignas(CUMO_CACHE_LINE) char bytes[4096];
+    alignas(CUMO_CACHE_LINE) char bytes[16384];
 } cumo_small_memory;
 
 /* A private area of `bytes`, a multiple of 64, for each worker that may take one of `tasks` tasks.

@@ -10,8 +10,8 @@ is_argument(const cumo_code *code, int value, int slot)
     return code->instructions[value].op == CUMO_OP_ARGUMENT && code->instructions[value].slot == slot;
 }
 
-bool
-cumo_combines_directly(const cumo_program *program)
+static bool
+combines_directly(const cumo_program *program)
 {
     const cumo_code *code = &program->combine;
     for (int a = 0; a < code->yield_count; a++) {
@@ -24,13 +24,20 @@ cumo_combines_directly(const cumo_program *program)
     return true;
 }
 
+static bool
+runs_routine(const cumo_combiner *combiner)
+{
+    return !combiner->is_direct && !combiner->joint_loop;
+}
+
 void
 cumo_combiner_prepare(cumo_combiner *combiner, const cumo_program *program, int lanes)
 {
     const cumo_code *code = &program->combine;
     combiner->program = program;
     combiner->accumulators = code->yield_count;
-    combiner->is_direct = cumo_combines_directly(program);
+    combiner->is_direct = combines_directly(program);
+    combiner->joint_loop = combiner->is_direct ? NULL : cumo_combining_loop_for(code);
     combiner->lane_bytes = 0;
     EACH_ACCUMULATOR (combiner, a) {
         combiner->sizes[a] = cumo_dtype_size(cumo_code_dtype(code, code->yields[a]));
@@ -39,7 +46,7 @@ cumo_combiner_prepare(cumo_combiner *combiner, const cumo_program *program, int 
         if (combiner->is_direct) combiner->loops[a] = cumo_loop_for(code, &code->instructions[code->yields[a]]);
     }
     combiner->bytes = (size_t)combiner->accumulators * combiner->lane_bytes;
-    if (combiner->is_direct) return;
+    if (!runs_routine(combiner)) return;
     cumo_routine_prepare(&combiner->routine, program, code, lanes);
     combiner->bytes += combiner->routine.bytes;
 }
@@ -50,7 +57,7 @@ cumo_lanes_start(cumo_lanes *lanes, const cumo_combiner *combiner, char *memory)
     lanes->combiner = combiner;
     EACH_ACCUMULATOR (combiner, a) lanes->totals[a] = memory + (size_t)a * combiner->lane_bytes;
     lanes->registers = memory + (size_t)combiner->accumulators * combiner->lane_bytes;
-    if (!combiner->is_direct) cumo_routine_load_scalars(&combiner->routine, lanes->registers);
+    if (runs_routine(combiner)) cumo_routine_load_scalars(&combiner->routine, lanes->registers);
 }
 
 void
@@ -81,12 +88,14 @@ void
 cumo_lanes_absorb(const cumo_lanes *lanes, const void *const *values, int count)
 {
     const cumo_combiner *combiner = lanes->combiner;
-    if (!combiner->is_direct) {
+    if (runs_routine(combiner)) {
         absorb_by_routine(lanes, values, count);
-        return;
+    } else if (combiner->joint_loop) {
+        combiner->joint_loop(lanes->totals, values, count);
+    } else {
+        EACH_ACCUMULATOR (combiner, a)
+            combiner->loops[a](lanes->totals[a], (const void *[]){lanes->totals[a], values[a]}, count);
     }
-    EACH_ACCUMULATOR (combiner, a)
-        combiner->loops[a](lanes->totals[a], (const void *[]){lanes->totals[a], values[a]}, count);
 }
 
 void

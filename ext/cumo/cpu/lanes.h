@@ -11,10 +11,11 @@ typedef struct {
     const cumo_program *program;
     int accumulators;
     size_t sizes[CUMO_MAX_ACCUMULATORS];
-    bool is_direct; /* Each accumulator is folded by one loop, in place. Otherwise the routine runs. */
+    bool is_direct; /* Each accumulator is folded by one loop, in place. */
     cumo_loop loops[CUMO_MAX_ACCUMULATORS];
-    cumo_routine routine;
-    size_t lane_bytes, bytes; /* Of one accumulator's lanes, and of all that a thread needs. */
+    cumo_combining_loop joint_loop; /* Failing that, one loop may fold them all. */
+    cumo_routine routine;           /* Failing that too. */
+    size_t lane_bytes, bytes;       /* Of one accumulator's lanes, and of all that a thread needs. */
 } cumo_combiner;
 
 /* One thread's totals. */
@@ -23,9 +24,6 @@ typedef struct {
     char *registers;
     void *totals[CUMO_MAX_ACCUMULATORS];
 } cumo_lanes;
-
-/* Whether a combiner for the program will be direct. */
-bool cumo_combines_directly(const cumo_program *program);
 
 void cumo_combiner_prepare(cumo_combiner *combiner, const cumo_program *program, int lanes);
 

@@ -97,6 +97,6 @@ cumo_cpu_packed_logic(cumo_call *call, const cumo_program *program)
     size_t bytes = cumo_padded((size_t)program->map.length * sizeof(cumo_bit_words));
     cumo_walk_start(&job.walk, program, 0, program->rank);
     job.registers = (cumo_bit_words *)cumo_cpu_worker_memory(call, bytes, 1, &small);
-    if (job.registers) cumo_cpu_run_tasks(call, logic_task, &job, 1, program->size / 8);
+    if (job.registers) cumo_cpu_run_tasks(call, logic_task, &job, 1, program->size / 16);
     return job.registers != NULL;
 }

@@ -52,6 +52,15 @@ cumo_widening_add_for(cumo_dtype dtype)
     return table_for(usable_isa(), dtype)->widening_add;
 }
 
+cumo_combining_loop
+cumo_combining_loop_for(const cumo_code *code)
+{
+#ifdef __x86_64__
+    if (usable_isa() != CUMO_ISA_PORTABLE) return cumo_avx2_contest_loop(code);
+#endif
+    return NULL;
+}
+
 const char *
 cumo_loop_isa_name(void)
 {

@@ -13,6 +13,9 @@
 /* `result` is one of the operands, or overlaps none. */
 typedef void (*cumo_loop)(void *result, const void *const *operands, int count);
 
+/* Combines values of every accumulator into its totals. */
+typedef void (*cumo_combining_loop)(void *const *totals, const void *const *values, int count);
+
 /* The loops whose T is one dtype. A NULL table or cast leaves the work to the next lower set. */
 typedef struct {
     cumo_loop ops[CUMO_OP_COUNT];
@@ -29,6 +32,9 @@ cumo_loop cumo_loop_for(const cumo_code *code, const cumo_instruction *instructi
 
 /* x + y, where y has this dtype, and x and the result have the widest of its kind. */
 cumo_loop cumo_widening_add_for(cumo_dtype dtype);
+
+/* One loop that does all of a reduction's combine code, or NULL. */
+cumo_combining_loop cumo_combining_loop_for(const cumo_code *code);
 
 const char *cumo_loop_isa_name(void);
 

@@ -198,26 +198,28 @@ plan_blocks(reduce_job *job, const cumo_program *program)
     job->kept = program->order.kept_size;
     job->reduced = program->size / job->kept;
     job->by_rows = program->order.inner_kept == 1;
-
-    /* A routine costs more to call than a loop, so it gets more at a time. */
-    int scale = cumo_combines_directly(program) ? 1 : 4;
-    int64_t block = BLOCK_ELEMENTS;
-    if (job->kept == 1 || (job->by_rows && job->reduced > scale * SHORT_ROW)) {
+    if (job->kept == 1 || (job->by_rows && job->reduced > SHORT_ROW)) {
         job->width = 1;
     } else if (job->by_rows) {
-        if (job->reduced > SHORT_ROW / scale) block *= scale;
-        job->width = (int)cumo_min(job->kept, block / job->reduced);
+        job->width = (int)cumo_min(job->kept, BLOCK_ELEMENTS / job->reduced);
     } else {
         job->width = (int)cumo_ceil_div(job->kept, cumo_ceil_div(job->kept, WIDEST_GROUP));
     }
-    job->depth = job->width > block ? 1 : (int)cumo_min(job->reduced, block / job->width);
-    job->lane_depth = (int)cumo_min(job->depth, cumo_ceil_div(scale * ENOUGH_LANES, job->width));
+    job->depth = job->width > BLOCK_ELEMENTS ? 1 : (int)cumo_min(job->reduced, BLOCK_ELEMENTS / job->width);
+    job->lane_depth = (int)cumo_min(job->depth, cumo_ceil_div(ENOUGH_LANES, job->width));
+}
+
+/* How many points cost as much as one ordinary element. */
+static int
+work_share(const reduce_job *job)
+{
+    return job->packed_bits ? 16 : 1;
 }
 
 static void
 plan_tasks(reduce_job *job)
 {
-    int64_t group_size = job->reduced * job->width;
+    int64_t group_size = cumo_ceil_div(job->reduced * job->width, work_share(job));
     job->groups = cumo_ceil_div(job->kept, job->width);
     job->groups_per_task = cumo_cpu_rows_per_task(group_size);
     job->pieces = 1;
@@ -262,7 +264,6 @@ plan(reduce_job *job, const cumo_program *program)
 {
     job->program = program;
     plan_blocks(job, program);
-    plan_tasks(job);
 
     int capacity = job->width * job->depth;
     cumo_routine_prepare(&job->map, program, &program->map, capacity);
@@ -270,6 +271,7 @@ plan(reduce_job *job, const cumo_program *program)
     cumo_combiner_prepare(&job->combiner, program, job->width * job->lane_depth);
     EACH_ACCUMULATOR (&job->combiner, a) job->yields[a] = &program->map.instructions[program->map.yields[a]];
     find_shortcuts(job, program);
+    plan_tasks(job);
 
     cumo_walk_start(&job->points, program, job->by_rows ? 0 : program->kept_rank, program->rank);
     cumo_walk_start(&job->results, program, 0, program->kept_rank);
@@ -303,7 +305,7 @@ cumo_cpu_reduce(cumo_call *call, const cumo_program *program)
     int64_t tasks = cumo_ceil_div(job.groups, job.groups_per_task) * job.pieces;
     job.memory = cumo_cpu_worker_memory(call, job.worker_bytes, tasks, &small);
     if (!job.memory) return false;
-    int64_t work = job.packed_bits ? program->size / 8 : program->size;
+    int64_t work = program->size / work_share(&job);
     if (tasks > 1 && stores_bits(&program->map)) {
         cumo_cpu_run_tasks_in_turn(call, reduce_task, &job, tasks, work);
     } else {
