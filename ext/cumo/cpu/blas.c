@@ -10,6 +10,9 @@
 /* The numbers that the CBLAS standard fixes. */
 enum { ROW_MAJOR = 101, AS_STORED = 111, TRANSPOSED = 112 };
 
+/* Down stored columns gemv adds one term at a time, so it rounds longer sums worse than gemm, which adds blocks. */
+#define LONGEST_COLUMN 4096
+
 #define GEMM_TYPE(factor) \
     void (*)(int, int, int, int, int, int, factor, const void *, int, const void *, int, factor, void *, int)
 
@@ -71,6 +74,13 @@ static const cumo_dcomplex twice[] = {{0, 0}, {1, 0}};
     default: CALL(const void *, &twice[1], &twice[0]); break;              \
     }
 
+/* For a product with a vector: whether each stored row of the matrix gives one result. */
+static bool
+runs_along_rows(const cumo_product *p)
+{
+    return p->columns == 1 ? !p->left.transposed : p->right.transposed;
+}
+
 /* gemm would first copy the whole matrix, to use each element once. */
 static void
 multiply_by_vector(const cumo_product *p, const void *left, const void *right, void *result)
@@ -80,7 +90,7 @@ multiply_by_vector(const cumo_product *p, const void *left, const void *right, v
     const cumo_matrix *matrix = is_column ? &p->left : &p->right;
     const cumo_matrix *vector = is_column ? &p->right : &p->left;
     int length = (int)(is_column ? p->rows : p->columns);
-    bool by_rows = is_column != matrix->transposed; /* Each stored row gives one result. */
+    bool by_rows = runs_along_rows(p);
     int step = is_column != vector->transposed ? (int)vector->pitch : 1;
 
     /* Some libraries scale the result by zero in place of clearing it, which would keep a stale NaN. */
@@ -108,7 +118,7 @@ multiply_matrices(const cumo_product *p, const void *left, const void *right, vo
 void
 cumo_blas_multiply(const cumo_product *p, const void *left, const void *right, void *result)
 {
-    if (p->rows == 1 || p->columns == 1) {
+    if ((p->rows == 1 || p->columns == 1) && (runs_along_rows(p) || p->inner <= LONGEST_COLUMN)) {
         multiply_by_vector(p, left, right, result);
     } else {
         multiply_matrices(p, left, right, result);
