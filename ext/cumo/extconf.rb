@@ -62,6 +62,7 @@ File.open("Makefile", "a") do |makefile|
   makefile.puts "MAKEFLAGS += -j#{Etc.nprocessors}", "-include $(OBJS:.o=.d)", ".DELETE_ON_ERROR:"
   makefile.puts "$(OBJS): Makefile", "$(TARGET_SO): $(srcdir)/build/exports.map"
   makefile.puts "cpu/isa_%.o: CFLAGS += -Wno-unused"
+  makefile.puts "cpu/%.o: CFLAGS += -falign-loops=64" # A short loop across two cache lines runs slower.
   vector_sets.each { |name, flags| makefile.puts "#{name}.o: CFLAGS += #{flags}" }
   next unless toolkit
 
