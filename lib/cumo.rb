@@ -16,6 +16,7 @@ require_relative "cumo/robject"
 require_relative "cumo/struct"
 require_relative "cumo/interchange"
 require_relative "cumo/cuda"
+require_relative "cumo/profiling"
 
 # N-dimensional arrays with Numo::NArray's interface, computed by fused kernels on a CUDA GPU or on the CPU.
 module Cumo

@@ -78,10 +78,10 @@ class FusionTest < Test::Unit::TestCase
   end
 
   test "a long chain of additions runs many to a launch" do
-    a = Cumo::DFloat[0]
+    a = Cumo::DFloat.cast([0] * 2000)
     counts = stats_during do
       100_000.times { a += 1 }
-      assert_equal([100_000], a.to_a)
+      assert_equal([100_000] * 2000, a.to_a)
     end
     assert_operator(counts[:launches], :<=, 100_000 / 16)
   end

@@ -108,6 +108,7 @@ compile_reduction(cumo_reduction reduction, cumo_dtype dtype, bool by_columns, o
     program.kept_rank = 1;
     program.order.kept_size = program.extents[0];
     program.order.inner_kept = by_columns ? program.extents[0] : 1;
+    program.order.inner_stride = 1;
     program.order.element_size = (int)cumo_dtype_size(dtype);
 
     cumo_reduction_input input = {.program = &program, .dtype = dtype, .nan = by_columns, .count = SIDE};

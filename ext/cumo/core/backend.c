@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/profile.h"
 #include "core/settings.h"
 #include "core/stats.h"
 
@@ -62,6 +63,7 @@ choose_cpu(const char *reason)
     snprintf(description, sizeof description, "%s, because %s", hardware, reason);
     if (cumo_setting.simulated_devices == 0) return &cumo_cpu_backend;
     simulated = cumo_cpu_backend;
+    simulated.shared_allocator = simulated.allocator;
     simulated.device_count = cumo_setting.simulated_devices;
     return &simulated;
 }
@@ -97,9 +99,15 @@ cumo_backend_open(cumo_call *call)
 }
 
 const cumo_backend *
-cumo_backend_at(int place)
+cumo_plain_backend_at(int place)
 {
     return place == CUMO_HOST ? &cumo_cpu_backend : chosen;
+}
+
+const cumo_backend *
+cumo_backend_at(int place)
+{
+    return cumo_is_profiling() ? &cumo_profiled_backend : cumo_plain_backend_at(place);
 }
 
 const cumo_backend *

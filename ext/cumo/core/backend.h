@@ -8,10 +8,26 @@
 #include "core/memory.h"
 #include "op/program.h"
 
+/* Times work that a device does later. A mark is a point in its queue. */
+typedef struct {
+    void *(*mark)(int place); /* NULL on failure. */
+    bool (*has_passed)(int place, void *mark);
+    double (*seconds_between)(void *first, void *second); /* Both have passed. */
+    void (*forget)(int place, void *mark);
+} cumo_clock;
+
+typedef struct {
+    size_t bytes;
+    double bytes_per_second; /* By its specification; 0 when unknown. */
+} cumo_device_memory;
+
 typedef struct {
     const char *name;
     int device_count; /* 0 when the host does everything. */
     const cumo_allocator *allocator;
+    const cumo_allocator *shared_allocator;           /* Of host memory that a device can address. */
+    const cumo_clock *clock;                          /* NULL when work is done at once. */
+    cumo_device_memory (*describe_memory)(int place); /* May be NULL. */
 
     /* The source may be reused as soon as this returns. */
     bool (*upload)(cumo_call *call, int place, void *target, const void *source, size_t bytes);
@@ -31,6 +47,9 @@ typedef struct {
 const cumo_backend *cumo_backend_open(cumo_call *call);
 
 /* The back end that works at `place`. For a device, it must be open. */
+const cumo_backend *cumo_plain_backend_at(int place);
+
+/* Its functions alone, which are timed while a profile is open. */
 const cumo_backend *cumo_backend_at(int place);
 
 /* The same, counting one launch. */
@@ -54,5 +73,9 @@ void cumo_cpu_describe(char *text, size_t capacity);
 
 /* Returns the back end and the card's name in `text`, or NULL and the cause with its cure. */
 const cumo_backend *cumo_cuda_open(char *text, size_t capacity);
+
+/* Ranges for NVIDIA's tools. They nest, and do nothing unless such a tool runs the process. */
+void cumo_nvtx_push(const char *name);
+void cumo_nvtx_pop(void);
 
 #endif

@@ -16,16 +16,25 @@ static cumo_call *away_calls;
 /* Oldest first. */
 static cumo_call *waiting_calls;
 
-static void
-lock_engine(void)
+void
+cumo_engine_lock(void)
 {
     pthread_mutex_lock(&engine_lock);
 }
 
-static void
-unlock_engine(void)
+void
+cumo_engine_unlock(void)
 {
     pthread_mutex_unlock(&engine_lock);
+}
+
+bool
+cumo_engine_try_lock(void)
+{
+    cumo_engine_lock();
+    if (!away_calls) return true;
+    cumo_engine_unlock();
+    return false;
 }
 
 static void
@@ -33,14 +42,14 @@ forget_other_threads(void)
 {
     away_calls = waiting_calls = NULL;
     pthread_cond_init(&call_ended, NULL);
-    unlock_engine();
+    cumo_engine_unlock();
 }
 
 void
 cumo_engine_start(cumo_yield_hook yield)
 {
     yield_hook = yield;
-    pthread_atfork(lock_engine, unlock_engine, forget_other_threads);
+    pthread_atfork(cumo_engine_lock, cumo_engine_unlock, forget_other_threads);
 }
 
 static bool
@@ -79,11 +88,13 @@ cumo_call_begin(cumo_call *call, int device, bool inherits)
     call->error.kind = CUMO_OK;
     call->device = device;
     call->origin = 0;
+    call->authors = NULL;
+    call->timing = NULL;
     call->has_waited = false;
     call->loan_count = 0;
     call->loan_capacity = CUMO_CALL_INLINE_LOANS;
     call->loans = call->inline_loans;
-    lock_engine();
+    cumo_engine_lock();
     if (inherits) return;
     call->has_left_lock = false;
     call->number = ++last_number;
@@ -100,16 +111,16 @@ cumo_call_end(cumo_call *call)
         *link = call->next;
         bequeath_claims(call->number);
     }
-    unlock_engine();
+    cumo_engine_unlock();
 }
 
 void
 cumo_call_unlocked(cumo_call *call, cumo_work work, void *argument)
 {
     if (!call->has_left_lock) mark_away(call);
-    unlock_engine();
+    cumo_engine_unlock();
     yield_hook(work, argument);
-    lock_engine();
+    cumo_engine_lock();
 }
 
 bool
@@ -126,7 +137,7 @@ cumo_call_claim(cumo_call *call, cumo_claim *claim)
 bool
 cumo_call_await_blocker(cumo_call *call)
 {
-    lock_engine();
+    cumo_engine_lock();
     bool waits = is_away(call->blocker);
     if (waits) {
         cumo_call **link = &waiting_calls;
@@ -136,7 +147,7 @@ cumo_call_await_blocker(cumo_call *call)
         call->has_left_lock = false;
         while (!call->has_left_lock) pthread_cond_wait(&call_ended, &engine_lock);
     }
-    unlock_engine();
+    cumo_engine_unlock();
     return waits;
 }
 
@@ -169,11 +180,17 @@ allocate(cumo_call *call, size_t bytes, void (*clear)(void *object))
 }
 
 void *
-cumo_new(cumo_call *call, size_t bytes, void (*clear)(void *object))
+cumo_new_with_tail(cumo_call *call, size_t bytes, size_t tail, void (*clear)(void *object))
 {
-    cumo_object *object = allocate(call, bytes, clear);
+    cumo_object *object = allocate(call, bytes + tail, clear);
     if (object) memset(object + 1, 0, bytes - sizeof *object);
     return object;
+}
+
+void *
+cumo_new(cumo_call *call, size_t bytes, void (*clear)(void *object))
+{
+    return cumo_new_with_tail(call, bytes, 0, clear);
 }
 
 void *

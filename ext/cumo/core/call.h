@@ -16,6 +16,7 @@
 
 #include "core/error.h"
 #include "core/object.h"
+#include "core/profile_lines.h"
 
 /* The number of the last call that touched an object. */
 typedef uint64_t cumo_claim;
@@ -24,10 +25,16 @@ typedef uint64_t cumo_claim;
 
 typedef struct cumo_call {
     cumo_error error;
-    int device;      /* Where new data goes when nothing else decides. */
-    uint32_t origin; /* The source line on whose behalf the call runs; 0 when unknown. */
+    int device; /* Where new data goes when nothing else decides. */
+
+    /* For the profiler. */
+    cumo_origin origin;                 /* The source line on whose behalf the call runs. */
+    const struct cumo_authors *authors; /* Of the kernel being launched. */
+    struct cumo_timing *timing;
+
     cumo_claim number, blocker;
     bool has_left_lock;
+    bool may_collect;       /* It may still fail with CUMO_ERROR_COLLECTION_DUE, to be run again after one. */
     bool has_waited;        /* For a device. */
     struct cumo_call *next; /* Among the calls that are away, or among those that wait. */
     size_t loan_count, loan_capacity;
@@ -41,6 +48,11 @@ typedef void (*cumo_work)(void *argument);
 typedef void (*cumo_yield_hook)(cumo_work work, void *argument);
 
 void cumo_engine_start(cumo_yield_hook yield);
+
+/* The lock alone, for what needs no call. The second gives up if a call is away, and so may have claims. */
+void cumo_engine_lock(void);
+bool cumo_engine_try_lock(void);
+void cumo_engine_unlock(void);
 
 /* `inherits` is what cumo_call_await_blocker just returned, and otherwise false. */
 void cumo_call_begin(cumo_call *call, int device, bool inherits);
@@ -58,6 +70,9 @@ bool cumo_call_await_blocker(cumo_call *call);
 
 /* Allocates a zeroed object, lent to the caller. */
 void *cumo_new(cumo_call *call, size_t bytes, void (*clear)(void *object));
+
+/* The same, followed by `tail` bytes that are left as they are. */
+void *cumo_new_with_tail(cumo_call *call, size_t bytes, size_t tail, void (*clear)(void *object));
 
 /* Ends the latest loan by handing its reference to the caller. */
 void *cumo_take_last(cumo_call *call);

@@ -6,15 +6,9 @@
 #include "core/backend.h"
 #include "core/thresholds.h"
 
-typedef struct cumo_window {
-    int64_t first, count; /* In elements. */
-    size_t fetches;
-    char bytes[CUMO_WINDOW_BYTES];
-} cumo_window;
-
 typedef struct {
-    int64_t position, order;
-    cumo_value value;
+    int64_t position;
+    _Alignas(16) cumo_value value;
 } logged_write;
 
 typedef struct cumo_write_log {
@@ -69,67 +63,81 @@ cumo_element_read(cumo_call *call, cumo_storage *storage, int64_t position, cumo
         if (!fetched) return false;
     }
     *value = storage->host_current
-                 ? cumo_scalar_load(storage->dtype, storage->host->address, position)
+                 ? cumo_scalar_load(storage->dtype, storage->host, position)
                  : cumo_scalar_load(storage->dtype, storage->window->bytes, position - storage->window->first);
     return true;
 }
 
 static bool
-append_to_log(cumo_call *call, cumo_storage *storage, int64_t position, cumo_scalar value)
+make_room_in_log(cumo_call *call, cumo_storage *storage)
 {
     if (storage->log && storage->log->count == CUMO_WRITE_LOG_LENGTH && !cumo_element_flush(call, storage))
         return false;
     cumo_write_log *log = storage->log;
-    if (!log || log->count == log->capacity) {
-        int64_t count = log ? log->count : 0;
-        int64_t capacity = log ? 2 * log->capacity : 16;
-        log = realloc(log, sizeof *log + (size_t)capacity * sizeof(logged_write));
-        if (!log) return cumo_fail(call, CUMO_ERROR_HOST_MEMORY, "out of host memory");
-        log->count = count;
-        log->capacity = capacity;
-        storage->log = log;
-    }
-    log->writes[log->count] = (logged_write){position, log->count, value.as};
-    log->count++;
+    if (log && log->count < log->capacity) return true;
+    int64_t count = log ? log->count : 0;
+    int64_t capacity = log ? 16 * log->capacity : 16;
+    log = realloc(log, sizeof *log + (size_t)capacity * sizeof(logged_write));
+    if (!log) return cumo_fail(call, CUMO_ERROR_HOST_MEMORY, "out of host memory");
+    log->count = count;
+    log->capacity = capacity;
+    storage->log = log;
     return true;
+}
+
+/* A loop that has kept on writing, with no kernel in between, will go on. */
+static bool
+prefers_host(const cumo_storage *storage)
+{
+    if (storage->host_current && (!storage->device_current || cumo_is_small(storage->count))) return true;
+    return storage->logged_writes >= CUMO_WRITE_LOG_LENGTH &&
+           (size_t)storage->logged_writes * CUMO_LOGGED_WRITE_BYTES >= cumo_storage_bytes(storage);
+}
+
+bool
+cumo_element_try_write(cumo_storage *storage, int64_t position, const cumo_scalar *value)
+{
+    cumo_write_log *log = storage->log;
+    if (storage->device_current) {
+        if (!log || log->count == log->capacity) return false;
+        log->writes[log->count++] = (logged_write){position, value->as};
+        storage->logged_writes++;
+        if (window_holds(storage->window, position))
+            cumo_scalar_store(*value, storage->window->bytes, position - storage->window->first);
+    }
+    if (storage->host_current) cumo_scalar_store(*value, storage->host, position);
+    return storage->host_current || storage->device_current;
 }
 
 bool
 cumo_element_write(cumo_call *call, cumo_storage *storage, int64_t position, cumo_scalar value)
 {
     if (!cumo_call_claim(call, &storage->claim)) return false;
-    if (storage->host_current && (!storage->device_current || cumo_is_small(storage->count))) {
+    if (prefers_host(storage)) {
+        if (!cumo_storage_read(call, storage, CUMO_HOST)) return false;
         cumo_storage_wrote(storage, CUMO_HOST);
-    } else if (!append_to_log(call, storage, position, value)) {
+    } else if (!make_room_in_log(call, storage)) {
         return false;
     }
-    if (storage->host_current) cumo_scalar_store(value, storage->host->address, position);
-    if (window_holds(storage->window, position)) {
-        cumo_scalar_store(value, storage->window->bytes, position - storage->window->first);
-    }
-    return true;
-}
-
-static int
-compare_writes(const void *left, const void *right)
-{
-    const logged_write *a = left;
-    const logged_write *b = right;
-    if (a->position != b->position) return a->position < b->position ? -1 : 1;
-    return a->order < b->order ? -1 : 1;
+    return cumo_element_try_write(storage, position, &value);
 }
 
 /* The scatter's threads run in any order, so only the last write to each element may go up. */
 static void
 drop_overwritten(cumo_write_log *log)
 {
-    qsort(log->writes, (size_t)log->count, sizeof(logged_write), compare_writes);
+    _Static_assert(CUMO_WRITE_LOG_LENGTH == 16 * 16 * 16,
+                   "the log grows to exactly its limit, whose entries 16 bits can number");
+    uint16_t numbers[2 * CUMO_WRITE_LOG_LENGTH]; /* A hash table of the kept writes, counted from 1. */
+    uint64_t mask = 2 * (uint64_t)log->capacity - 1;
+    memset(numbers, 0, (mask + 1) * sizeof *numbers);
     int64_t kept = 0;
     for (int64_t i = 0; i < log->count; i++) {
-        if (i + 1 < log->count && log->writes[i + 1].position == log->writes[i].position) continue;
-        log->writes[kept] = log->writes[i];
-        log->writes[kept].order = kept;
-        kept++;
+        int64_t position = log->writes[i].position;
+        uint64_t slot = (uint64_t)position * UINT64_C(0x9E3779B97F4A7C15) >> 40 & mask;
+        while (numbers[slot] && log->writes[numbers[slot] - 1].position != position) slot = (slot + 1) & mask;
+        if (!numbers[slot]) numbers[slot] = (uint16_t)++kept;
+        log->writes[numbers[slot] - 1] = log->writes[i];
     }
     log->count = kept;
 }
@@ -140,9 +148,7 @@ scatter(cumo_call *call, cumo_storage *storage, const logged_write *uploaded)
 {
     cumo_dtype logged = storage->dtype == CUMO_BIT ? CUMO_UINT8 : storage->dtype;
     cumo_program program;
-    cumo_program_start(&program);
-    program.rank = program.kept_rank = 1;
-    program.size = program.extents[0] = storage->log->count;
+    cumo_program_start_run(&program, storage->log->count);
     program.reach = storage->count + program.size * (int64_t)sizeof(logged_write);
     program.pattern_count = program.access_count = 2;
     program.patterns[0][0] = (cumo_step){.stride = (int64_t)(sizeof(logged_write) / cumo_dtype_size(logged))};
@@ -183,4 +189,5 @@ cumo_element_forget(cumo_storage *storage)
     free(storage->log);
     storage->window = NULL;
     storage->log = NULL;
+    storage->logged_writes = 0;
 }

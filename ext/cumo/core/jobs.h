@@ -28,11 +28,12 @@ typedef struct {
     int64_t *origins; /* Where in `keys` each sorted key stood; NULL when not wanted. */
 } cumo_sort;
 
-/* The running sum or product of each dense row. Elements are at least 32 bits wide. */
+/* The running sum or product along the middle axis of dense [rows][length][columns]. Elements are at least 32 bits
+ * wide. */
 typedef struct {
     cumo_dtype dtype;
     bool multiplies;
-    int64_t rows, length;
+    int64_t rows, length, columns;
     const void *source;
     void *result;
 } cumo_scan;
@@ -42,6 +43,7 @@ typedef struct {
     int64_t length;
     const void *bits;
     int64_t *positions;
+    int64_t count; /* Of the set bits. */
 } cumo_selection;
 
 /* One source of a join. Element i of its row r is at position offset + r * row_stride + i * stride. */

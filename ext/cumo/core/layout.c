@@ -190,7 +190,8 @@ cumo_axis_resolve(cumo_call *call, int64_t number, int rank, int *axis)
 cumo_shape
 cumo_layout_shape(const cumo_layout *layout)
 {
-    cumo_shape shape = {.rank = layout->rank};
+    cumo_shape shape;
+    shape.rank = layout->rank;
     for (int i = 0; i < layout->rank; i++) shape.extents[i] = layout->axes[i].extent;
     return shape;
 }

@@ -1,5 +1,6 @@
 #include "core/memory.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,30 +13,47 @@
 #include "core/thresholds.h"
 
 #define HUGE_PAGE CUMO_MIB(2)
+#define HABIT 3           /* So many useful major collections show that a loop needs them. */
+#define WRITTEN_SHARE 0.6 /* Of a kernel's traffic: about half, and a margin. */
 
 typedef struct {
-    cumo_pool pool;
+    cumo_pool pool, mailboxes;
     size_t live_bytes;     /* In use after the last major collection. */
     size_t collect_above;  /* More than this in use asks for a collection. */
     int minor_collections; /* Since the last major one. */
+
+    cumo_device_memory device;
+    size_t after_minor;    /* In use after the last minor collection. */
+    int64_t useful_majors; /* How many major ones in a row have found garbage. */
+    int last_interval;     /* Collections from the last major one but one to the last. */
+    size_t earned_bytes;
 } place_memory;
 
+/* The host waits for its collections, so it counts as ten times as fast as it is, and they take a tenth. */
+static const cumo_device_memory host_memory = {.bytes = CUMO_MIB(2048), .bytes_per_second = 2e11};
+
 static place_memory places[1 + CUMO_MAX_DEVICES];
-static atomic_bool collection_due;
+static bool collection_due;
+static atomic_bool collection_overdue;
 
 #define EACH_OPEN_PLACE                                                                   \
     for (place_memory *memory = places; memory < places + 1 + CUMO_MAX_DEVICES; memory++) \
         if (memory->pool.allocator)
+
+void
+cumo_advise_huge_pages(void *address, size_t bytes)
+{
+    size_t skipped = -(uintptr_t)address & (HUGE_PAGE - 1);
+    if (bytes >= skipped + HUGE_PAGE)
+        madvise((char *)address + skipped, (bytes - skipped) & ~(HUGE_PAGE - 1), MADV_HUGEPAGE);
+}
 
 static void *
 host_allocate(int device, size_t bytes, cumo_error *error)
 {
     void *address;
     if (posix_memalign(&address, bytes >= HUGE_PAGE ? HUGE_PAGE : CUMO_CACHE_LINE, bytes) != 0) return NULL;
-#ifdef MADV_HUGEPAGE
-    /* Faulting in small pages costs more than the kernel that first fills them. */
-    if (bytes > HUGE_PAGE) madvise(address, bytes, MADV_HUGEPAGE);
-#endif
+    cumo_advise_huge_pages(address, bytes);
     return address;
 }
 
@@ -48,12 +66,34 @@ host_deallocate(int device, void *address, size_t bytes)
 const cumo_allocator cumo_host_allocator = {
     .allocate = host_allocate, .deallocate = host_deallocate, .alignment = CUMO_CACHE_LINE};
 
-/* Garbage may grow to the size of the live data, so the cost of collecting stays in proportion. */
+/* Garbage may grow to half the size of the live data, so the cost of collecting stays in proportion. */
 static size_t
 garbage_budget(const place_memory *memory)
 {
     size_t least = memory->pool.allocator == &cumo_host_allocator ? CUMO_HOST_GARBAGE_BYTES : CUMO_DEVICE_GARBAGE_BYTES;
-    return memory->live_bytes > least ? memory->live_bytes : least;
+    if (memory->earned_bytes > least) least = memory->earned_bytes;
+    return memory->live_bytes / 2 > least ? memory->live_bytes / 2 : least;
+}
+
+/* A collection is free while the device still has work queued, so garbage may also grow to what the device writes
+ * in the time of one. That time is reckoned, not measured, so that a program holds the same memory on every run. */
+static void
+note_cost(place_memory *memory, cumo_collection finished, size_t objects)
+{
+    size_t used = memory->pool.used_bytes;
+    if (finished == CUMO_COLLECT_MAJOR) {
+        bool found_garbage = used + garbage_budget(memory) / 2 < memory->after_minor;
+        memory->useful_majors = found_garbage ? memory->useful_majors + 1 : 0;
+        memory->last_interval = memory->minor_collections + 1;
+        return;
+    }
+    memory->after_minor = used;
+    double majors_a_minor =
+        memory->useful_majors < HABIT ? 0 : 1 / fmax(memory->last_interval, memory->minor_collections);
+    double seconds =
+        (double)(objects + CUMO_INTERPRETER_OBJECTS) * (CUMO_MINOR_SECONDS + majors_a_minor * CUMO_MAJOR_SECONDS);
+    double most = fmin(2.0 * (double)garbage_budget(memory), (double)memory->device.bytes / CUMO_GARBAGE_SHARE);
+    memory->earned_bytes = (size_t)fmin(WRITTEN_SHARE * memory->device.bytes_per_second * seconds, most);
 }
 
 static place_memory *
@@ -62,7 +102,9 @@ memory_at(int place)
     place_memory *memory = &places[place + 1];
     if (!memory->pool.allocator) {
         memory->pool = (cumo_pool){
-            .allocator = cumo_backend_at(place)->allocator, .device = place, .caching = cumo_setting.memory_pool};
+            .allocator = cumo_plain_backend_at(place)->allocator, .device = place, .caching = cumo_setting.memory_pool};
+        const cumo_backend *backend = cumo_plain_backend_at(place);
+        memory->device = backend->describe_memory ? backend->describe_memory(place) : host_memory;
         memory->collect_above = garbage_budget(memory);
     }
     return memory;
@@ -93,14 +135,34 @@ cumo_memory_acquire(cumo_call *call, int place, size_t bytes)
                               where, bytes, memory->pool.used_bytes, memory->pool.total_bytes);
     }
     cumo_stats.allocations++;
-    if (memory->pool.used_bytes > memory->collect_above) atomic_store(&collection_due, true);
+    if (collection_due) atomic_store(&collection_overdue, true);
+    if (memory->pool.used_bytes > memory->collect_above) collection_due = true;
     return block;
 }
 
-bool
-cumo_memory_wants_collection(void)
+cumo_block *
+cumo_memory_acquire_mailbox(cumo_call *call, int device, size_t bytes)
 {
-    return atomic_load_explicit(&collection_due, memory_order_relaxed);
+    cumo_pool *pool = &memory_at(device)->mailboxes;
+    if (!pool->allocator)
+        *pool = (cumo_pool){
+            .allocator = cumo_plain_backend_at(device)->shared_allocator, .device = device, .caching = true};
+    cumo_block *block = cumo_pool_acquire(pool, bytes, &call->error);
+    return block ? block : cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of pinned host memory");
+}
+
+bool
+cumo_memory_may_grow(cumo_call *call)
+{
+    bool must_collect = collection_due && call->may_collect;
+    call->may_collect = false;
+    return !must_collect || cumo_fail(call, CUMO_ERROR_COLLECTION_DUE, "garbage must be collected first");
+}
+
+bool
+cumo_memory_collection_is_overdue(void)
+{
+    return atomic_load_explicit(&collection_overdue, memory_order_relaxed);
 }
 
 /* Returns whether only a major collection can tell what is still alive here. */
@@ -123,17 +185,19 @@ note_collection(place_memory *memory, cumo_collection finished)
         cumo_pool_trim(pool);
 
     /* An array that outlives a minor collection becomes old, and may have died since without a minor one noticing. */
-    bool is_stale = budget == memory->live_bytes && memory->minor_collections > CUMO_MINORS_PER_MAJOR;
+    bool is_stale = budget == memory->live_bytes / 2 && memory->minor_collections > CUMO_MINORS_PER_MAJOR;
     return is_stale || used > memory->live_bytes + budget;
 }
 
 cumo_collection
-cumo_memory_collected(cumo_collection finished)
+cumo_memory_collected(cumo_collection finished, size_t objects)
 {
     bool wants_major = false;
     if (finished != CUMO_COLLECT_NOTHING) cumo_stats.collections++;
+    EACH_OPEN_PLACE if (finished != CUMO_COLLECT_NOTHING) note_cost(memory, finished, objects);
     EACH_OPEN_PLACE wants_major |= note_collection(memory, finished);
-    atomic_store(&collection_due, false);
+    collection_due = false;
+    atomic_store(&collection_overdue, false);
     return wants_major && finished == CUMO_COLLECT_MINOR ? CUMO_COLLECT_MAJOR : CUMO_COLLECT_NOTHING;
 }
 

@@ -4,18 +4,26 @@
 
 /* Each op makes several small objects and a collection frees thousands at once, which is malloc's slow case.
  * So they are kept by size, except where a sanitizer needs to see them freed. */
-#define CLASS_BYTES 32
-#define CLASSES 16
+#define CLASS_BYTES 16
+#define CLASSES 32
 #ifdef __SANITIZE_ADDRESS__
-#define SPARES_PER_CLASS 0
+#define SPARE_BYTES_PER_CLASS 0
 #else
-#define SPARES_PER_CLASS 16384
+#define SPARE_BYTES_PER_CLASS (4 << 20)
 #endif
 
 static struct {
     cumo_object *first;
-    int count;
+    size_t bytes;
 } spares[CLASSES];
+
+/* A spare has been out of use since the last collection, and so is out of the cache. */
+static void
+prefetch(const cumo_object *object, size_t bytes)
+{
+    __builtin_prefetch(object, 1);
+    __builtin_prefetch((const void *)((uintptr_t)object + bytes - 1), 1);
+}
 
 cumo_object *
 cumo_object_allocate(size_t bytes, void (*clear)(void *object))
@@ -28,7 +36,8 @@ cumo_object_allocate(size_t bytes, void (*clear)(void *object))
     } else if (spares[size_class].first) {
         object = spares[size_class].first;
         spares[size_class].first = object->next_spare;
-        spares[size_class].count--;
+        spares[size_class].bytes -= (size_class + 1) * CLASS_BYTES;
+        prefetch(object->next_spare, bytes);
     } else {
         object = malloc((size_class + 1) * CLASS_BYTES);
     }
@@ -41,11 +50,11 @@ cumo_object_destroy(cumo_object *object)
 {
     size_t size_class = object->size_class;
     if (object->clear) object->clear(object);
-    if (size_class == CLASSES || spares[size_class].count == SPARES_PER_CLASS) {
+    if (size_class == CLASSES || spares[size_class].bytes >= SPARE_BYTES_PER_CLASS) {
         free(object);
         return;
     }
     object->next_spare = spares[size_class].first;
     spares[size_class].first = object;
-    spares[size_class].count++;
+    spares[size_class].bytes += (size_class + 1) * CLASS_BYTES;
 }

@@ -1,7 +1,5 @@
 #include "core/scalar.h"
 
-#include <string.h>
-
 #include "op/formulas/all.h"
 
 #define CAST_TO(id, token, ...)                                 \
@@ -99,7 +97,7 @@ cumo_scalar_load(cumo_dtype dtype, const void *memory, int64_t position)
     if (dtype == CUMO_BIT) {
         scalar.as.bit = (bytes[position >> 3] >> (position & 7)) & 1;
     } else {
-        memcpy(&scalar.as, bytes + (size_t)position * cumo_dtype_size(dtype), cumo_dtype_size(dtype));
+        cumo_copy_element(&scalar.as, bytes + (size_t)position * cumo_dtype_size(dtype), dtype);
     }
     return scalar;
 }
@@ -112,6 +110,6 @@ cumo_scalar_store(cumo_scalar scalar, void *memory, int64_t position)
         unsigned shift = position & 7;
         bytes[position >> 3] = (bytes[position >> 3] & ~(1U << shift)) | (unsigned)scalar.as.bit << shift;
     } else {
-        memcpy(bytes + (size_t)position * cumo_dtype_size(scalar.dtype), &scalar.as, cumo_dtype_size(scalar.dtype));
+        cumo_copy_element(bytes + (size_t)position * cumo_dtype_size(scalar.dtype), &scalar.as, scalar.dtype);
     }
 }

@@ -1,6 +1,8 @@
 /* One element on the host, held as kernels compute on it. */
 #ifndef CUMO_SCALAR_H
 #define CUMO_SCALAR_H
+#include <string.h>
+
 #include "core/dtype.h"
 #include "op/formulas/types.h"
 
@@ -29,6 +31,19 @@ cumo_scalar cumo_scalar_highest(cumo_dtype dtype);
 /* Compare two real scalars of one dtype. */
 bool cumo_scalar_greater(cumo_scalar x, cumo_scalar y);
 bool cumo_scalar_equal(cumo_scalar x, cumo_scalar y);
+
+/* Not for packed Bit. A memcpy of unknown size would be a call. */
+static inline void
+cumo_copy_element(void *target, const void *source, cumo_dtype dtype)
+{
+    switch (cumo_dtype_size(dtype)) {
+    case 1: memcpy(target, source, 1); break;
+    case 2: memcpy(target, source, 2); break;
+    case 4: memcpy(target, source, 4); break;
+    case 8: memcpy(target, source, 8); break;
+    default: memcpy(target, source, 16);
+    }
+}
 
 /* Read and write element `position` of packed host memory. */
 cumo_scalar cumo_scalar_load(cumo_dtype dtype, const void *memory, int64_t position);

@@ -4,8 +4,11 @@
 
 #include "core/backend.h"
 #include "core/element.h"
+#include "core/settings.h"
 #include "core/stats.h"
 #include "core/thresholds.h"
+
+#define ROOM_BYTES 256
 
 static size_t pending_bytes;
 
@@ -40,7 +43,8 @@ cumo_storage_pending_bytes(void)
 static void
 drop_host_copy(cumo_storage *storage)
 {
-    cumo_pool_release(storage->host);
+    if (storage->host_block) cumo_pool_release(storage->host_block);
+    storage->host_block = NULL;
     storage->host = NULL;
     storage->host_current = false;
 }
@@ -48,6 +52,7 @@ drop_host_copy(cumo_storage *storage)
 static void
 drop_device_copy(cumo_storage *storage)
 {
+    if (!storage->block) return;
     cumo_pool_release(storage->block);
     storage->block = NULL;
     storage->device_current = false;
@@ -66,8 +71,11 @@ clear_storage(void *object)
 cumo_storage *
 cumo_storage_new(cumo_call *call, cumo_dtype dtype, int64_t count)
 {
-    cumo_storage *storage = cumo_new(call, sizeof *storage, clear_storage);
+    size_t room = (cumo_dtype_bytes(dtype, count) + 3) & ~(size_t)3;
+    if (room > ROOM_BYTES || !cumo_setting.memory_pool) room = 0;
+    cumo_storage *storage = cumo_new_with_tail(call, sizeof *storage, room, clear_storage);
     if (!storage) return NULL;
+    storage->has_room = room > 0;
     storage->claim = call->number;
     storage->dtype = dtype;
     storage->count = count;
@@ -106,6 +114,15 @@ cumo_storage_from_bytes(cumo_call *call, cumo_dtype dtype, int64_t count, const 
     return storage;
 }
 
+static void *
+reserve_on_host(cumo_call *call, cumo_storage *storage)
+{
+    if (storage->has_room) storage->host = storage->room;
+    if (storage->host || !cumo_memory_may_grow(call)) return storage->host;
+    storage->host_block = cumo_memory_acquire(call, CUMO_HOST, cumo_storage_bytes(storage));
+    return storage->host = storage->host_block ? storage->host_block->address : NULL;
+}
+
 void *
 cumo_storage_reserve(cumo_call *call, cumo_storage *storage, int place)
 {
@@ -115,9 +132,31 @@ cumo_storage_reserve(cumo_call *call, cumo_storage *storage, int place)
         if (storage->device_current && !cumo_storage_read(call, storage, CUMO_HOST)) return NULL;
         drop_device_copy(storage);
     }
-    cumo_block **block = place == CUMO_HOST ? &storage->host : &storage->block;
-    if (!*block) *block = cumo_memory_acquire(call, place, cumo_storage_bytes(storage));
-    return *block ? (*block)->address : NULL;
+    if (place == CUMO_HOST) return reserve_on_host(call, storage);
+    if (!storage->block && cumo_memory_may_grow(call))
+        storage->block = cumo_memory_acquire(call, place, cumo_storage_bytes(storage));
+    return storage->block ? storage->block->address : NULL;
+}
+
+void *
+cumo_storage_reserve_mailbox(cumo_call *call, cumo_storage *storage, int device)
+{
+    storage->host_block = cumo_memory_acquire_mailbox(call, device, cumo_storage_bytes(storage));
+    return storage->host = storage->host_block ? storage->host_block->address : NULL;
+}
+
+bool
+cumo_wait_for(cumo_call *call, int device)
+{
+    cumo_stats.syncs++;
+    call->has_waited = true;
+    return cumo_backend_at(device)->synchronize(call, device);
+}
+
+bool
+cumo_storage_receive(cumo_call *call, cumo_storage *storage, int device)
+{
+    return storage->host_current = cumo_wait_for(call, device);
 }
 
 void
@@ -138,8 +177,9 @@ cumo_storage_read(cumo_call *call, cumo_storage *storage, int place)
         storage->host_current = true;
     } else if (storage->device_current) {
         if (!cumo_element_flush(call, storage)) return NULL;
+        storage->logged_writes = 0;
     } else {
-        if (!cumo_upload(call, place, address, storage->host->address, bytes)) return NULL;
+        if (!cumo_upload(call, place, address, storage->host, bytes)) return NULL;
         storage->device_current = true;
     }
     return address;
@@ -167,5 +207,5 @@ cumo_storage_copy_out(cumo_call *call, cumo_storage *storage, size_t start, size
         return download(call, storage, start, bytes, target);
     }
     const char *source = cumo_storage_read(call, storage, CUMO_HOST);
-    return source && cumo_cpu_backend.download(call, CUMO_HOST, target, source + start, bytes);
+    return source && cumo_backend_at(CUMO_HOST)->download(call, CUMO_HOST, target, source + start, bytes);
 }

@@ -13,17 +13,23 @@ typedef struct cumo_storage {
     cumo_dtype dtype;
     int64_t count;
 
-    cumo_block *host, *block;
+    char *host; /* In `host_block`, or in `room`. */
+    cumo_block *host_block, *block;
     bool host_current;
     bool device_current; /* Once the write log is applied. */
     struct cumo_window *window;
     struct cumo_write_log *log;
+    int64_t logged_writes; /* Since a kernel last used it. */
 
     struct cumo_node *node;       /* NULL once computed. */
     struct cumo_operand *readers; /* Operands of pending nodes that will read it. */
     int64_t reader_count;
     bool in_buffer;
     bool counted_as_pending;
+
+    /* A few elements need no block from the pool. */
+    bool has_room;
+    _Alignas(16) char room[];
 } cumo_storage;
 
 /* Storage with no memory yet. */
@@ -46,6 +52,14 @@ void *cumo_storage_read(cumo_call *call, cumo_storage *storage, int place);
 
 /* Returns memory at `place` for a kernel that will write every element. */
 void *cumo_storage_reserve(cumo_call *call, cumo_storage *storage, int place);
+
+/* The same, but in host memory that the device can write, for a result that is about to be read.
+ * It is current on the host once cumo_storage_receive has waited for the kernel. */
+void *cumo_storage_reserve_mailbox(cumo_call *call, cumo_storage *storage, int device);
+bool cumo_storage_receive(cumo_call *call, cumo_storage *storage, int device);
+
+/* Waits for the device's queue, and counts that. */
+bool cumo_wait_for(cumo_call *call, int device);
 
 /* Records that a kernel wrote at `place`, which makes every other copy stale. */
 void cumo_storage_wrote(cumo_storage *storage, int place);

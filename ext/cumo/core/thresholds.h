@@ -10,20 +10,26 @@
 #define CUMO_FUSE_MAX_OPS 32                    /* Ops in one expression. */
 #define CUMO_FUSE_MAX_INPUTS 8                  /* Array inputs of one expression. */
 #define CUMO_FUSE_SHARED_OPS 8                  /* A larger node is stored when it gains a second consumer. */
+#define CUMO_DIRECT_ELEMENTS 1024               /* An op on no more contiguous host elements is not deferred. */
 #define CUMO_MAX_IDLE_READERS 32                /* Pending readers that a write may check and leave alone. */
 #define CUMO_LAUNCH_COST_BYTES CUMO_KIB(64)     /* A launch costs as much as copying this. */
 #define CUMO_PENDING_BYTES_LIMIT CUMO_MIB(1024) /* Memory that only pending expressions keep alive. */
 
 /* Placement. */
-#define CUMO_DEFAULT_HOST_LIMIT 4096   /* Elements. A launch costs about as much as this many additions. */
+#define CUMO_DEFAULT_HOST_LIMIT 32768  /* Elements. The host adds this many in the time of a launch. */
 #define CUMO_WINDOW_BYTES CUMO_KIB(64) /* What reading one element fetches from the device. */
 #define CUMO_WINDOW_MISS_SHARE 4       /* Once windows add up to this fraction of an array, all of it is fetched. */
 #define CUMO_WRITE_LOG_LENGTH 4096     /* Element writes that go to the device together. */
+#define CUMO_LOGGED_WRITE_BYTES 1024   /* Logging a write costs as much as moving this to the host and back. */
 
 /* Collection: how much a pool may hand out between two collections, at least. */
-#define CUMO_HOST_GARBAGE_BYTES CUMO_MIB(48)
-#define CUMO_DEVICE_GARBAGE_BYTES CUMO_MIB(256)
-#define CUMO_MINORS_PER_MAJOR 32             /* How long a large figure for the live data is trusted. */
+#define CUMO_HOST_GARBAGE_BYTES CUMO_MIB(16)
+#define CUMO_DEVICE_GARBAGE_BYTES CUMO_MIB(512)
+#define CUMO_GARBAGE_SHARE 8    /* A slow collector earns more, up to one part in this of the device. */
+#define CUMO_MINOR_SECONDS 2e-9 /* What a collection costs for each Ruby object. */
+#define CUMO_MAJOR_SECONDS 60e-9
+#define CUMO_INTERPRETER_OBJECTS 50000       /* The interpreter itself costs as much as this many more. */
+#define CUMO_MINORS_PER_MAJOR 256            /* How long a large figure for the live data is trusted. */
 #define CUMO_HOST_SPARE_BYTES CUMO_MIB(1024) /* Free host memory that the pool may always keep. */
 
 /* Host work. */

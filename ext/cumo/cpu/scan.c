@@ -13,19 +13,37 @@
         result[i] = CUMO_CAST(token, kind, total);                \
     }
 
+#define COLUMNS_A_TASK 512
+
+#define RUN_DOWN(token, kind, combine)                                                                    \
+    for (int64_t at = scan->columns, end = scan->length * scan->columns; at < end; at += scan->columns) { \
+        for (int64_t i = 0; i < width; i++) {                                                             \
+            totals[i] = combine(totals[i], CUMO_WIDEN_##kind(source[at + i]));                            \
+            result[at + i] = CUMO_CAST(token, kind, totals[i]);                                           \
+        }                                                                                                 \
+    }
+
 /* Totals run in the widest dtype of the kind, so a long SFloat sum does not stall. */
-#define DEFINE_SCAN(token, kind, wide, add, multiply)                            \
-    static void scan_##token(const cumo_scan *scan, int64_t first)               \
-    {                                                                            \
-        const cumo_##token *source = (const cumo_##token *)scan->source + first; \
-        cumo_##token *result = (cumo_##token *)scan->result + first;             \
-        wide total = CUMO_WIDEN_##kind(source[0]);                               \
-        result[0] = source[0];                                                   \
-        if (scan->multiplies) {                                                  \
-            RUN_ALONG(token, kind, multiply)                                     \
-        } else {                                                                 \
-            RUN_ALONG(token, kind, add)                                          \
-        }                                                                        \
+#define DEFINE_SCAN(token, kind, wide, add, multiply)                                     \
+    static void scan_##token(const cumo_scan *scan, int64_t first, int64_t width)         \
+    {                                                                                     \
+        const cumo_##token *restrict source = (const cumo_##token *)scan->source + first; \
+        cumo_##token *restrict result = (cumo_##token *)scan->result + first;             \
+        wide totals[COLUMNS_A_TASK];                                                      \
+        wide total = CUMO_WIDEN_##kind(source[0]);                                        \
+        for (int64_t i = 0; i < width; i++) {                                             \
+            totals[i] = CUMO_WIDEN_##kind(source[i]);                                     \
+            result[i] = source[i];                                                        \
+        }                                                                                 \
+        if (scan->columns > 1 && scan->multiplies) {                                      \
+            RUN_DOWN(token, kind, multiply)                                               \
+        } else if (scan->columns > 1) {                                                   \
+            RUN_DOWN(token, kind, add)                                                    \
+        } else if (scan->multiplies) {                                                    \
+            RUN_ALONG(token, kind, multiply)                                              \
+        } else {                                                                          \
+            RUN_ALONG(token, kind, add)                                                   \
+        }                                                                                 \
     }
 
 DEFINE_SCAN(uint32, UNSIGNED, uint64_t, ADD_REAL, MULTIPLY_REAL)
@@ -38,23 +56,28 @@ DEFINE_SCAN(dcomplex, COMPLEX, cumo_dcomplex, ADD_COMPLEX, cumo_multiply_dcomple
 static void
 scan_task(void *argument, int64_t task, int worker)
 {
-    static void (*const scans[CUMO_DTYPE_COUNT])(const cumo_scan *, int64_t) = {
+    static void (*const scans[CUMO_DTYPE_COUNT])(const cumo_scan *, int64_t, int64_t) = {
         [CUMO_INT32] = scan_uint32,      [CUMO_UINT32] = scan_uint32,     [CUMO_INT64] = scan_uint64,
         [CUMO_UINT64] = scan_uint64,     [CUMO_SFLOAT] = scan_sfloat,     [CUMO_DFLOAT] = scan_dfloat,
         [CUMO_SCOMPLEX] = scan_scomplex, [CUMO_DCOMPLEX] = scan_dcomplex,
     };
     const cumo_scan *scan = argument;
-    int64_t rows = cumo_cpu_rows_per_task(scan->length);
-    for (int64_t row = task * rows; row < cumo_min((task + 1) * rows, scan->rows); row++) {
-        scans[scan->dtype](scan, row * scan->length);
+    int64_t rows = cumo_cpu_rows_per_task(scan->length * scan->columns);
+    int64_t strips = cumo_ceil_div(scan->columns, COLUMNS_A_TASK);
+    int64_t column = task % strips * COLUMNS_A_TASK;
+    for (int64_t row = task / strips * rows; row < cumo_min((task / strips + 1) * rows, scan->rows); row++) {
+        scans[scan->dtype](scan, row * scan->length * scan->columns + column,
+                           cumo_min(COLUMNS_A_TASK, scan->columns - column));
     }
 }
 
 bool
 cumo_cpu_scan(cumo_call *call, int place, const cumo_scan *scan)
 {
-    int64_t tasks = cumo_ceil_div(scan->rows, cumo_cpu_rows_per_task(scan->length));
-    cumo_cpu_run_tasks(call, scan_task, (void *)scan, tasks, scan->rows * scan->length);
+    int64_t row_size = scan->length * scan->columns;
+    int64_t tasks =
+        cumo_ceil_div(scan->rows, cumo_cpu_rows_per_task(row_size)) * cumo_ceil_div(scan->columns, COLUMNS_A_TASK);
+    cumo_cpu_run_tasks(call, scan_task, (void *)scan, tasks, scan->rows * row_size);
     return true;
 }
 

@@ -18,3 +18,13 @@ cumo_cuda_serve(cumo_call *call, cumo_request *request)
 {
     return cumo_fail(call, CUMO_ERROR_CUDA, ABSENCE);
 }
+
+void
+cumo_nvtx_push(const char *name)
+{
+}
+
+void
+cumo_nvtx_pop(void)
+{
+}

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "cuda/clock.h"
 #include "cuda/compiler.h"
 #include "cuda/copy.h"
 #include "cuda/cublas.h"
@@ -27,6 +28,21 @@ deallocate(int place, void *address, size_t bytes)
     if (!device) return;
     cumo_driver.cuStreamSynchronize(device->stream);
     cumo_driver.cuMemFree((CUdeviceptr)address);
+}
+
+static cumo_device_memory
+describe_memory(int place)
+{
+    cumo_device_memory memory = {0};
+    int kilohertz = 0;
+    int bus_bits = 0;
+    CUdevice device;
+    if (cumo_driver.cuDeviceGet(&device, place) != CUDA_SUCCESS) return memory;
+    cumo_driver.cuDeviceTotalMem(&memory.bytes, device);
+    cumo_driver.cuDeviceGetAttribute(&kilohertz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, device);
+    cumo_driver.cuDeviceGetAttribute(&bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, device);
+    memory.bytes_per_second = 2 * 1e3 * kilohertz * bus_bits / 8; /* Two transfers a cycle. */
+    return memory;
 }
 
 typedef struct {
@@ -131,6 +147,9 @@ cumo_cuda_open(char *text, size_t capacity)
     static cumo_backend backend = {
         .name = "cuda",
         .allocator = &allocator,
+        .shared_allocator = &cumo_pinned_allocator,
+        .clock = &cumo_cuda_clock,
+        .describe_memory = describe_memory,
         .upload = cumo_cuda_upload,
         .download = cumo_cuda_download,
         .synchronize = synchronize,

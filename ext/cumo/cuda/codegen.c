@@ -35,6 +35,15 @@ held_as(int dtype)
     return token(needs_settling(dtype) && dtype != CUMO_UINT32 ? CUMO_INT32 : dtype);
 }
 
+/* These only pass on or flip bits of what is already settled, so the optimiser has no negation to lose. */
+static bool
+is_settled(const cumo_code *code, const cumo_instruction *i)
+{
+    bool is_position = i->op == CUMO_OP_CAST && code->instructions[i->operands[0]].op == CUMO_OP_POSITION;
+    bool is_plain = is_position || i->op == CUMO_OP_SELECT || i->op == CUMO_OP_TO_KEY || i->op == CUMO_OP_ARGUMENT;
+    return !needs_settling(i->result) || (is_plain && cumo_dtype_size(i->result) == 4);
+}
+
 static int
 scalar_word(const cumo_kernel_form *form, int slot)
 {
@@ -57,18 +66,20 @@ write_constants(const writer *w)
         }
     }
     SAY(w, "    return -1;\n}\n");
-    SAY(w, "constexpr int RANK = %d, KEPT_RANK = %d, VECTOR_AXIS = %d, TILE_AXIS = %d;\n", f->rank, f->kept_rank,
-        f->vector_axis, f->tile_axis);
+    SAY(w, "constexpr int RANK = %d, KEPT_RANK = %d, VECTOR_AXIS = %d, DENSE_PATTERNS = %d;\n", f->rank, f->kept_rank,
+        f->vector_axis, f->dense);
+    SAY(w, "constexpr int ROW_AXIS = %d, COLUMN_AXIS = %d, TILE_ROWS = %d, TILE_COLUMNS = %d;\n", f->row_axis,
+        f->column_axis, f->tile_rows, f->tile_columns);
     SAY(w, "constexpr int PATTERNS = %d, ACCESSES = %d, TABLES = %d, SCALAR_WORDS = %d;\n", f->pattern_count,
         f->access_count, tables, scalar_word(f, f->scalar_count));
     SAY(w, "constexpr int WIDTH = %d, UNROLL = %d, RUN = %d;\n", f->width, f->unroll, f->run);
-    SAY(w, "constexpr bool BY_COLUMNS = %s;\n\n", f->strategy == CUMO_BY_COLUMNS ? "true" : "false");
+    SAY(w, "constexpr bool BY_COLUMNS = %d, STRADDLES = %d;\n\n", f->strategy == CUMO_BY_COLUMNS, f->straddles);
 }
 
 static void
 write_access_list(const writer *w, const char *name, const cumo_code *code, bool stores)
 {
-    static const char *const moves[] = {"EACH", "VECTOR", "UNIFORM", "TILED", "PACKED"};
+    static const char *const moves[] = {"EACH", "VECTOR", "SHIFTED", "REVERSED", "UNIFORM", "TILED", "PACKED"};
     SAY(w, "#define %s(X)", name);
     EACH_INSTRUCTION (code, i) {
         if (stores ? i->op != CUMO_OP_STORE : i->op != CUMO_OP_LOAD && i->op != CUMO_OP_POSITION) continue;
@@ -151,9 +162,9 @@ write_function(const writer *w, const char *signature, const cumo_code *code, bo
             continue;
         }
         SAY(w, "    const cumo_%s v%d = ", held_as(i->result), (int)(i - code->instructions));
-        if (needs_settling(i->result)) SAY(w, "settle_%s(p, ", token(i->result));
+        if (!is_settled(code, i)) SAY(w, "settle_%s(p, ", token(i->result));
         write_value(w, i);
-        SAY(w, "%s;\n", needs_settling(i->result) ? ")" : "");
+        SAY(w, "%s;\n", is_settled(code, i) ? "" : ")");
     }
     if (returns_total) {
         SAY(w, "    return {");
@@ -190,7 +201,7 @@ write_reduction(const writer *w)
 char *
 cumo_generate_source(const cumo_kernel_form *form, const cumo_program *program)
 {
-    static const char *const skeletons[] = {"elementwise", "tiled", "reduction", "reduction"};
+    static const char *const skeletons[] = {"elementwise", "tiled", "reduction", "reduction", "short_reduction"};
     char *text = NULL;
     size_t length;
     writer w = {open_memstream(&text, &length), form, program};

@@ -24,7 +24,10 @@ static void *
 allocate_pinned(int device, size_t bytes, cumo_error *error)
 {
     void *address;
-    return CUMO_DRIVER(error, cuMemHostAlloc, &address, bytes, 0) ? address : NULL;
+    return cumo_device_enter(device, error) &&
+                   CUMO_DRIVER(error, cuMemHostAlloc, &address, bytes, CU_MEMHOSTALLOC_DEVICEMAP)
+               ? address
+               : NULL;
 }
 
 static void
@@ -41,7 +44,7 @@ retire_event(int device, void *event)
     return true;
 }
 
-static const cumo_allocator pinned_allocator = {allocate_pinned, deallocate_pinned, retire_event, 256};
+const cumo_allocator cumo_pinned_allocator = {allocate_pinned, deallocate_pinned, retire_event, 256};
 
 /* Copies run outside the engine lock, so these have their own. */
 static pthread_mutex_t staging_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -71,7 +74,7 @@ start_piece(const copy_job *job, size_t start, piece *out)
     pthread_mutex_lock(&staging_lock);
     cumo_pool *pool = &staging_pools[job->device->number];
     if (!pool->allocator)
-        *pool = (cumo_pool){.allocator = &pinned_allocator, .device = job->device->number, .caching = true};
+        *pool = (cumo_pool){.allocator = &cumo_pinned_allocator, .device = job->device->number, .caching = true};
     out->block = cumo_pool_acquire(pool, out->bytes, job->error);
     pthread_mutex_unlock(&staging_lock);
     if (out->block) return true;

@@ -2,6 +2,10 @@
 #ifndef CUMO_CUDA_COPY_H
 #define CUMO_CUDA_COPY_H
 #include "core/call.h"
+#include "core/pool.h"
+
+/* Kernels reach this memory by its host address. */
+extern const cumo_allocator cumo_pinned_allocator;
 
 bool cumo_cuda_upload(cumo_call *call, int place, void *target, const void *source, size_t bytes);
 bool cumo_cuda_download(cumo_call *call, int place, void *target, const void *source, size_t bytes);

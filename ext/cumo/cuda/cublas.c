@@ -2,8 +2,10 @@
 
 #include <pthread.h>
 
+#include "core/profile.h"
 #include "core/scalar.h"
 #include "core/settings.h"
+#include "cuda/cublas_plans.h"
 #include "cuda/driver.h"
 #include "cuda/library.h"
 
@@ -59,6 +61,7 @@ bind_library(cumo_error *error)
     void *library =
         cumo_toolkit_open("cublas", cumo_driver_start(error)->major_version, "cuBLAS (the package libcublas)", error);
     cublas.is_bound = cumo_library_bind(library, "cublas", symbols, sizeof symbols / sizeof *symbols, error);
+    if (cublas.is_bound) cumo_gemm_plans_bind(library);
     return cublas.is_bound;
 }
 
@@ -88,12 +91,25 @@ bool
 cumo_cuda_multiply(cumo_call *call, int place, const cumo_product *p)
 {
     start_job job = {cumo_device_enter(place, &call->error), &call->error};
-    if (job.device && !handles[place]) cumo_call_unlocked(call, start_handle, &job);
+    if (job.device && !handles[place]) {
+        double start = cumo_now();
+        cumo_call_unlocked(call, start_handle, &job);
+        cumo_profile_note(call, CUMO_ACTIVITY_LOAD, start);
+    }
     if (call->error.kind != CUMO_OK) return false;
 
     /* cuBLAS reads a double complex factor with an aligned load. */
     _Alignas(16) cumo_value one = cumo_scalar_from_integer(p->dtype, 1).as;
     _Alignas(16) cumo_value zero = cumo_scalar_from_integer(p->dtype, 0).as;
+    const cumo_gemm_plan *plan = cumo_gemm_plan_for(handles[place], job.device, p);
+    if (plan) {
+        cumo_block *workspace = cumo_memory_acquire(call, place, cumo_gemm_plan_workspace(plan));
+        if (!workspace) return false;
+        int status = cumo_gemm_plan_run(plan, handles[place], job.device, p, &one, &zero, workspace->address);
+        cumo_pool_release(workspace);
+        return check(status, "cublasLtMatmul", &call->error);
+    }
+
     const cumo_matrix *a = &p->right;
     const cumo_matrix *b = &p->left;
     int a_op = a->transposed ? TRANSPOSED : AS_STORED;

@@ -30,7 +30,8 @@ static bool
 load_driver(cumo_error *error)
 {
 #define SYMBOL(name) {CUMO_QUOTE(name), &cumo_driver.name},
-    const cumo_symbol symbols[] = {CUMO_EACH_DRIVER_FUNCTION(SYMBOL)};
+    const cumo_symbol symbols[] = {{"cuEventElapsedTime", &cumo_driver.elapsed_time},
+                                   CUMO_EACH_DRIVER_FUNCTION(SYMBOL)};
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) return cumo_error_fail(error, CUMO_ERROR_CUDA, "libcuda.so.1 was not found: install NVIDIA's driver");
     return cumo_library_bind(library, "cuda", symbols, sizeof symbols / sizeof *symbols, error);

@@ -13,6 +13,7 @@
     X(cuDeviceGet)                   \
     X(cuDeviceGetCount)              \
     X(cuDeviceGetName)               \
+    X(cuDeviceTotalMem)              \
     X(cuDeviceGetAttribute)          \
     X(cuDevicePrimaryCtxRetain)      \
     X(cuCtxSetCurrent)               \
@@ -43,6 +44,9 @@
 typedef struct {
 #define CUMO_FUNCTION_POINTER(name) __typeof__(name) *(name);
     CUMO_EACH_DRIVER_FUNCTION(CUMO_FUNCTION_POINTER)
+
+    /* The first cuEventElapsedTime. Newer headers name a second, which drivers before CUDA 12.8 lack. */
+    CUresult (*elapsed_time)(float *milliseconds, CUevent first, CUevent second);
 } cumo_driver_functions;
 
 extern cumo_driver_functions cumo_driver;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/profile.h"
 #include "core/stats.h"
 #include "cuda/codegen.h"
 #include "cuda/compiler.h"
@@ -93,8 +94,10 @@ cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_kernel_fo
     }
 
     build_job job = {device, form, program, &call->error, NULL, false};
+    double start = cumo_now();
     cumo_call_unlocked(call, build, &job);
     if (!job.function) return NULL;
+    cumo_profile_note(call, job.compiled ? CUMO_ACTIVITY_COMPILE : CUMO_ACTIVITY_LOAD, start);
     cumo_stats.compiles += job.compiled;
     cumo_stats.kernel_loads++;
 

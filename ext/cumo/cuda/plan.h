@@ -7,15 +7,19 @@
 /* A reduction is split over several blocks only when it has fewer than this many otherwise. */
 #define CUMO_ARRIVAL_COUNTERS 65536
 
-typedef enum { CUMO_ELEMENTWISE, CUMO_TILED, CUMO_BY_ROWS, CUMO_BY_COLUMNS } cumo_strategy;
+typedef enum { CUMO_ELEMENTWISE, CUMO_TILED, CUMO_BY_ROWS, CUMO_BY_COLUMNS, CUMO_BY_THREADS } cumo_strategy;
 
 /* With the program's code, all that a kernel's source depends on: no extent, stride or scalar
  * value. It is plain bytes without padding, because it is the kernel cache's key. */
 typedef struct {
     uint64_t tables[CUMO_MAX_PATTERNS]; /* For each pattern, the axes that have an index table. */
+    uint16_t dense;                     /* The patterns in which a point's position is its number. */
+    uint16_t tile_rows, tile_columns;
     uint8_t strategy;
     uint8_t wide; /* Indices need 64 bits. */
-    uint8_t rank, kept_rank, vector_axis, tile_axis;
+    uint8_t rank, kept_rank, vector_axis;
+    uint8_t row_axis, column_axis; /* The first of the axes that a tile's rows, and its columns, count through. */
+    uint8_t straddles;             /* A vector may run over the end of a row. */
     uint8_t width, unroll, run;
     uint8_t pattern_count, access_count, scalar_count;
     uint8_t identities[CUMO_MAX_ACCUMULATORS];
@@ -29,14 +33,16 @@ typedef struct {
 typedef struct {
     cumo_kernel_form form;
     cumo_launch_header header;
+    uint8_t axes[CUMO_PROGRAM_RANK]; /* The program's axes, in the kernel's order. */
     int64_t blocks, splits;
     size_t partial_bytes; /* Scratch memory that a split reduction needs. */
 } cumo_plan;
 
 void cumo_plan_program(cumo_plan *plan, const cumo_program *program, int multiprocessors);
 
-#define CUMO_MAX_PARAMETER_WORDS \
-    (8 + CUMO_PROGRAM_RANK * (4 + 3 * CUMO_MAX_PATTERNS) + 2 * (CUMO_MAX_ACCESSES + CUMO_MAX_SCALARS + 2))
+#define CUMO_MAX_PARAMETER_WORDS                                                        \
+    (sizeof(cumo_launch_header) / 8 + CUMO_PROGRAM_RANK * (3 + 3 * CUMO_MAX_PATTERNS) + \
+     2 * (CUMO_MAX_ACCESSES + CUMO_MAX_SCALARS + 2))
 
 /* Lays out device/addressing.cuh's Parameters. */
 void cumo_plan_pack(const cumo_plan *plan, const cumo_program *program, uint64_t *words);

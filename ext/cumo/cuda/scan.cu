@@ -1,8 +1,6 @@
-/* Running sums and products, and the positions of set bits. */
+/* Running sums and products. */
 #include <cub/device/device_scan.cuh>
-#include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/discard_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
 #include "cuda/primitives.cuh"
@@ -37,9 +35,11 @@ struct Combine {
 // Neighbouring rows only need to differ, so one bit of the row's number is key enough.
 struct RowParity {
     int64_t length;
+    uint64_t reciprocal; // 2**64 / length, rounded up, where that divides exactly; else 0.
     __host__ __device__ int operator()(int64_t i) const
     {
-        return static_cast<int>(i / length & 1);
+        return static_cast<int>(
+            (reciprocal ? static_cast<int64_t>(static_cast<__uint128_t>(i) * reciprocal >> 64) : i / length) & 1);
     }
 };
 
@@ -50,13 +50,66 @@ struct Same {
     }
 };
 
-struct IsSet {
-    const uint32_t *words;
-    __device__ bool operator()(int64_t i) const
-    {
-        return words[i >> 5] >> (i & 31) & 1;
+// A column's total runs in double precision, since one by one a float would stall.
+template <typename Element>
+__device__ Element
+widen(Element x)
+{
+    return x;
+}
+__device__ double
+widen(float x)
+{
+    return x;
+}
+__device__ double2
+widen(float2 x)
+{
+    return {x.x, x.y};
+}
+
+template <typename Element, typename Total>
+__device__ void
+narrow(Element &x, Total total)
+{
+    x = static_cast<Element>(total);
+}
+__device__ void
+narrow(float2 &x, double2 total)
+{
+    x = {static_cast<float>(total.x), static_cast<float>(total.y)};
+}
+
+constexpr int COLUMN_BLOCK = 32;  // There may be few columns for the card, so they are spread widely,
+constexpr int COLUMN_BYTES = 256; // and each has many loads in flight.
+
+template <typename Element>
+__global__ void
+__launch_bounds__(COLUMN_BLOCK) scan_columns(cumo_scan job)
+{
+    constexpr int AT_ONCE = COLUMN_BYTES / sizeof(Element);
+    int64_t number = blockIdx.x * int64_t{COLUMN_BLOCK} + threadIdx.x;
+    if (number >= job.rows * job.columns) return;
+    int64_t first = number / job.columns * job.length * job.columns + number % job.columns;
+    const Element *source = static_cast<const Element *>(job.source) + first;
+    Element *result = static_cast<Element *>(job.result) + first;
+    auto total = widen(*result = *source);
+    for (int64_t left = job.length - 1; left > 0; left -= AT_ONCE) {
+        int count = left < AT_ONCE ? static_cast<int>(left) : AT_ONCE;
+        Element values[AT_ONCE];
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            source += i < count ? job.columns : 0;
+            values[i] = *source;
+        }
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            total = Combine{job.multiplies}(total, widen(values[i]));
+            result += job.columns;
+            if (i < count) narrow(*result, total);
+        }
     }
-};
+}
 
 template <typename Element>
 cudaError_t
@@ -65,11 +118,25 @@ scan(cumo_cub_context *context, const cumo_scan &job)
     const auto *source = static_cast<const Element *>(job.source);
     auto *result = static_cast<Element *>(job.result);
     Combine combine{job.multiplies};
+    if (job.columns > 1) {
+        if (!context->scratch) return cudaSuccess;
+        scan_columns<Element>
+            <<<(job.rows * job.columns + COLUMN_BLOCK - 1) / COLUMN_BLOCK, COLUMN_BLOCK, 0, stream_of(context)>>>(job);
+        return cudaGetLastError();
+    }
+    if constexpr (cuda::std::is_arithmetic_v<Element>) {
+        // CUB has tuned only the plain sum.
+        if (job.rows == 1 && !job.multiplies)
+            return cub::DeviceScan::InclusiveSum(context->scratch, context->scratch_bytes, source, result, job.length,
+                                                 stream_of(context));
+    }
     if (job.rows == 1) {
         return cub::DeviceScan::InclusiveScan(context->scratch, context->scratch_bytes, source, result, combine,
                                               job.length, stream_of(context));
     }
-    auto keys = thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0), RowParity{job.length});
+    bool is_small = job.length > 1 && job.rows * job.length <= UINT32_MAX;
+    RowParity parity{job.length, is_small ? UINT64_MAX / job.length + 1 : 0};
+    auto keys = thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0), parity);
     return cub::DeviceScan::InclusiveScanByKey(context->scratch, context->scratch_bytes, keys, source, result, combine,
                                                job.rows * job.length, Same{}, stream_of(context));
 }
@@ -89,14 +156,4 @@ cumo_cub_scan(cumo_cub_context *context, const void *scan_job)
     case CUMO_DCOMPLEX: return message_of(scan<double2>(context, job));
     default: return message_of(scan<uint64_t>(context, job));
     }
-}
-
-const char *
-cumo_cub_select(cumo_cub_context *context, const void *selection)
-{
-    const auto &job = *static_cast<const cumo_selection *>(selection);
-    return message_of(cub::DeviceSelect::If(context->scratch, context->scratch_bytes,
-                                            thrust::counting_iterator<int64_t>(0), job.positions,
-                                            thrust::make_discard_iterator(), job.length,
-                                            IsSet{static_cast<const uint32_t *>(job.bits)}, stream_of(context)));
 }

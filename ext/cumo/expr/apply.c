@@ -1,6 +1,7 @@
 #include "expr/apply.h"
 
 #include "core/settings.h"
+#include "expr/direct.h"
 #include "expr/flush.h"
 #include "expr/reduce.h"
 
@@ -79,6 +80,8 @@ cumo_defer(cumo_call *call, cumo_operation operation, cumo_array *const *operand
 
     int place;
     int arity = cumo_op_arity(operation.op);
+    if (cumo_is_direct(operands, arity, shape))
+        return cumo_array_of_storage(call, cumo_compute_directly(call, operation, operands, shape), shape);
     if (!cumo_node_place(call, operands, arity, shape->size, &place)) return NULL;
     cumo_storage *storage = cumo_node_new(call, operation, operands, arity, shape, place);
     cumo_array *array = cumo_array_of_storage(call, storage, shape);

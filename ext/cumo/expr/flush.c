@@ -2,9 +2,10 @@
 
 #include "core/backend.h"
 #include "core/overlap.h"
+#include "core/profile.h"
 #include "core/settings.h"
-#include "core/stats.h"
 #include "core/thresholds.h"
+#include "expr/direct.h"
 #include "expr/kernel.h"
 
 bool
@@ -13,7 +14,8 @@ cumo_flush(cumo_call *call, cumo_storage *storage, cumo_flush_reason reason)
     if (!storage || !cumo_call_claim(call, &storage->claim)) return false;
     if (!storage->node) return true;
     storage->node->reason = reason;
-    return cumo_kernel_evaluate(call, storage->node);
+    bool fills = cumo_is_direct_fill(storage->node) && !cumo_is_profiling();
+    return (fills ? cumo_fill_directly : cumo_kernel_evaluate)(call, storage->node);
 }
 
 cumo_storage *
@@ -174,15 +176,24 @@ is_in_array(const cumo_node *node)
     return node->storage->in_buffer;
 }
 
+static bool
+is_profiled_result(const cumo_node *node)
+{
+    return node->origin != 0 && is_in_array(node);
+}
+
+bool
+cumo_flush_profiled(cumo_call *call)
+{
+    return flush_chosen(call, false, is_profiled_result, 0, CUMO_FLUSH_DEMANDED);
+}
+
 bool
 cumo_synchronize(cumo_call *call)
 {
     if (!flush_chosen(call, false, is_in_array, 0, CUMO_FLUSH_DEMANDED)) return false;
     for (int device = 0; device < CUMO_MAX_DEVICES; device++) {
-        if (!cumo_memory_is_in_use(device)) continue;
-        cumo_stats.syncs++;
-        call->has_waited = true;
-        if (!cumo_backend_at(device)->synchronize(call, device)) return false;
+        if (cumo_memory_is_in_use(device) && !cumo_wait_for(call, device)) return false;
     }
     return true;
 }

@@ -2,10 +2,12 @@
 
 #include "core/backend.h"
 #include "core/overlap.h"
+#include "core/profile.h"
 #include "expr/flush.h"
 #include "expr/space.h"
+#include "op/wordwise.h"
 
-typedef enum { READS, UPDATES, FILLS } access_role;
+typedef enum { READS, UPDATES, FILLS, SENDS } access_role;
 
 typedef struct {
     cumo_call *call;
@@ -15,6 +17,7 @@ typedef struct {
     const cumo_layout *patterns[CUMO_MAX_PATTERNS];
     cumo_storage *storages[CUMO_MAX_ACCESSES];
     access_role roles[CUMO_MAX_ACCESSES];
+    cumo_authors authors;
 } kernel;
 
 #define NOT_EMITTED (-1)
@@ -45,6 +48,7 @@ start(kernel *k, cumo_call *call, cumo_node *root)
 {
     k->call = call;
     k->root = root;
+    k->authors.count = 0;
     k->walk = cumo_node_start_walk();
     cumo_program_start(&k->program);
     return survey(k, root);
@@ -84,6 +88,14 @@ is_wanted_elsewhere(const cumo_node *node)
     return node->consumers > node->uses && !cumo_node_is_generator(node);
 }
 
+/* What was built before the profile opened is charged to the line that needs it. */
+static void
+note_author(kernel *k, const cumo_node *node)
+{
+    if (k->authors.count <= CUMO_FUSE_MAX_OPS)
+        k->authors.origins[k->authors.count++] = node->origin ? node->origin : k->call->origin;
+}
+
 static cumo_value_id emit_node(kernel *k, const cumo_node *node);
 
 static cumo_value_id
@@ -121,6 +133,7 @@ emit_node(kernel *k, const cumo_node *node)
         operands[i] = emit_operand(k, &node->operands[i], cumo_op_operand(operation.op, operation.dtype, i));
     }
     cumo_code *code = &k->program.map;
+    note_author(k, node);
     return cumo_emit_cast(code, cumo_emit_op(code, operation.op, operation.dtype, operands), operation.result);
 }
 
@@ -130,8 +143,10 @@ bind_memory(kernel *k, int place)
     for (int i = 0; i < k->program.access_count; i++) {
         cumo_storage *storage = k->storages[i];
         if (!storage) continue;
-        k->program.accesses[i].data = k->roles[i] == FILLS ? cumo_storage_reserve(k->call, storage, place)
-                                                           : cumo_storage_read(k->call, storage, place);
+        void *(*bind)(cumo_call *, cumo_storage *, int) = k->roles[i] == FILLS   ? cumo_storage_reserve
+                                                          : k->roles[i] == SENDS ? cumo_storage_reserve_mailbox
+                                                                                 : cumo_storage_read;
+        k->program.accesses[i].data = bind(k->call, storage, place);
         if (!k->program.accesses[i].data) return false;
     }
     return true;
@@ -139,17 +154,34 @@ bind_memory(kernel *k, int place)
 
 /* Stores were emitted operands first, so retiring a node frees only what has already been settled. */
 static void
-settle(kernel *k, int place, bool ran)
+settle(kernel *k, int access_count, int place, bool ran)
 {
-    for (int i = 0; i < k->program.access_count; i++) {
+    for (int i = 0; i < access_count; i++) {
         cumo_storage *storage = k->storages[i];
-        if (k->roles[i] == READS) continue;
+        if (k->roles[i] == READS || k->roles[i] == SENDS) continue;
         if (!ran) {
             cumo_storage_unreserve(storage);
             continue;
         }
         cumo_storage_wrote(storage, place);
         if (storage->node) cumo_node_retire(storage);
+    }
+}
+
+static void
+note_flushes(const kernel *k, int access_count)
+{
+    bool stores_root = false;
+    for (int i = 0; i < access_count; i++) {
+        const cumo_node *node = k->roles[i] == FILLS ? k->storages[i]->node : NULL;
+        if (node) cumo_profile_note_flush(k->call, node->origin, node->reason);
+        stores_root |= node == k->root;
+    }
+    for (int i = 0; i < k->root->arity && !stores_root; i++) {
+        const cumo_node *node = cumo_operand_node(&k->root->operands[i]);
+        if (!node || is_wanted_elsewhere(node) || cumo_operand_repeats(k->root->operands, i)) continue;
+        cumo_profile_note_flush(k->call, node->origin,
+                                cumo_program_reduces(&k->program) ? CUMO_FLUSH_REDUCED : CUMO_FLUSH_ASSIGNED);
     }
 }
 
@@ -160,10 +192,17 @@ run(kernel *k, const cumo_layout *guide, cumo_axis_set reduced)
         return cumo_fail(k->call, CUMO_ERROR_RUNTIME, "an expression outgrew its kernel, which is a bug in Cumo");
     }
     int place = k->root->place;
+    int access_count = k->program.access_count;
     cumo_space space = {k->root->shape, guide, reduced, place, k->patterns};
-    bool ran = cumo_space_lay_out(k->call, &space, &k->program) && bind_memory(k, place) &&
-               cumo_backend_for_launch(place)->run(k->call, place, &k->program);
-    settle(k, place, ran);
+    bool ran = cumo_space_lay_out(k->call, &space, &k->program) && bind_memory(k, place);
+    if (ran) {
+        cumo_program_pack_bits(&k->program);
+        k->call->authors = &k->authors;
+        ran = cumo_backend_for_launch(place)->run(k->call, place, &k->program);
+        k->call->authors = NULL;
+    }
+    if (ran && cumo_is_profiling()) note_flushes(k, access_count);
+    settle(k, access_count, place, ran);
     return ran;
 }
 
@@ -227,16 +266,19 @@ cumo_kernel_reduce(cumo_call *call, cumo_node *node, cumo_kernel_reduction *redu
     input.x = emit_operand(&k, &node->operands[0], input.dtype);
     if (node->arity > 1) input.y = emit_operand(&k, &node->operands[1], reduction->operand_dtypes[1]);
     cumo_reduction_build(reduction->reduction, &input);
+    note_author(&k, node);
     k.program.order.element_size = (int)cumo_dtype_size(input.dtype);
 
     cumo_code *finish = &k.program.finish;
+    bool sends = reduction->is_awaited && node->place != CUMO_HOST && finish->yield_count == 1;
     reduction->result_count = finish->yield_count;
     for (int i = 0; i < finish->yield_count; i++) {
         cumo_storage *result =
             cumo_storage_new(call, cumo_code_dtype(finish, finish->yields[i]), reduction->kept->size);
         if (!result) return false;
         reduction->results[i] = result;
-        cumo_emit_store(finish, add_access(&k, result, reduction->kept, FILLS), finish->yields[i]);
+        cumo_emit_store(finish, add_access(&k, result, reduction->kept, sends ? SENDS : FILLS), finish->yields[i]);
     }
-    return run(&k, reduction->guide, reduction->axes);
+    return run(&k, reduction->guide, reduction->axes) &&
+           (!sends || cumo_storage_receive(call, reduction->results[0], node->place));
 }

@@ -15,6 +15,7 @@ bool cumo_kernel_write(cumo_call *call, cumo_node *node, cumo_storage *target, c
 typedef struct {
     cumo_reduction reduction;
     bool nan;
+    bool is_awaited; /* The results come straight to the host, and the call waits for them. */
     cumo_axis_set axes;
     const cumo_layout *guide; /* The layout whose memory order the reduction follows. */
     const cumo_layout *kept;  /* Compact, with an extent of 1 on each reduced axis. */

@@ -96,11 +96,18 @@ cumo_node_retire(cumo_storage *storage)
     cumo_release(node);
 }
 
-static bool
-is_constant(const cumo_node *node)
+bool
+cumo_node_is_constant(const cumo_node *node)
 {
     return node && node->operation.op == CUMO_OP_CAST && node->arity == 1 &&
            node->operands[0].source == CUMO_FROM_SCALAR;
+}
+
+cumo_scalar
+cumo_node_constant(const cumo_node *node)
+{
+    cumo_scalar operand = {node->operands[0].dtype, node->operands[0].value};
+    return cumo_scalar_cast(cumo_scalar_cast(operand, node->operation.dtype), node->operation.result);
 }
 
 static bool
@@ -112,7 +119,7 @@ is_sequence(const cumo_node *node)
 bool
 cumo_node_is_generator(const cumo_node *node)
 {
-    return is_constant(node) || is_sequence(node);
+    return cumo_node_is_constant(node) || is_sequence(node);
 }
 
 bool
@@ -123,9 +130,8 @@ cumo_array_constant(const cumo_array *array, cumo_scalar *value)
         return true;
     }
     const cumo_node *node = array->buffer && array->buffer->storage ? array->buffer->storage->node : NULL;
-    if (!is_constant(node)) return false;
-    cumo_scalar operand = {node->operands[0].dtype, node->operands[0].value};
-    *value = cumo_scalar_cast(cumo_scalar_cast(operand, node->operation.dtype), array->dtype);
+    if (!cumo_node_is_constant(node)) return false;
+    *value = cumo_node_constant(node);
     return true;
 }
 
@@ -215,6 +221,7 @@ cumo_node_new(cumo_call *call, cumo_operation operation, cumo_array *const *oper
     }
     cumo_expression_size size;
     if (!cumo_flush_admit(call, described, arity, shape, place, &size)) return NULL;
+    call->may_collect = false; /* Running again would count the consumers twice, and so change kernels. */
 
     cumo_storage *storage = cumo_storage_new(call, operation.result, shape->size);
     cumo_node *node = storage ? cumo_new(call, sizeof *node + (size_t)arity * sizeof *described, clear_node) : NULL;

@@ -7,18 +7,6 @@
 #include "core/array.h"
 #include "op/op.h"
 
-/* Why a node was computed. */
-typedef enum {
-    CUMO_FLUSH_DEMANDED,  /* Its elements were needed. */
-    CUMO_FLUSH_VIEWED,    /* An op took it through a view, or broadcast it. */
-    CUMO_FLUSH_MOVED,     /* An op elsewhere took it. */
-    CUMO_FLUSH_TOO_LARGE, /* An expression over it passed the size limits. */
-    CUMO_FLUSH_SHARED,    /* It has several consumers. */
-    CUMO_FLUSH_WRITTEN,   /* Part of it, or of its operand, was overwritten. */
-    CUMO_FLUSH_MEMORY,    /* It kept too much memory alive. */
-    CUMO_FLUSH_UNFUSED,   /* Fusion is off. */
-} cumo_flush_reason;
-
 typedef struct cumo_operand {
     cumo_source source;
     cumo_dtype dtype;
@@ -41,8 +29,8 @@ typedef struct cumo_node {
     cumo_storage *storage;
     cumo_layout *shape; /* Compact. */
     int place;          /* Fixed from the start: the host and a device differ in the last bit of exp. */
-    uint32_t origin;
-    cumo_flush_reason reason;
+    cumo_origin origin;
+    cumo_flush_reason reason; /* Why it is being computed. */
 
     int ops, inputs;   /* Upper bounds on the size of its expression. */
     int64_t consumers; /* Never falls, so that the collector's timing cannot shape a kernel. */
@@ -68,6 +56,10 @@ bool cumo_node_place(cumo_call *call, cumo_array *const *operands, int arity, in
 
 /* Whether the array is one value throughout, known without running anything. */
 bool cumo_array_constant(const cumo_array *array, cumo_scalar *value);
+
+/* The same of a node, which may be NULL, and then that value. */
+bool cumo_node_is_constant(const cumo_node *node);
+cumo_scalar cumo_node_constant(const cumo_node *node);
 
 /* Whether the node reads nothing and is exact, so that computing it again beats storing it. */
 bool cumo_node_is_generator(const cumo_node *node);

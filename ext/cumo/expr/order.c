@@ -1,13 +1,20 @@
 #include "expr/order.h"
 
+#include <string.h>
+
 #include "core/backend.h"
 #include "expr/apply.h"
 #include "expr/flush.h"
 #include "expr/job.h"
 #include "expr/reduce.h"
 #include "expr/subscript.h"
+#include "expr/transfer.h"
 #include "expr/view.h"
 #include "expr/write.h"
+
+#define FEWEST_COLUMNS 16
+#define FEWEST_DEVICE_SCANS 4096
+#define SPARSEST_BITMAP 256 /* Bits for each value. Clearing more would cost as much as sorting. */
 
 /* An array with the chosen axes moved last, where back ends see them as rows. */
 typedef struct {
@@ -100,19 +107,41 @@ cumo_sort_positions(cumo_call *call, cumo_array *array, cumo_axis_set axes)
     return restore(call, &arranged, origins, cumo_dtype_for_positions(array->layout->size));
 }
 
+/* Leaves the axes where they are, if they are neighbours and a device would have enough columns to work on. */
+static bool
+arrange_columns(cumo_array *array, cumo_axis_set axes, int place, rows *out, int64_t *columns)
+{
+    const cumo_layout *layout = array->layout;
+    int64_t sizes[3] = {1, 1, 1};
+    for (int axis = 0, part = 0; axis < layout->rank; axis++) {
+        part += (int)(axes >> axis & 1) != part % 2;
+        if (part > 2) return false;
+        sizes[part] *= layout->axes[axis].extent;
+    }
+    bool fills_device =
+        sizes[2] >= FEWEST_COLUMNS && sizes[0] * sizes[2] >= FEWEST_DEVICE_SCANS && sizes[1] >= FEWEST_COLUMNS;
+    if (layout->size == 0 || (place == CUMO_HOST ? sizes[2] == 1 : !fills_device)) return false;
+    *out = (rows){.count = sizes[0], .length = sizes[1], .array = array};
+    *columns = sizes[2];
+    return true;
+}
+
 static cumo_array *
 scan(cumo_call *call, cumo_array *array, cumo_dtype dtype, cumo_axis_set axes, bool multiplies)
 {
     rows arranged;
     int place;
+    int64_t columns = 1;
     cumo_job_output out;
-    if (!arrange(call, array, axes, &arranged)) return NULL;
+    if (!array || !cumo_node_place(call, &array, 1, array->layout->size, &place)) return NULL;
+    if (!arrange_columns(array, axes, place, &arranged, &columns) && !arrange(call, array, axes, &arranged))
+        return NULL;
 
     /* Integers wrap, so the narrow ones can borrow the 32-bit scan. */
     cumo_array *dense = cumo_as_dense(call, arranged.array, cumo_dtype_size(dtype) < 4 ? CUMO_INT32 : dtype);
     const void *source = cumo_job_operand(call, dense, &place);
     if (!source || !cumo_job_output_start(call, dense->dtype, dense->layout, place, &out)) return NULL;
-    cumo_scan job = {dense->dtype, multiplies, arranged.count, arranged.length, source, out.address};
+    cumo_scan job = {dense->dtype, multiplies, arranged.count, arranged.length, columns, source, out.address};
     if (!cumo_backend_for_launch(place)->scan(call, place, &job)) return NULL;
     return restore(call, &arranged, cumo_job_output_finish(&out, place), dtype);
 }
@@ -143,13 +172,37 @@ cumo_where(cumo_call *call, cumo_array *bits)
     cumo_job_output out;
     const void *source = cumo_job_operand(call, dense, &place);
     if (!source || !cumo_job_output_start(call, CUMO_INT64, shape, place, &out)) return NULL;
-    cumo_selection selection = {dense->layout->size, source, out.address};
+    cumo_selection selection = {dense->layout->size, source, out.address, count};
     return cumo_backend_for_launch(place)->select(call, place, &selection) ? cumo_job_output_finish(&out, place) : NULL;
 }
 
-cumo_array *
-cumo_last_occurrences(cumo_call *call, cumo_array *values)
+/* Walks backwards, and ticks off each value. */
+static cumo_array *
+last_occurrences_on_host(cumo_call *call, cumo_array *values, int64_t bound)
 {
+    int64_t count = values->layout->size;
+    size_t seen_bytes = cumo_dtype_bytes(CUMO_BIT, bound);
+    const int64_t *entries = cumo_address_at(call, values, CUMO_HOST);
+    int64_t *positions = entries ? cumo_scratch(call, (size_t)count * sizeof *positions + seen_bytes) : NULL;
+    if (!positions) return NULL;
+    uint8_t *seen = memset(positions + count, 0, seen_bytes);
+    int64_t first = count;
+    for (int64_t i = count - 1, stride = values->layout->axes[0].stride; i >= 0; i--) {
+        int64_t entry = entries[i * stride];
+        if (!(seen[entry / 8] >> entry % 8 & 1)) positions[--first] = i;
+        seen[entry / 8] |= 1U << entry % 8;
+    }
+    return cumo_from_bytes(call, CUMO_INT64, &(cumo_shape){1, {count - first}}, positions + first);
+}
+
+cumo_array *
+cumo_last_occurrences(cumo_call *call, cumo_array *values, int64_t bound)
+{
+    int place;
+    if (!values || !cumo_node_place(call, &values, 1, values->layout->size, &place)) return NULL;
+    if (place == CUMO_HOST && bound / SPARSEST_BITMAP <= values->layout->size)
+        return last_occurrences_on_host(call, values, bound);
+
     rows arranged;
     cumo_array *keys;
     cumo_array *origins;

@@ -16,7 +16,8 @@ cumo_array *cumo_accumulate(cumo_call *call, cumo_array *array, cumo_axis_set ax
 /* The flat positions of the set bits, as Int64. Waits to learn how many there are. */
 cumo_array *cumo_where(cumo_call *call, cumo_array *bits);
 
-/* The position of the last occurrence of each value of a one-dimensional array, as Int64. */
-cumo_array *cumo_last_occurrences(cumo_call *call, cumo_array *values);
+/* The position of the last occurrence of each value of a one-dimensional array, as Int64.
+ * The values are Int64 too, lie in [0, bound), and are not seen through an index. */
+cumo_array *cumo_last_occurrences(cumo_call *call, cumo_array *values, int64_t bound);
 
 #endif

@@ -58,6 +58,22 @@ batch_of(cumo_call *call, const cumo_layout *layout)
     return cumo_layout_new(call, layout->axes, layout->rank - 2, 0);
 }
 
+/* Cumo's own reduction reads the rows at the card's full speed, which cuBLAS's product does not. */
+static bool
+suits_reduction(const cumo_product *product, const cumo_layout *left, const cumo_layout *result, int place)
+{
+    return place != CUMO_HOST && product->columns == 1 && result->rank == 2 && left->axes[1].stride == 1;
+}
+
+static cumo_array *
+rows_times_vector(cumo_call *call, cumo_array *matrix, cumo_array *column)
+{
+    cumo_array *results[CUMO_MAX_ACCUMULATORS];
+    cumo_array *row = cumo_permute(call, column, (int[]){1, 0});
+    cumo_reduce_options along_rows = {.axes = 1 << 1, .keepdims = true};
+    return row && cumo_reduce(call, CUMO_REDUCE_MULSUM, matrix, row, along_rows, results) ? results[0] : NULL;
+}
+
 cumo_array *
 cumo_matmul(cumo_call *call, cumo_array *left, cumo_array *right, cumo_dtype dtype)
 {
@@ -78,8 +94,9 @@ cumo_matmul(cumo_call *call, cumo_array *left, cumo_array *right, cumo_dtype dty
 
     int place;
     cumo_layout *shape = with_batch(call, batch, product.rows, product.columns);
-    if (!shape || !cumo_node_place(call, (cumo_array *[]){left, right}, 2, shape->size, &place) ||
-        !prepare(call, left, dtype, batch, place, &product.left) ||
+    if (!shape || !cumo_node_place(call, (cumo_array *[]){left, right}, 2, shape->size, &place)) return NULL;
+    if (suits_reduction(&product, a, shape, place)) return rows_times_vector(call, left, right);
+    if (!prepare(call, left, dtype, batch, place, &product.left) ||
         !prepare(call, right, dtype, batch, place, &product.right)) {
         return NULL;
     }

@@ -1,8 +1,8 @@
 #include "expr/reduce.h"
 
+#include "core/element.h"
 #include "expr/apply.h"
 #include "expr/kernel.h"
-#include "expr/transfer.h"
 
 bool
 cumo_require_elements(cumo_call *call, const cumo_layout *layout)
@@ -15,7 +15,8 @@ cumo_require_elements(cumo_call *call, const cumo_layout *layout)
 static cumo_layout *
 without_axes(cumo_call *call, const cumo_layout *layout, cumo_axis_set axes, bool keepdims)
 {
-    cumo_shape shape = {0};
+    cumo_shape shape;
+    shape.rank = 0;
     for (int i = 0; i < layout->rank; i++) {
         bool goes = axes >> i & 1;
         if (!goes || keepdims) shape.extents[shape.rank++] = goes ? 1 : layout->axes[i].extent;
@@ -37,51 +38,71 @@ second_operand(cumo_call *call, cumo_reduction reduction, cumo_array *array, cum
     /* Deviations from a mean found first do not cancel, as a sum of squares would. */
     cumo_array *mean[CUMO_MAX_ACCUMULATORS] = {0};
     options.keepdims = true;
+    options.is_awaited = false;
     *dtype = cumo_dtype_widest(array->dtype);
     return cumo_reduce(call, CUMO_REDUCE_WIDE_MEAN, array, NULL, options, mean) ? mean[0] : NULL;
+}
+
+/* Leaves the results in the job, and returns the shape that was reduced. */
+static const cumo_layout *
+run_reduction(cumo_call *call, cumo_array *array, cumo_array *factor, cumo_reduce_options options,
+              cumo_kernel_reduction *job)
+{
+    cumo_array *operands[] = {array, factor};
+    cumo_layout *shape = cumo_common_shape(call, operands, factor ? 2 : 1);
+    if (!shape || !cumo_require_elements(call, shape)) return NULL;
+
+    cumo_dtype dtype = factor ? cumo_promote(array->dtype, factor->dtype) : array->dtype;
+    bool leaves_one = options.axes == cumo_all_axes(shape->rank);
+    job->nan = options.nan;
+    job->is_awaited = options.is_awaited;
+    job->axes = options.axes;
+    job->guide = factor ? shape : array->layout;
+    job->kept = leaves_one ? cumo_layout_point() : without_axes(call, shape, options.axes, true);
+    job->operand_dtypes[0] = job->operand_dtypes[1] = dtype;
+    int arity = cumo_reduction_operands(job->reduction);
+    if (arity == 2 && !factor)
+        operands[1] = second_operand(call, job->reduction, array, options, &job->operand_dtypes[1]);
+
+    int place;
+    if (!job->kept || !cumo_node_place(call, operands, arity, shape->size, &place)) return NULL;
+    cumo_storage *consumer = cumo_node_new(call, cumo_operation_of(CUMO_OP_CAST, dtype), operands, arity, shape, place);
+    if (!consumer || !cumo_kernel_reduce(call, consumer->node, job)) return NULL;
+    cumo_node_retire(consumer);
+    return shape;
 }
 
 bool
 cumo_reduce(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
             cumo_reduce_options options, cumo_array **results)
 {
-    cumo_array *operands[] = {array, factor};
-    cumo_layout *shape = cumo_common_shape(call, operands, factor ? 2 : 1);
-    if (!shape || !cumo_require_elements(call, shape)) return false;
-
-    cumo_dtype dtype = factor ? cumo_promote(array->dtype, factor->dtype) : array->dtype;
-    cumo_kernel_reduction job = {.reduction = reduction,
-                                 .nan = options.nan,
-                                 .axes = options.axes,
-                                 .guide = factor ? shape : array->layout,
-                                 .kept = without_axes(call, shape, options.axes, true),
-                                 .operand_dtypes = {dtype, dtype}};
-    int arity = cumo_reduction_operands(reduction);
-    if (arity == 2 && !factor) operands[1] = second_operand(call, reduction, array, options, &job.operand_dtypes[1]);
-
-    int place;
-    cumo_layout *result_shape = without_axes(call, shape, options.axes, options.keepdims);
-    if (!job.kept || !result_shape || !cumo_node_place(call, operands, arity, shape->size, &place)) return false;
-    cumo_storage *consumer = cumo_node_new(call, cumo_operation_of(CUMO_OP_CAST, dtype), operands, arity, shape, place);
-    if (!consumer || !cumo_kernel_reduce(call, consumer->node, &job)) return false;
-    cumo_node_retire(consumer);
-    for (int i = 0; i < job.result_count; i++) {
+    cumo_kernel_reduction job = {.reduction = reduction};
+    const cumo_layout *shape = run_reduction(call, array, factor, options, &job);
+    cumo_layout *result_shape = shape ? without_axes(call, shape, options.axes, options.keepdims) : NULL;
+    for (int i = 0; result_shape && i < job.result_count; i++) {
         results[i] = cumo_array_of_storage(call, job.results[i], result_shape);
         if (!results[i]) return false;
     }
-    return true;
+    return result_shape != NULL;
+}
+
+bool
+cumo_reduce_to_scalar(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
+                      cumo_reduce_options options, cumo_scalar *value)
+{
+    cumo_kernel_reduction job = {.reduction = reduction};
+    options.is_awaited = true;
+    return run_reduction(call, array, factor, options, &job) && cumo_element_read(call, job.results[0], 0, value);
 }
 
 static bool
 reduce_bits(cumo_call *call, cumo_reduction reduction, cumo_array *bits, int64_t *answer)
 {
-    cumo_array *results[CUMO_MAX_ACCUMULATORS] = {0};
     cumo_scalar value;
     *answer = 0;
     if (!bits || bits->layout->size == 0) return bits != NULL;
     cumo_reduce_options options = {.axes = cumo_all_axes(bits->layout->rank)};
-    if (!cumo_reduce(call, reduction, bits, NULL, options, results) || !cumo_read_first(call, results[0], &value))
-        return false;
+    if (!cumo_reduce_to_scalar(call, reduction, bits, NULL, options, &value)) return false;
     *answer = cumo_scalar_cast(value, CUMO_INT64).as.int64;
     return true;
 }

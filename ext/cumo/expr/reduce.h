@@ -9,13 +9,16 @@ typedef struct {
     bool keepdims;
     bool nan;
     bool flat_positions; /* Arg reductions count through the whole array, not through the reduced axes. */
+    bool is_awaited;     /* The result is about to be read. */
 } cumo_reduce_options;
 
 /* `factor` is for MULSUM alone. MINMAX has two results, and the rest one. */
 bool cumo_reduce(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
                  cumo_reduce_options options, cumo_array **results);
 
-/* These two wait for their answer. */
+/* These three wait for their answer. The first is for a reduction that has one result, of one element. */
+bool cumo_reduce_to_scalar(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
+                           cumo_reduce_options options, cumo_scalar *value);
 bool cumo_any(cumo_call *call, cumo_array *bits, bool *any);
 bool cumo_count(cumo_call *call, cumo_array *bits, int64_t *count);
 

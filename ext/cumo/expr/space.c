@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
+#include "core/arithmetic.h"
 #include "core/overlap.h"
+
+#define FAR_STRIDE 16
 
 /* Axes of extent 1 matter only for an index table's single entry, and go outermost. */
 static int64_t
@@ -79,6 +82,8 @@ find_reduction_order(const cumo_space *space, const int *order, cumo_program *pr
 {
     bool innermost = true;
     program->order.kept_size = program->order.inner_kept = 1;
+    int64_t nearest = space->shape->rank > 0 ? spacing(space, order[space->shape->rank - 1]) : INT64_MAX;
+    program->order.inner_stride = nearest == INT64_MAX ? 1 : cumo_min(nearest, FAR_STRIDE);
     for (int i = space->shape->rank - 1; i >= 0; i--) {
         int64_t extent = space->shape->axes[order[i]].extent;
         if (space->reduced >> order[i] & 1) {

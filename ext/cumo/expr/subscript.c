@@ -105,15 +105,15 @@ is_plainly_distinct(const int64_t *list, int64_t count)
 }
 
 static cumo_array *
-coordinates_of_list(cumo_call *call, const cumo_subscript *subscript, int64_t extent, bool *distinct)
+coordinates_of_list(cumo_call *call, const int64_t *indices, int64_t count, int64_t extent, bool *distinct)
 {
-    int64_t *list = cumo_scratch(call, (size_t)subscript->count * sizeof *list);
+    int64_t *list = cumo_scratch(call, (size_t)count * sizeof *list);
     if (!list) return NULL;
-    for (int64_t i = 0; i < subscript->count; i++) {
-        if (!resolve_index(call, subscript->list[i], extent, &list[i])) return NULL;
+    for (int64_t i = 0; i < count; i++) {
+        if (!resolve_index(call, indices[i], extent, &list[i])) return NULL;
     }
-    *distinct = is_plainly_distinct(list, subscript->count);
-    return cumo_from_bytes(call, CUMO_INT64, &(cumo_shape){1, {subscript->count}}, list);
+    *distinct = is_plainly_distinct(list, count);
+    return cumo_from_bytes(call, CUMO_INT64, &(cumo_shape){1, {count}}, list);
 }
 
 static bool
@@ -139,6 +139,15 @@ check_indices(cumo_call *call, cumo_array *indices, int64_t extent)
     return cumo_fail(call, CUMO_ERROR_INDEX, "index %llu is out of range for size %" PRId64, culprit.as.uint64, extent);
 }
 
+/* A loop over a few indices is quicker than the kernels that would check them. */
+static cumo_array *
+coordinates_of_few(cumo_call *call, cumo_array *indices, int64_t extent, bool *distinct)
+{
+    int64_t *list = cumo_scratch(call, (size_t)indices->layout->size * sizeof *list);
+    if (!list || !cumo_to_bytes(call, indices, CUMO_INT64, list)) return NULL;
+    return coordinates_of_list(call, list, indices->layout->size, extent, distinct);
+}
+
 static cumo_array *
 coordinates_of_array(cumo_call *call, cumo_array *indices, int64_t extent, bool *distinct)
 {
@@ -157,6 +166,10 @@ coordinates_of_array(cumo_call *call, cumo_array *indices, int64_t extent, bool 
     if (cumo_dtype_kind(indices->dtype) == CUMO_KIND_COMPLEX) {
         return cumo_fail_null(call, CUMO_ERROR_CAST, "%s cannot be an index", cumo_dtypes[indices->dtype].name);
     }
+    int place;
+    if (!cumo_node_place(call, &indices, 1, layout->size, &place)) return NULL;
+    bool are_few = place == CUMO_HOST && layout->size <= CUMO_DIRECT_ELEMENTS && indices->dtype != CUMO_UINT64;
+    if (are_few) return coordinates_of_few(call, indices, extent, distinct);
     if (!check_indices(call, indices, extent)) return NULL;
     cumo_array *wide = cumo_copy(call, indices, CUMO_INT64);
     return cumo_choose(call, cumo_with_integer(call, CUMO_OP_LT, wide, 0),
@@ -205,7 +218,9 @@ narrow(cumo_call *call, const cumo_subscript *subscript, cumo_axis *axis, int64_
                cumo_axis_slice(call, axis, coordinate, 1, 1, offset);
     case CUMO_SUBSCRIPT_RANGE: return slice_by_range(call, subscript, axis, offset);
     case CUMO_SUBSCRIPT_REVERSE: return cumo_axis_slice(call, axis, axis->extent - 1, axis->extent, -1, offset);
-    case CUMO_SUBSCRIPT_LIST: coordinates = coordinates_of_list(call, subscript, axis->extent, &distinct); break;
+    case CUMO_SUBSCRIPT_LIST:
+        coordinates = coordinates_of_list(call, subscript->list, subscript->count, axis->extent, &distinct);
+        break;
     case CUMO_SUBSCRIPT_ARRAY:
         coordinates = coordinates_of_array(call, subscript->array, axis->extent, &distinct);
         break;

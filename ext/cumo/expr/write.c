@@ -114,7 +114,7 @@ write_last_occurrences(cumo_call *call, cumo_array *target, cumo_array *value)
     for (int axis = 0; target && value && axis < target->layout->rank; axis++) {
         cumo_axis own = target->layout->axes[axis];
         if (!own.index || own.index->distinct) continue;
-        cumo_array *survivors = cumo_last_occurrences(call, cumo_index_entries(call, &own));
+        cumo_array *survivors = cumo_last_occurrences(call, cumo_index_entries(call, &own), own.index->bound);
         if (!survivors) return false;
         if (survivors->layout->size == own.extent) {
             own.index->distinct = true;

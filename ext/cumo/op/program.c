@@ -19,6 +19,15 @@ cumo_program_start(cumo_program *program)
     start_code(&program->finish);
 }
 
+void
+cumo_program_start_run(cumo_program *program, int64_t size)
+{
+    cumo_program_start(program);
+    program->rank = program->kept_rank = program->pattern_count = 1;
+    program->size = program->reach = program->extents[0] = size;
+    program->patterns[0][0] = (cumo_step){.stride = 1};
+}
+
 bool
 cumo_program_overflowed(const cumo_program *program)
 {

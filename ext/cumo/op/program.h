@@ -66,17 +66,21 @@ typedef struct {
     cumo_access accesses[CUMO_MAX_ACCESSES];
     cumo_scalar scalars[CUMO_MAX_SCALARS];
 
-    /* The order of a reduction may depend on these three and on nothing else, so that fusing cannot change it. */
+    /* The order of a reduction may depend on these and on nothing else, so that fusing cannot change it. */
     struct {
         int64_t kept_size;
-        int64_t inner_kept; /* Kept elements that lie between two reduced ones in the operand's memory. */
-        int element_size;   /* The operand's. */
+        int64_t inner_kept;   /* Kept elements that lie between two reduced ones in the operand's memory. */
+        int64_t inner_stride; /* Elements from one of the operand's to its nearest neighbour, up to a few. */
+        int element_size;     /* The operand's. */
     } order;
     int identities[CUMO_MAX_ACCUMULATORS]; /* Scalar slots. */
     cumo_code map, combine, finish;
 } cumo_program;
 
 void cumo_program_start(cumo_program *program);
+
+/* The same, over `size` points in a row, which pattern 0 walks one element apart. */
+void cumo_program_start_run(cumo_program *program, int64_t size);
 
 static inline bool
 cumo_program_reduces(const cumo_program *program)

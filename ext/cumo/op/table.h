@@ -67,6 +67,7 @@ CUMO_OP(XOR,        METHOD("^"),           OP2(T, T, T),               NONE,    
 CUMO_OP(NOT,        METHOD("~"),           OP1(T, T),                  NONE,    BIT(x ^ 1) INT(~x))
 CUMO_OP(LSHIFT,     METHOD("<<"),          OP2(T, T, T),               NONE,    INT(F(shift_left)(x, y)))
 CUMO_OP(RSHIFT,     METHOD(">>"),          OP2(T, T, T),               NONE,    INT(F(shift_right)(x, y)))
+CUMO_OP(ONES,       INTERNAL,              OP4(I64, T, I64, I64, I32), NONE,    UNSIGNED(F(count_ones)(y > 0 ? x : x >> w << w, z - 32 * y)))
 
 CUMO_OP(RE,         METHOD("real"),        OP1(R, T),                  NONE,    COMPLEX(x.re))
 CUMO_OP(IM,         METHOD("imag"),        OP1(R, T),                  NONE,    COMPLEX(x.im))

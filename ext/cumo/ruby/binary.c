@@ -3,6 +3,8 @@
 #include "expr/transfer.h"
 #include "ruby/binding.h"
 
+#define FEW_BYTES 1024
+
 typedef struct {
     VALUE self;
     int64_t size;
@@ -25,6 +27,7 @@ cumo_rb_to_binary(VALUE self)
 {
     int64_t size = cumo_rb_layout(self)->size;
     VALUE string = rb_str_new(NULL, (long)cumo_dtype_bytes(cumo_rb_handle_of(self)->dtype, size));
+    cumo_advise_huge_pages(RSTRING_PTR(string), (size_t)RSTRING_LEN(string));
     cumo_rb_run(export_bytes, &(export_job){self, size, RSTRING_PTR(string)});
     return RB_GC_GUARD(string);
 }
@@ -47,19 +50,23 @@ import_bytes(cumo_call *call, void *argument)
         return cumo_fail_null(call, CUMO_ERROR_ARGUMENT, "%s of shape %s needs %zu bytes, and the string has %zu",
                               cumo_dtypes[job->dtype].name, cumo_layout_describe(layout).text, needed, job->length);
     }
-    return cumo_from_bytes(call, job->dtype, &job->shape, job->bytes);
+    return cumo_array_of_storage(call, cumo_storage_from_bytes(call, job->dtype, layout->size, job->bytes), layout);
 }
 
-/* A frozen copy shares the bytes, and keeps them if another thread changes the string meanwhile. */
+/* Another thread may change the string meanwhile. A frozen copy shares the bytes and keeps them, but costs an object.
+ */
 static VALUE
 import(VALUE string, long offset, import_job *job)
 {
-    VALUE frozen = rb_str_new_frozen(string);
+    char few_bytes[FEW_BYTES];
+    bool is_short = RSTRING_LEN(string) <= FEW_BYTES;
+    VALUE frozen = is_short ? string : rb_str_new_frozen(string);
     if (offset < 0 || offset > RSTRING_LEN(frozen)) {
         rb_raise(rb_eArgError, "offset %ld is outside a string of %ld bytes", offset, RSTRING_LEN(frozen));
     }
     job->bytes = RSTRING_PTR(frozen) + offset;
     job->length = (size_t)(RSTRING_LEN(frozen) - offset);
+    if (is_short) job->bytes = memcpy(few_bytes, job->bytes, job->length);
     VALUE array = cumo_rb_make(import_bytes, job);
     RB_GC_GUARD(frozen);
     return array;
@@ -74,7 +81,8 @@ from_binary(int argc, VALUE *argv, VALUE klass)
         rb_raise(rb_eTypeError, "from_binary needs a dtype such as Cumo::DFloat");
     VALUE string = argv[0];
     StringValue(string);
-    job.shape = (cumo_shape){1, {RSTRING_LEN(string) * 8 / cumo_dtypes[job.dtype].stored_bits}};
+    job.shape.rank = 1;
+    job.shape.extents[0] = RSTRING_LEN(string) * 8 / cumo_dtypes[job.dtype].stored_bits;
     if (argc == 2 && !NIL_P(argv[1])) job.shape = cumo_rb_to_shape(1, &argv[1]);
     return import(string, 0, &job);
 }

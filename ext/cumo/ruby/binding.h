@@ -42,11 +42,21 @@ void cumo_rb_run(cumo_rb_body body, void *arguments);
 int cumo_rb_current_device(void);
 void cumo_rb_set_current_device(int device);
 
+/* profiler.c */
+typedef struct {
+    int number; /* 0 when there is none. */
+    char path[1024];
+} cumo_rb_line;
+
+/* The innermost line of Ruby that is not Cumo's own. Only while a profile is open. */
+void cumo_rb_find_line(cumo_rb_line *line);
+
 /* handle.c */
 typedef struct cumo_rb_handle {
-    cumo_array *array; /* NULL until initialised. */
-    cumo_dtype dtype;
-    VALUE base; /* The array that owns a view's buffer, or nil. */
+    cumo_object object;
+    cumo_array *array; /* NULL until initialised. A bare scalar, for the result of coerce, until it is used as more. */
+    VALUE base;        /* The array that owns a view's buffer, or nil. */
+    cumo_dtype dtype : 8;
     bool inplace;
     cumo_axis_set marked_axes;
     struct cumo_rb_handle *next_dead;
@@ -54,8 +64,27 @@ typedef struct cumo_rb_handle {
 
 typedef cumo_array *(*cumo_rb_maker)(cumo_call *call, void *arguments);
 
-bool cumo_rb_is_array(VALUE object);
-cumo_rb_handle *cumo_rb_handle_of(VALUE object);
+extern const rb_data_type_t cumo_rb_handle_type;
+
+static inline bool
+cumo_rb_is_array(VALUE object)
+{
+    return RB_TYPE_P(object, T_DATA) && RTYPEDDATA_P(object) && RTYPEDDATA_TYPE(object) == &cumo_rb_handle_type;
+}
+
+static inline cumo_rb_handle *
+cumo_rb_handle_of(VALUE object)
+{
+    return cumo_rb_is_array(object) ? RTYPEDDATA_DATA(object) : rb_check_typeddata(object, &cumo_rb_handle_type);
+}
+
+/* Whether the array, or the one that it is a view of, is frozen. */
+static inline bool
+cumo_rb_is_frozen(VALUE array)
+{
+    VALUE base = ((const cumo_rb_handle *)RTYPEDDATA_DATA(array))->base;
+    return RB_OBJ_FROZEN_RAW(array) || (!NIL_P(base) && RB_OBJ_FROZEN_RAW(base));
+}
 
 /* Valid until Ruby code next runs. Raises on an uninitialised array. */
 const cumo_layout *cumo_rb_layout(VALUE object);
@@ -86,7 +115,32 @@ typedef struct {
 } cumo_rb_operand;
 
 cumo_scalar cumo_rb_to_scalar(VALUE number, cumo_dtype dtype);
-VALUE cumo_rb_from_scalar(cumo_scalar scalar);
+
+/* The number for one unpacked element. */
+static inline VALUE
+cumo_rb_number_at(const cumo_value *element, cumo_dtype dtype)
+{
+    switch (dtype) {
+    case CUMO_INT8: return INT2FIX(element->int8);
+    case CUMO_INT16: return INT2FIX(element->int16);
+    case CUMO_INT32: return LONG2FIX(element->int32);
+    case CUMO_INT64: return LL2NUM(element->int64);
+    case CUMO_UINT16: return INT2FIX(element->uint16);
+    case CUMO_UINT32: return LONG2FIX(element->uint32);
+    case CUMO_UINT64: return ULL2NUM(element->uint64);
+    case CUMO_SFLOAT: return DBL2NUM(element->sfloat);
+    case CUMO_DFLOAT: return DBL2NUM(element->dfloat);
+    case CUMO_SCOMPLEX: return rb_complex_raw(DBL2NUM(element->scomplex.re), DBL2NUM(element->scomplex.im));
+    case CUMO_DCOMPLEX: return rb_complex_raw(DBL2NUM(element->dcomplex.re), DBL2NUM(element->dcomplex.im));
+    default: return INT2FIX(element->uint8);
+    }
+}
+
+static inline VALUE
+cumo_rb_from_scalar(cumo_scalar scalar)
+{
+    return cumo_rb_number_at(&scalar.as, scalar.dtype);
+}
 
 /* The dtype in which an array of `dtype` combines with any operand. */
 cumo_dtype cumo_rb_promote(cumo_dtype dtype, VALUE operand);
@@ -132,6 +186,10 @@ cumo_shape cumo_rb_to_shape(int argc, const VALUE *argv);
 /* binary.c */
 VALUE cumo_rb_to_binary(VALUE self);
 
+/* element.c: the indices are at most CUMO_MAX_RANK numbers. */
+VALUE cumo_rb_read_element(VALUE self, int count, const VALUE *indices);
+void cumo_rb_write_element(VALUE self, int count, const VALUE *indices, VALUE number);
+
 /* index.c */
 VALUE cumo_rb_aref(int argc, VALUE *argv, VALUE self);
 
@@ -157,6 +215,7 @@ void cumo_rb_init_narray(void);
 void cumo_rb_init_convert(void);
 void cumo_rb_init_binary(void);
 void cumo_rb_init_views(void);
+void cumo_rb_init_element(void);
 void cumo_rb_init_index(void);
 void cumo_rb_init_elementwise(void);
 void cumo_rb_init_math(void);
@@ -165,5 +224,6 @@ void cumo_rb_init_generators(void);
 void cumo_rb_init_foreign(void);
 void cumo_rb_init_join(void);
 void cumo_rb_init_bincount(void);
+void cumo_rb_init_profiler(void);
 
 #endif

@@ -1,7 +1,10 @@
 /* Ruby values into arrays and back: cast, store, fill and to_a. */
+#include "core/arithmetic.h"
 #include "expr/apply.h"
 #include "expr/write.h"
 #include "ruby/binding.h"
+
+#define NUMBERS_AT_ONCE 128
 
 cumo_shape
 cumo_rb_to_shape(int argc, const VALUE *argv)
@@ -10,7 +13,8 @@ cumo_rb_to_shape(int argc, const VALUE *argv)
     long rank = NIL_P(list) ? argc : RARRAY_LEN(list);
     if (rank > CUMO_MAX_RANK)
         rb_raise(rb_eArgError, "too many dimensions: %ld, where the limit is %d", rank, CUMO_MAX_RANK);
-    cumo_shape shape = {.rank = (int)rank};
+    cumo_shape shape;
+    shape.rank = (int)rank;
     for (int i = 0; i < shape.rank; i++) shape.extents[i] = NUM2LL(NIL_P(list) ? argv[i] : rb_ary_entry(list, i));
     return shape;
 }
@@ -86,6 +90,41 @@ fill(VALUE self, VALUE value)
     return self;
 }
 
+typedef struct {
+    cumo_scalar value;
+    cumo_shape shape;
+} constant_job;
+
+static cumo_array *
+make_constant(cumo_call *call, void *argument)
+{
+    const constant_job *job = argument;
+    cumo_array *value = cumo_array_of_scalar(call, job->value);
+    return value ? cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, job->value.dtype), &value,
+                              cumo_layout_dense(call, &job->shape, 0))
+                 : NULL;
+}
+
+/* new(*extents).fill(number). Only a dtype's own class is sure to mean nothing more by that. */
+static VALUE
+of_constant(VALUE klass, VALUE extents, VALUE number)
+{
+    cumo_dtype dtype;
+    Check_Type(extents, T_ARRAY);
+    if (!cumo_rb_class_dtype(klass, &dtype) || klass != cumo_rb_classes[dtype]) {
+        return rb_funcall(rb_apply(klass, rb_intern("new"), extents), rb_intern("fill"), 1, number);
+    }
+    VALUE shape =
+        RARRAY_LEN(extents) == 1 && RB_TYPE_P(RARRAY_AREF(extents, 0), T_ARRAY) ? RARRAY_AREF(extents, 0) : extents;
+    return cumo_rb_make(make_constant, &(constant_job){cumo_rb_to_scalar(number, dtype), cumo_rb_to_shape(1, &shape)});
+}
+
+static cumo_array *
+make_bare_scalar(cumo_call *call, void *number)
+{
+    return cumo_array_of_scalar(call, *(cumo_scalar *)number);
+}
+
 static VALUE
 coerce(VALUE self, VALUE other)
 {
@@ -93,7 +132,19 @@ coerce(VALUE self, VALUE other)
     if (cumo_rb_holds_objects(other))
         return rb_assoc_new(other, rb_funcall(cumo_rb_robject, rb_intern("cast"), 1, self));
     cumo_dtype dtype = cumo_rb_promote(cumo_rb_handle_of(self)->dtype, other);
-    return rb_assoc_new(cumo_rb_cast(cumo_rb_classes[dtype], other), self);
+    if (!FIXNUM_P(other) && !RB_FLOAT_TYPE_P(other))
+        return rb_assoc_new(cumo_rb_cast(cumo_rb_classes[dtype], other), self);
+    cumo_scalar number = cumo_rb_to_scalar(other, dtype);
+    return rb_assoc_new(cumo_rb_make(make_bare_scalar, &number), self);
+}
+
+static inline VALUE
+number_in(VALUE bytes, cumo_dtype dtype, int64_t position)
+{
+    cumo_value element;
+    if (dtype == CUMO_BIT) return cumo_rb_from_scalar(cumo_scalar_load(dtype, RSTRING_PTR(bytes), position));
+    cumo_copy_element(&element, RSTRING_PTR(bytes) + position * (int64_t)cumo_dtype_size(dtype), dtype);
+    return cumo_rb_number_at(&element, dtype);
 }
 
 static VALUE
@@ -101,10 +152,15 @@ nest(const cumo_shape *shape, int axis, cumo_dtype dtype, VALUE bytes, int64_t *
 {
     int64_t extent = shape->rank == 0 ? 1 : shape->extents[axis];
     VALUE list = rb_ary_new_capa(extent);
-    for (int64_t i = 0; i < extent; i++) {
-        rb_ary_push(list, axis + 1 < shape->rank
-                              ? nest(shape, axis + 1, dtype, bytes, position)
-                              : cumo_rb_from_scalar(cumo_scalar_load(dtype, RSTRING_PTR(bytes), (*position)++)));
+    if (axis + 1 < shape->rank) {
+        for (int64_t i = 0; i < extent; i++) rb_ary_push(list, nest(shape, axis + 1, dtype, bytes, position));
+        return list;
+    }
+    VALUE numbers[NUMBERS_AT_ONCE];
+    for (int64_t left = extent; left > 0; left -= NUMBERS_AT_ONCE) {
+        int64_t count = cumo_min(left, NUMBERS_AT_ONCE);
+        for (int64_t i = 0; i < count; i++) numbers[i] = number_in(bytes, dtype, (*position)++);
+        rb_ary_cat(list, numbers, count);
     }
     return list;
 }
@@ -124,6 +180,7 @@ cumo_rb_init_convert(void)
 {
     rb_define_singleton_method(cumo_rb_narray, "cast", cumo_rb_cast, 1);
     rb_define_singleton_method(cumo_rb_narray, "[]", literal, -1);
+    rb_define_private_method(rb_singleton_class(cumo_rb_narray), "of_constant", of_constant, 2);
     rb_define_method(cumo_rb_narray, "store", cumo_rb_store, 1);
     rb_define_method(cumo_rb_narray, "fill", fill, 1);
     rb_define_method(cumo_rb_narray, "coerce", coerce, 1);

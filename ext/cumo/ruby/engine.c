@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "core/backend.h"
+#include "core/profile.h"
 #include "core/settings.h"
 #include "core/thresholds.h"
 #include "expr/flush.h"
@@ -61,11 +62,16 @@ await_blocker(void *call)
 
 /* Runs the body until it ends in anything but another thread's way. */
 static bool
-attempt(cumo_call *call, cumo_rb_body body, void *arguments)
+attempt(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect)
 {
     int device = cumo_rb_current_device();
+    cumo_rb_line line;
+    line.number = 0;
+    if (cumo_is_profiling()) cumo_rb_find_line(&line);
     for (bool inherits = false;;) {
         cumo_call_begin(call, device, inherits);
+        if (line.number != 0) call->origin = cumo_origin_of(line.path, line.number);
+        call->may_collect = may_collect;
         cumo_rb_bury_dead();
         bool succeeded = body(call, arguments);
         cumo_call_end(call);
@@ -79,6 +85,8 @@ attempt(cumo_call *call, cumo_rb_body body, void *arguments)
 
 typedef struct {
     cumo_collection finished, next;
+    double start;
+    size_t objects;
     bool hoards; /* Pending expressions keep too much alive. */
 } collection_report;
 
@@ -86,7 +94,8 @@ static bool
 report_collection(cumo_call *call, void *argument)
 {
     collection_report *report = argument;
-    report->next = cumo_memory_collected(report->finished);
+    if (report->finished != CUMO_COLLECT_NOTHING) cumo_profile_note(call, CUMO_ACTIVITY_COLLECTION, report->start);
+    report->next = cumo_memory_collected(report->finished, report->objects);
     report->hoards = cumo_storage_pending_bytes() > CUMO_PENDING_BYTES_LIMIT;
     return true;
 }
@@ -94,11 +103,12 @@ report_collection(cumo_call *call, void *argument)
 static collection_report
 collect(cumo_collection kind)
 {
+    collection_report report = {.finished = kind, .start = cumo_now()};
     if (kind == CUMO_COLLECT_MINOR) rb_funcallv_kw(rb_mGC, id_start, 1, &minor_options, RB_PASS_KEYWORDS);
     if (kind == CUMO_COLLECT_MAJOR) rb_funcallv(rb_mGC, id_start, 0, NULL);
-    collection_report report = {.finished = kind};
+    report.objects = rb_gc_stat(ID2SYM(rb_intern("heap_live_slots")));
     cumo_call call;
-    attempt(&call, report_collection, &report);
+    attempt(&call, report_collection, &report, false);
     return report;
 }
 
@@ -113,7 +123,7 @@ static void
 shrink_pending(size_t bytes)
 {
     cumo_call call;
-    attempt(&call, flush_down_to, &bytes);
+    attempt(&call, flush_down_to, &bytes, false);
 }
 
 static void
@@ -141,10 +151,16 @@ find_memory(int step)
     switch (step) {
     case 0: collect(CUMO_COLLECT_MINOR); return true;
     case 1: collect(CUMO_COLLECT_MAJOR); return true;
-    case 2: return attempt(&call, trim_pools, NULL);
-    case 3: shrink_pending(0); return attempt(&call, trim_pools, NULL);
+    case 2: return attempt(&call, trim_pools, NULL, false);
+    case 3: shrink_pending(0); return attempt(&call, trim_pools, NULL, false);
     default: return false;
     }
+}
+
+static bool
+lacks_memory(const cumo_call *call)
+{
+    return call->error.kind == CUMO_ERROR_HOST_MEMORY || call->error.kind == CUMO_ERROR_DEVICE_MEMORY;
 }
 
 static void
@@ -158,12 +174,14 @@ void
 cumo_rb_run(cumo_rb_body body, void *arguments)
 {
     cumo_call call;
-    bool succeeded;
-    if (cumo_memory_wants_collection()) collect_as_due();
-    for (int step = 0; !(succeeded = attempt(&call, body, arguments)); step++) {
-        bool lacks_memory = call.error.kind == CUMO_ERROR_HOST_MEMORY || call.error.kind == CUMO_ERROR_DEVICE_MEMORY;
-        if (!lacks_memory || !find_memory(step)) break;
+    if (cumo_memory_collection_is_overdue()) collect_as_due();
+    bool succeeded = attempt(&call, body, arguments, true);
+    if (call.error.kind == CUMO_ERROR_COLLECTION_DUE) {
+        collect_as_due();
+        succeeded = attempt(&call, body, arguments, false);
     }
+    for (int step = 0; !succeeded && lacks_memory(&call) && find_memory(step); step++)
+        succeeded = attempt(&call, body, arguments, false);
     const char *warning = cumo_backend_take_warning();
     if (warning) rb_warn("%s", warning);
     if (!succeeded) cumo_rb_raise(&call.error);

@@ -1,6 +1,7 @@
 /* The Ruby object around an engine array. */
 #include <stdatomic.h>
 
+#include "expr/apply.h"
 #include "ruby/binding.h"
 
 /* The collector may run while another thread holds the engine lock, so it only queues what it frees. */
@@ -33,8 +34,9 @@ cumo_rb_bury_dead(void)
     if (!atomic_load_explicit(&dead_handles, memory_order_relaxed)) return;
     for (cumo_rb_handle *handle = atomic_exchange(&dead_handles, NULL); handle;) {
         cumo_rb_handle *next = handle->next_dead;
+        if (next) __builtin_prefetch(next->array);
         cumo_release(handle->array);
-        free(handle);
+        cumo_release(handle);
         handle = next;
     }
 }
@@ -47,23 +49,11 @@ memory_size(const void *pointer)
     return sizeof *handle + (owns ? cumo_dtype_bytes(handle->dtype, handle->array->layout->size) : 0);
 }
 
-static const rb_data_type_t handle_type = {
+const rb_data_type_t cumo_rb_handle_type = {
     .wrap_struct_name = "Cumo::NArray",
     .function = {.dmark = mark, .dfree = queue_dead, .dsize = memory_size, .dcompact = compact},
     .flags = RUBY_TYPED_FREE_IMMEDIATELY | RUBY_TYPED_WB_PROTECTED | RUBY_TYPED_FROZEN_SHAREABLE,
 };
-
-bool
-cumo_rb_is_array(VALUE object)
-{
-    return rb_typeddata_is_kind_of(object, &handle_type);
-}
-
-cumo_rb_handle *
-cumo_rb_handle_of(VALUE object)
-{
-    return rb_check_typeddata(object, &handle_type);
-}
 
 #define UNINITIALISED "the array was allocated but never initialised"
 
@@ -78,10 +68,12 @@ cumo_rb_layout(VALUE object)
 VALUE
 cumo_rb_allocate(VALUE klass, cumo_dtype dtype)
 {
-    VALUE object = TypedData_Wrap_Struct(klass, &handle_type, NULL);
-    cumo_rb_handle *handle = malloc(sizeof *handle);
+    VALUE object = TypedData_Wrap_Struct(klass, &cumo_rb_handle_type, NULL);
+    cumo_engine_lock();
+    cumo_rb_handle *handle = (cumo_rb_handle *)cumo_object_allocate(sizeof *handle, NULL);
+    cumo_engine_unlock();
     if (!handle) rb_memerror();
-    *handle = (cumo_rb_handle){.dtype = dtype, .base = Qnil};
+    *handle = (cumo_rb_handle){.object = handle->object, .dtype = dtype, .base = Qnil};
     RTYPEDDATA_DATA(object) = handle;
     return object;
 }
@@ -143,7 +135,12 @@ cumo_rb_use(cumo_call *call, VALUE object)
     if (!cumo_rb_is_array(object))
         return cumo_fail_null(call, CUMO_ERROR_TYPE, "this method needs an array of a numeric dtype");
     const cumo_rb_handle *handle = RTYPEDDATA_DATA(object);
-    return handle->array ? cumo_borrow(call, handle->array) : cumo_fail_null(call, CUMO_ERROR_RUNTIME, UNINITIALISED);
+    if (!handle->array) return cumo_fail_null(call, CUMO_ERROR_RUNTIME, UNINITIALISED);
+    if (handle->array->source == CUMO_FROM_STORAGE) return cumo_borrow(call, handle->array);
+
+    cumo_array *whole = cumo_copy(call, cumo_borrow(call, handle->array), handle->dtype);
+    if (whole) cumo_rb_adopt(object, whole);
+    return whole;
 }
 
 cumo_array *
@@ -152,7 +149,7 @@ cumo_rb_use_writable(cumo_call *call, VALUE object)
     cumo_array *array = cumo_rb_use(call, object);
     if (!array) return NULL;
     const cumo_rb_handle *handle = RTYPEDDATA_DATA(object);
-    if (RB_OBJ_FROZEN(object) || (!NIL_P(handle->base) && RB_OBJ_FROZEN(handle->base))) {
+    if (cumo_rb_is_frozen(object)) {
         return cumo_fail_null(call, CUMO_ERROR_RUNTIME, "cannot write to a frozen %s", cumo_dtypes[handle->dtype].name);
     }
     return array;

@@ -1,39 +1,10 @@
 /* [], []=, slice and at. */
 #include "core/settings.h"
 #include "expr/subscript.h"
-#include "expr/transfer.h"
-#include "expr/write.h"
 #include "ruby/binding.h"
 
 /* Room for a subscript on every axis, as many new axes, and one for the rest. */
 #define MAX_SUBSCRIPTS (2 * CUMO_MAX_RANK + 1)
-
-typedef struct {
-    VALUE self;
-    int count;
-    int64_t coordinates[CUMO_MAX_RANK];
-    cumo_scalar value;
-} element_job;
-
-static bool
-read_element(cumo_call *call, void *argument)
-{
-    element_job *job = argument;
-    int64_t position;
-    cumo_array *array = cumo_rb_use(call, job->self);
-    return array && cumo_locate(call, array, job->coordinates, job->count, &position) &&
-           cumo_read_element(call, array, position, &job->value);
-}
-
-static bool
-write_element(cumo_call *call, void *argument)
-{
-    const element_job *job = argument;
-    int64_t position;
-    cumo_array *array = cumo_rb_use_writable(call, job->self);
-    return array && cumo_locate(call, array, job->coordinates, job->count, &position) &&
-           cumo_write_element(call, array, position, job->value);
-}
 
 static bool
 is_coordinate(VALUE index)
@@ -41,18 +12,13 @@ is_coordinate(VALUE index)
     return RB_INTEGER_TYPE_P(index) || RB_FLOAT_TYPE_P(index);
 }
 
-/* False when the indices select more than one plain element. */
 static bool
-read_coordinates(element_job *job, int argc, const VALUE *argv, VALUE self)
+are_coordinates(int count, const VALUE *indices)
 {
-    if (argc > CUMO_MAX_RANK) return false;
-    for (int i = 0; i < argc; i++) {
-        if (!is_coordinate(argv[i])) return false;
-        job->coordinates[i] = NUM2LL(argv[i]);
+    for (int i = 0; i < count; i++) {
+        if (!is_coordinate(indices[i])) return false;
     }
-    job->self = self;
-    job->count = argc;
-    return true;
+    return count <= CUMO_MAX_RANK;
 }
 
 typedef struct {
@@ -114,6 +80,11 @@ static cumo_subscript
 read_subscript(VALUE index, VALUE *owner)
 {
     rb_arithmetic_sequence_components_t parts;
+    if (!RB_SPECIAL_CONST_P(index) && RBASIC_CLASS(index) == rb_cRange) {
+        parts.step = INT2FIX(1);
+        rb_range_values(index, &parts.begin, &parts.end, &parts.exclude_end);
+        return read_range(index, &parts);
+    }
     index = cumo_rb_import(index);
     if (cumo_rb_holds_objects(index)) index = cumo_rb_from_objects(index, CUMO_INT64);
     *owner = index;
@@ -171,14 +142,9 @@ grid_of_indices(int argc, const VALUE *argv)
                : Qnil;
 }
 
-static VALUE
-element_or_view(int argc, VALUE *argv, VALUE self, bool wants_number)
+/* Apart from its callers, so that an element does not pay for its large frame. */
+static VALUE __attribute__((noinline)) view_or_gather(int argc, VALUE *argv, VALUE self)
 {
-    element_job job;
-    if (wants_number && read_coordinates(&job, argc, argv, self)) {
-        cumo_rb_run(read_element, &job);
-        return cumo_rb_from_scalar(job.value);
-    }
     VALUE grid = grid_of_indices(argc, argv);
     return NIL_P(grid) ? select_view(argc, argv, self, DROPS_AXES) : rb_funcall(self, rb_intern("gather"), 1, grid);
 }
@@ -186,34 +152,38 @@ element_or_view(int argc, VALUE *argv, VALUE self, bool wants_number)
 VALUE
 cumo_rb_aref(int argc, VALUE *argv, VALUE self)
 {
-    element_job job;
-    bool is_element = !cumo_setting.compatible_mode && read_coordinates(&job, argc, argv, self);
-    VALUE result = element_or_view(argc, argv, self, cumo_setting.compatible_mode);
+    if (!are_coordinates(argc, argv)) return view_or_gather(argc, argv, self);
     /* Like the number that it stands for, a 0-d element does not see later writes. */
-    return is_element ? rb_obj_dup(result) : result;
+    return cumo_setting.compatible_mode ? cumo_rb_read_element(self, argc, argv)
+                                        : rb_obj_dup(view_or_gather(argc, argv, self));
 }
 
 static VALUE
 aref_number(int argc, VALUE *argv, VALUE self)
 {
-    return element_or_view(argc, argv, self, true);
+    return are_coordinates(argc, argv) ? cumo_rb_read_element(self, argc, argv) : view_or_gather(argc, argv, self);
+}
+
+static VALUE __attribute__((noinline)) store_or_scatter(int count, VALUE *indices, VALUE self, VALUE value)
+{
+    VALUE grid = grid_of_indices(count, indices);
+    if (!NIL_P(grid)) return rb_funcall(self, rb_intern("scatter"), 2, grid, value);
+    cumo_rb_store(count == 0 ? self : select_view(count, indices, self, DROPS_AXES), value);
+    return value;
 }
 
 static VALUE
 aset(int argc, VALUE *argv, VALUE self)
 {
-    element_job job;
     int count = rb_check_arity(argc, 1, UNLIMITED_ARGUMENTS) - 1;
-    VALUE value = cumo_rb_import(argv[count]);
-    if (count > 0 && !cumo_rb_is_array(value) && !cumo_rb_holds_objects(value) && !cumo_rb_is_list(value) &&
-        read_coordinates(&job, count, argv, self)) {
-        job.value = cumo_rb_to_scalar(value, cumo_rb_handle_of(self)->dtype);
-        cumo_rb_run(write_element, &job);
-        return value;
+    VALUE value = argv[count];
+    bool is_element = RB_SPECIAL_CONST_P(value);
+    if (!is_element) {
+        value = cumo_rb_import(value);
+        is_element = !cumo_rb_is_array(value) && !cumo_rb_holds_objects(value) && !cumo_rb_is_list(value);
     }
-    VALUE grid = grid_of_indices(count, argv);
-    if (!NIL_P(grid)) return rb_funcall(self, rb_intern("scatter"), 2, grid, value);
-    cumo_rb_store(count == 0 ? self : select_view(count, argv, self, DROPS_AXES), value);
+    if (count == 0 || !is_element || !are_coordinates(count, argv)) return store_or_scatter(count, argv, self, value);
+    cumo_rb_write_element(self, count, argv, value);
     return value;
 }
 

@@ -103,6 +103,7 @@ Init_cumo(void)
     cumo_rb_init_convert();
     cumo_rb_init_binary();
     cumo_rb_init_views();
+    cumo_rb_init_element();
     cumo_rb_init_index();
     cumo_rb_init_elementwise();
     cumo_rb_init_math();
@@ -110,4 +111,5 @@ Init_cumo(void)
     cumo_rb_init_generators();
     cumo_rb_init_join();
     cumo_rb_init_bincount();
+    cumo_rb_init_profiler();
 }

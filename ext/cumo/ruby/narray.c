@@ -41,7 +41,7 @@ static VALUE
 initialize_copy(VALUE self, VALUE original)
 {
     if (self == original) return self;
-    rb_call_super(1, &original);
+    rb_obj_init_copy(self, original);
     become_owner(self, make_copy, &original);
     return self;
 }
@@ -150,10 +150,20 @@ compute(cumo_call *call, void *self)
     return cumo_evaluate(call, cumo_rb_use(call, *(VALUE *)self)) != NULL;
 }
 
+static bool
+is_computed(VALUE self)
+{
+    if (!cumo_rb_is_array(self) || !cumo_engine_try_lock()) return false;
+    const cumo_array *array = cumo_rb_handle_of(self)->array;
+    bool computed = array && array->buffer && array->buffer->storage && !array->buffer->storage->node;
+    cumo_engine_unlock();
+    return computed;
+}
+
 static VALUE
 evaluate(VALUE self)
 {
-    cumo_rb_run(compute, &self);
+    if (!is_computed(self)) cumo_rb_run(compute, &self);
     return self;
 }
 

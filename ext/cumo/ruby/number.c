@@ -32,18 +32,6 @@ cumo_rb_to_scalar(VALUE number, cumo_dtype dtype)
     }
 }
 
-VALUE
-cumo_rb_from_scalar(cumo_scalar scalar)
-{
-    cumo_value wide = cumo_scalar_cast(scalar, cumo_dtype_widest(scalar.dtype)).as;
-    switch (cumo_dtype_kind(scalar.dtype)) {
-    case CUMO_KIND_UNSIGNED: return ULL2NUM(wide.uint64);
-    case CUMO_KIND_FLOAT: return DBL2NUM(wide.dfloat);
-    case CUMO_KIND_COMPLEX: return rb_complex_raw(DBL2NUM(wide.dcomplex.re), DBL2NUM(wide.dcomplex.im));
-    default: return LL2NUM(wide.int64);
-    }
-}
-
 cumo_dtype
 cumo_rb_promote(cumo_dtype dtype, VALUE operand)
 {
@@ -59,6 +47,7 @@ cumo_rb_promote(cumo_dtype dtype, VALUE operand)
 cumo_rb_operand
 cumo_rb_to_operand(VALUE value, cumo_dtype dtype)
 {
+    if (FIXNUM_P(value) || FLONUM_P(value)) return (cumo_rb_operand){Qnil, cumo_rb_to_scalar(value, dtype)};
     value = cumo_rb_import(value);
     if (cumo_rb_holds_objects(value)) value = cumo_rb_from_objects(value, dtype);
     VALUE cast_error = cumo_rb_error_class(CUMO_ERROR_CAST);
@@ -80,5 +69,7 @@ cumo_rb_to_operand(VALUE value, cumo_dtype dtype)
 cumo_array *
 cumo_rb_use_operand(cumo_call *call, const cumo_rb_operand *operand)
 {
-    return NIL_P(operand->array) ? cumo_array_of_scalar(call, operand->number) : cumo_rb_use(call, operand->array);
+    if (NIL_P(operand->array)) return cumo_array_of_scalar(call, operand->number);
+    cumo_array *array = cumo_rb_handle_of(operand->array)->array;
+    return array && array->source == CUMO_FROM_SCALAR ? cumo_borrow(call, array) : cumo_rb_use(call, operand->array);
 }

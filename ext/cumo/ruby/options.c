@@ -28,14 +28,24 @@ read_axis(VALUE axis, int rank)
     return high < low ? 0 : (high - low) | high;
 }
 
+/* rb_get_kwargs needs a copy to take the keywords from, so it is left to raise on unknown ones. */
+static void
+read_keywords(VALUE hash, VALUE values[3])
+{
+    ID names[] = {rb_intern("axis"), rb_intern("keepdims"), rb_intern("nan")};
+    size_t unread = RHASH_SIZE(hash);
+    for (int i = 0; i < 3 && unread > 0; i++) {
+        values[i] = rb_hash_lookup2(hash, ID2SYM(names[i]), Qundef);
+        unread -= values[i] != Qundef;
+    }
+    if (unread > 0) rb_get_kwargs(rb_hash_dup(hash), names, 0, 3, values);
+}
+
 cumo_rb_options
 cumo_rb_read_options(int argc, const VALUE *argv, VALUE self, int rank)
 {
     VALUE keywords[] = {Qundef, Qundef, Qundef};
-    if (argc > 0 && RB_TYPE_P(argv[argc - 1], T_HASH)) {
-        ID names[] = {rb_intern("axis"), rb_intern("keepdims"), rb_intern("nan")};
-        rb_get_kwargs(rb_hash_dup(argv[--argc]), names, 0, 3, keywords);
-    }
+    if (argc > 0 && RB_TYPE_P(argv[argc - 1], T_HASH)) read_keywords(argv[--argc], keywords);
     for (int i = 0; i < 3; i++) keywords[i] = keywords[i] == Qundef ? Qnil : keywords[i];
     if (argc > 0 && !NIL_P(keywords[0]))
         rb_raise(rb_eArgError, "give the axes either as arguments or as axis:, not both");

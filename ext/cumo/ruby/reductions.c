@@ -1,4 +1,6 @@
 /* The methods that work along axes: reductions, scans, sorts, where and matrix products. */
+#include "core/arithmetic.h"
+#include "core/settings.h"
 #include "expr/apply.h"
 #include "expr/order.h"
 #include "expr/product.h"
@@ -11,19 +13,36 @@ typedef struct {
     VALUE self, factor;
     cumo_reduce_options options;
     VALUE second; /* Takes minmax's other result. */
+    cumo_scalar number;
 } reduction_job;
+
+static cumo_array *
+use_operands(cumo_call *call, const reduction_job *job, cumo_array **factor)
+{
+    *factor = NIL_P(job->factor) ? NULL : cumo_rb_use(call, job->factor);
+    if (!NIL_P(job->factor) && !*factor) return NULL;
+    cumo_array *array = cumo_rb_use(call, job->self);
+    bool converts = array && !*factor && !cumo_reduction_supports(job->reduction, array->dtype);
+    return converts ? cumo_copy(call, array, CUMO_DFLOAT) : array;
+}
+
+static bool
+find_number(cumo_call *call, void *argument)
+{
+    reduction_job *job = argument;
+    cumo_array *factor;
+    cumo_array *array = use_operands(call, job, &factor);
+    return array && cumo_reduce_to_scalar(call, job->reduction, array, factor, job->options, &job->number);
+}
 
 static cumo_array *
 make_reduction(cumo_call *call, void *argument)
 {
     const reduction_job *job = argument;
     cumo_array *results[CUMO_MAX_ACCUMULATORS];
-    cumo_array *factor = NIL_P(job->factor) ? NULL : cumo_rb_use(call, job->factor);
-    if (!NIL_P(job->factor) && !factor) return NULL;
-    cumo_array *array = cumo_rb_use(call, job->self);
-    if (array && !factor && !cumo_reduction_supports(job->reduction, array->dtype))
-        array = cumo_copy(call, array, CUMO_DFLOAT);
-    if (!cumo_reduce(call, job->reduction, array, factor, job->options, results)) return NULL;
+    cumo_array *factor;
+    cumo_array *array = use_operands(call, job, &factor);
+    if (!array || !cumo_reduce(call, job->reduction, array, factor, job->options, results)) return NULL;
     if (!NIL_P(job->second)) cumo_rb_adopt(job->second, results[1]);
     bool is_truth = job->reduction == CUMO_REDUCE_ANY || job->reduction == CUMO_REDUCE_ALL;
     return is_truth ? cumo_copy(call, results[0], CUMO_BIT) : results[0];
@@ -32,7 +51,22 @@ make_reduction(cumo_call *call, void *argument)
 static reduction_job
 describe(cumo_reduction reduction, VALUE self, cumo_rb_options options)
 {
-    return (reduction_job){reduction, self, Qnil, {options.axes, options.keepdims, options.nan, false}, Qnil};
+    return (reduction_job){.reduction = reduction,
+                           .self = self,
+                           .factor = Qnil,
+                           .options = {.axes = options.axes, .keepdims = options.keepdims, .nan = options.nan},
+                           .second = Qnil};
+}
+
+/* A number needs no array to hold it first. */
+static VALUE
+number_or_array(reduction_job *job, int rank)
+{
+    bool gives_number =
+        cumo_setting.compatible_mode && !job->options.keepdims && job->options.axes == cumo_all_axes(rank);
+    if (!gives_number) return cumo_rb_extract(cumo_rb_make(make_reduction, job));
+    cumo_rb_run(find_number, job);
+    return cumo_rb_from_scalar(job->number);
 }
 
 static VALUE
@@ -40,7 +74,7 @@ reduce(cumo_reduction reduction, bool flat_positions, int argc, const VALUE *arg
 {
     reduction_job job = describe(reduction, self, cumo_rb_read_options(argc, argv, self, 0));
     job.options.flat_positions = flat_positions;
-    return cumo_rb_extract(cumo_rb_make(make_reduction, &job));
+    return number_or_array(&job, cumo_rb_layout(self)->rank);
 }
 
 /* clang-format off */
@@ -80,7 +114,7 @@ mulsum(int argc, VALUE *argv, VALUE self)
     reduction_job job = describe(CUMO_REDUCE_MULSUM, self,
                                  cumo_rb_read_options(argc - 1, argv + 1, self, cumo_rb_layout(factor)->rank));
     job.factor = factor;
-    return cumo_rb_extract(cumo_rb_make(make_reduction, &job));
+    return number_or_array(&job, (int)cumo_max(cumo_rb_layout(self)->rank, cumo_rb_layout(factor)->rank));
 }
 
 static VALUE
@@ -96,9 +130,9 @@ truth(cumo_reduction reduction, int argc, const VALUE *argv, VALUE self)
     cumo_rb_options options = cumo_rb_read_options(argc, argv, self, 0);
     if (cumo_rb_layout(self)->size == 0) return Qfalse;
     reduction_job job = describe(reduction, self, options);
-    VALUE bits = cumo_rb_make(make_reduction, &job);
-    if (options.has_axes || options.keepdims) return bits;
-    return RSTRING_PTR(cumo_rb_to_binary(bits))[0] ? Qtrue : Qfalse;
+    if (options.has_axes || options.keepdims) return cumo_rb_make(make_reduction, &job);
+    cumo_rb_run(find_number, &job);
+    return job.number.as.uint8 ? Qtrue : Qfalse;
 }
 
 static VALUE
@@ -179,6 +213,17 @@ blas_product(VALUE self, VALUE other)
     return cumo_rb_make(make_product, (VALUE[]){self, other});
 }
 
+/* The commonest dot products, which need none of the Ruby around blas_product. Nil for any other. */
+static VALUE
+plain_product(VALUE self, VALUE other)
+{
+    if (!cumo_rb_is_array(self) || !cumo_rb_is_array(other)) return Qnil;
+    const cumo_layout *left = cumo_rb_layout(self);
+    const cumo_layout *right = cumo_rb_layout(other);
+    bool fits = left->rank == 2 && right->rank == 2 && left->axes[1].extent == right->axes[0].extent;
+    return fits && cumo_dtype_is_inexact(cumo_rb_handle_of(self)->dtype) ? blas_product(self, other) : Qnil;
+}
+
 /* The numbers of the axes that a reduction with these arguments would reduce. */
 static VALUE
 reduced_axes(int argc, VALUE *argv, VALUE self)
@@ -222,5 +267,6 @@ cumo_rb_init_reductions(void)
     cumo_rb_define_for_kinds(CUMO_RB_REAL, "sort_index", sort_index);
     rb_define_method(cumo_rb_classes[CUMO_BIT], "where", where, 0);
     rb_define_private_method(cumo_rb_narray, "blas_product", blas_product, 1);
+    rb_define_private_method(cumo_rb_narray, "plain_product", plain_product, 1);
     rb_define_private_method(cumo_rb_narray, "reduced_axes", reduced_axes, -1);
 }

@@ -4,10 +4,10 @@ module Cumo
   # Ways to make an array from nothing. None allocates until its elements are needed.
   class NArray
     # An array of the given shape, filled with 0.
-    def self.zeros(*shape) = new(*shape).fill(0)
+    def self.zeros(*shape) = of_constant(shape, 0)
 
     # An array of the given shape, filled with 1.
-    def self.ones(*shape) = new(*shape).fill(1)
+    def self.ones(*shape) = of_constant(shape, 1)
 
     # Ones on the diagonal of the last two axes, and zeros elsewhere. One size gives a square.
     def self.eye(*shape) = new(*(shape.size == 1 ? shape * 2 : shape)).eye

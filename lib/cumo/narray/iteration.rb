@@ -4,45 +4,36 @@ module Cumo
   # Calls a block for each element, in row-major order. These run in Ruby, at Ruby's speed.
   class NArray
     # Yields each element.
-    def each
+    def each(&)
       return enum_for(:each) { size } unless block_given?
 
-      size.times { |position| yield aref_cpu(position) }
+      visit_elements(false, nil, &)
       self
     end
 
     # Yields each element and its coordinates.
-    def each_with_index
+    def each_with_index(&)
       return enum_for(:each_with_index) { size } unless block_given?
 
-      extents = shape
-      size.times { |position| yield [aref_cpu(position), *coordinates_of(position, extents)] }
+      visit_elements(true, nil, &)
       self
     end
 
     # An array of the block's results, in the same dtype.
-    def map
+    def map(&)
       return enum_for(:map) { size } unless block_given?
 
-      with_elements(Array.new(size) { |position| yield aref_cpu(position) })
+      with_elements(visit_elements(false, [], &))
     end
 
     # Like #map, but yields each element's coordinates too.
-    def map_with_index
+    def map_with_index(&)
       return enum_for(:map_with_index) { size } unless block_given?
 
-      extents = shape
-      with_elements(Array.new(size) { |position| yield [aref_cpu(position), *coordinates_of(position, extents)] })
+      with_elements(visit_elements(true, [], &))
     end
 
     private
-
-    def coordinates_of(position, extents)
-      extents.reverse.map do |extent|
-        position, coordinate = position.divmod(extent)
-        coordinate
-      end.reverse
-    end
 
     def with_elements(values)
       result = new_narray

@@ -5,14 +5,7 @@ module Cumo
   class NArray
     # The sum of products over this array's last axis and +other+'s last but one, or its only one.
     # Leading axes broadcast as a batch.
-    def dot(other)
-      other = other.is_a?(Numeric) ? self.class.cast(other) : as_factor(other)
-      return summed_products(self, other, -1) if ndim.zero? || other.ndim.zero? || ndim + other.ndim == 2
-      return matrix_product(self, other.expand_dims(-1))[false, 0].dup if other.ndim == 1
-      return matrix_product(expand_dims(0), other)[false, 0, true].dup if ndim == 1
-
-      matrix_product(self, other)
-    end
+    def dot(other) = plain_product(other) || general_product(other)
 
     # <tt>alpha * dot(other) + beta * addend</tt>, for float and complex matrices.
     # The result is written into +addend+ when that is marked +inplace+.
@@ -52,6 +45,15 @@ module Cumo
     end
 
     private
+
+    def general_product(other)
+      other = other.is_a?(Numeric) ? self.class.cast(other) : as_factor(other)
+      return summed_products(self, other, -1) if ndim.zero? || other.ndim.zero? || ndim + other.ndim == 2
+      return matrix_product(self, other.expand_dims(-1))[false, 0].dup if other.ndim == 1
+      return matrix_product(expand_dims(0), other)[false, 0, true].dup if ndim == 1
+
+      matrix_product(self, other)
+    end
 
     def block_products(factors, block, grid, extents)
       spaced = factors.reshape(*grid.flat_map { |count| [count, 1] }) #: numeric_array

@@ -6,6 +6,27 @@ struct alignas(sizeof(Element) * Width < 16 ? sizeof(Element) * Width : 16) Vect
     Element lanes[Width];
 };
 
+// Reads the aligned words around the elements. Storage ends at the end of a word.
+template <bool Reversed, typename Element, int Width>
+__device__ inline void
+load_shifted(const Element *lowest, Vector<Element, Width> &values)
+{
+    constexpr int WORDS = sizeof values / 4;
+    cumo_uint32 excess = cumo_uint32(reinterpret_cast<cumo_uint64>(lowest)) & 3;
+    const auto *aligned = reinterpret_cast<const cumo_uint32 *>(reinterpret_cast<const char *>(lowest) - excess);
+    cumo_uint32 words[WORDS + 1];
+#pragma unroll
+    for (int i = 0; i <= WORDS; i++) words[i] = aligned[i < WORDS || excess > 0 ? i : 0];
+#pragma unroll
+    for (int i = 0; i < WORDS; i++) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * excess);
+#pragma unroll
+    for (int lane = 0; lane < Width; lane++) {
+        constexpr int PER_WORD = Width / WORDS;
+        values.lanes[Reversed ? Width - 1 - lane : lane] =
+            Element(words[lane / PER_WORD] >> (lane % PER_WORD * 8 * sizeof(Element)));
+    }
+}
+
 template <int Access, int Pattern, int Move> struct Elements {
     template <typename Element, int Width>
     static __device__ void load(const Parameters &p, const Point &point, Vector<Element, Width> &values)
@@ -13,6 +34,9 @@ template <int Access, int Pattern, int Move> struct Elements {
         const Element *data = static_cast<const Element *>(p.accesses[Access].data);
         if constexpr (Move == CUMO_MOVE_VECTOR) {
             values = *reinterpret_cast<const Vector<Element, Width> *>(data + position_of<Pattern>(p, point, 0));
+        } else if constexpr ((Move == CUMO_MOVE_SHIFTED || Move == CUMO_MOVE_REVERSED) && Width > 1) {
+            constexpr bool REVERSED = Move == CUMO_MOVE_REVERSED;
+            load_shifted<REVERSED>(data + position_of<Pattern>(p, point, REVERSED ? Width - 1 : 0), values);
         } else {
 #pragma unroll
             for (int lane = 0; lane < Width; lane++) {
@@ -65,10 +89,20 @@ template <int Access, int Pattern, int Move> struct Bits {
     template <int Width>
     static __device__ void load(const Parameters &p, const Point &point, Vector<cumo_bit, Width> &values)
     {
+        if constexpr (Move == CUMO_MOVE_EACH || Move == CUMO_MOVE_UNIFORM) {
 #pragma unroll
-        for (int lane = 0; lane < Width; lane++) {
-            Position bit = bit_at(p, point, Move == CUMO_MOVE_EACH ? lane : 0);
-            values.lanes[lane] = *word_of(p, bit) >> ((bit & 31) + (Move == CUMO_MOVE_VECTOR ? lane : 0)) & 1;
+            for (int lane = 0; lane < Width; lane++) {
+                Position bit = bit_at(p, point, Move == CUMO_MOVE_EACH ? lane : 0);
+                values.lanes[lane] = *word_of(p, bit) >> (bit & 31) & 1;
+            }
+        } else {
+            constexpr bool REVERSED = Move == CUMO_MOVE_REVERSED;
+            Position lowest = bit_at(p, point, REVERSED ? Width - 1 : 0);
+            cumo_uint32 next = Move == CUMO_MOVE_VECTOR ? 0 : *word_of(p, lowest + Width - 1);
+            cumo_uint32 bits = __funnelshift_r(*word_of(p, lowest), next, cumo_uint32(lowest));
+#pragma unroll
+            for (int lane = 0; lane < Width; lane++)
+                values.lanes[REVERSED ? Width - 1 - lane : lane] = bits >> lane & 1;
         }
     }
 
@@ -122,4 +156,11 @@ __device__ inline void
 store_values(const Parameters &p, const Point &point, bool active, const Values<Width> &values)
 {
     CUMO_STORES(CUMO_STORE_VALUES)
+}
+
+template <int Width>
+__device__ inline void
+store_results(const Parameters &p, const Point &point, bool active, const Values<Width> &values)
+{
+    CUMO_RESULTS(CUMO_STORE_VALUES)
 }

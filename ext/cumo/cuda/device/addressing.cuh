@@ -13,6 +13,7 @@ struct Parameters {
 
 struct Point {
     Index at[RANK];
+    Index number; // In row-major order: among the reduced points, if there are any.
 };
 
 template <typename Element>
@@ -41,11 +42,12 @@ template <int First, int End>
 __device__ inline void
 locate(const Parameters &p, Index number, Point &point)
 {
+    point.number = number;
 #pragma unroll
     for (int axis = End - 1; axis > First; axis--) {
         const cumo_launch_axis &a = p.axes[axis];
         Index quotient = (high_half(number, Index(a.magic)) + number) >> int(a.shift);
-        point.at[axis] = number - quotient * Index(a.divisor);
+        point.at[axis] = number - quotient * Index(a.extent);
         number = quotient;
     }
     point.at[First] = number;
@@ -54,8 +56,13 @@ locate(const Parameters &p, Index number, Point &point)
 // The position of the element `lane` steps along the vector axis from the point.
 template <int Pattern>
 __device__ inline Position
-position_of(const Parameters &p, const Point &point, int lane)
+position_of(const Parameters &p, Point point, int lane)
 {
+    if constexpr (DENSE_PATTERNS >> Pattern & 1) return Position(point.number + lane);
+    if (STRADDLES && lane > 0) {
+        locate<KEPT_RANK % RANK, RANK>(p, point.number + lane, point);
+        lane = 0;
+    }
     Position position = 0;
 #pragma unroll
     for (int axis = 0; axis < RANK; axis++) {

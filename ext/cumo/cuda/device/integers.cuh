@@ -1,5 +1,5 @@
-/* Kernels hold integers of up to 32 bits in 32 bits, and pass every such value through one of
- * these. Each hides its operand from the optimiser, which in CUDA 13.0 gets min(-x, y) wrong:
+/* Kernels hold integers of up to 32 bits in 32 bits, and pass every such value that arithmetic made
+ * through one of these. Each hides its operand from the optimiser, which in CUDA 13.0 gets min(-x, y) wrong:
  * NVVM loses the sign extension of an Int8, and for sm_90 ptxas loses the negation when it
  * merges two such steps. One more instruction costs nothing in a kernel that waits on memory. */
 #pragma once

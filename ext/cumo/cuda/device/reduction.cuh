@@ -9,17 +9,20 @@
 constexpr int OUTPUTS = BY_COLUMNS ? WIDTH : 1;
 constexpr int TOTAL_WORDS = sizeof(Total) / 4;
 
-// Folds Unroll vectors, `spacing` reduced points apart, into the totals.
-template <int Width, int Unroll>
+// Folds Unroll vectors, `spacing` reduced points apart, into the totals. If Checked, any
+// but the first may be past the end: it then loads the first again, and does not count.
+template <int Width, int Unroll, bool Checked>
 __device__ inline void
 fold(const Parameters &p, const Point &kept, Index first, Index spacing, Total (&totals)[OUTPUTS])
 {
     Point points[Unroll];
     Values<Width> values[Unroll];
+    bool counts[Unroll];
 #pragma unroll
     for (int i = 0; i < Unroll; i++) {
+        counts[i] = !Checked || i == 0 || first + i * spacing + RUN <= Index(p.header.reduced);
         points[i] = kept;
-        locate<KEPT_RANK, RANK>(p, first + i * spacing, points[i]);
+        locate<KEPT_RANK, RANK>(p, counts[i] ? first + i * spacing : first, points[i]);
         load_values(p, points[i], values[i]);
     }
 #pragma unroll
@@ -27,33 +30,36 @@ fold(const Parameters &p, const Point &kept, Index first, Index spacing, Total (
 #pragma unroll
         for (int lane = 0; lane < Width; lane++) {
             Total &total = totals[BY_COLUMNS ? lane : 0];
-            total = combine(p, total, map(p, values[i], lane));
+            Total next = combine(p, total, map(p, values[i], lane));
+            if (counts[i]) total = next;
         }
-        store_values(p, points[i], true, values[i]);
+        store_values(p, points[i], counts[i], values[i]);
     }
 }
 
 __device__ inline void
 fold_share(const Parameters &p, const Point &kept, Index share, Index shares, Total (&totals)[OUTPUTS])
 {
+    constexpr int FEWER = (UNROLL + 1) / 2;
     Index reduced = Index(p.header.reduced);
     Index spacing = shares * RUN;
     Index at = share * RUN;
-    if constexpr (BY_COLUMNS || WIDTH == RUN) {
-        if constexpr (UNROLL > 1) {
-            for (; at + (UNROLL - 1) * spacing + RUN <= reduced; at += UNROLL * spacing) {
-                fold<WIDTH, UNROLL>(p, kept, at, spacing, totals);
-            }
-        }
 #pragma unroll 1
-        for (; at + RUN <= reduced; at += spacing) fold<WIDTH, 1>(p, kept, at, 0, totals);
+    for (; at + (UNROLL - 1) * spacing + RUN <= reduced; at += UNROLL * spacing) {
+        fold<WIDTH, UNROLL, false>(p, kept, at, spacing, totals);
     }
-    if constexpr (!BY_COLUMNS && RUN > 1) {
-        for (; at < reduced; at += spacing) {
-            Index end = at + RUN < reduced ? at + RUN : reduced;
+    if constexpr (UNROLL > 1) {
 #pragma unroll 1
-            for (Index single = at; single < end; single++) fold<1, 1>(p, kept, single, 0, totals);
+        for (Index next = at; next + RUN <= reduced; next += FEWER * spacing) {
+            fold<WIDTH, FEWER, true>(p, kept, next, spacing, totals);
         }
+    }
+    if constexpr (RUN > 1) {
+        // The last run may be short.
+        Index whole = reduced / RUN * RUN;
+        while (at < whole) at += spacing;
+#pragma unroll 1
+        for (Index single = at; single < reduced; single++) fold<1, 1, false>(p, kept, single, 0, totals);
     }
 }
 
@@ -118,9 +124,12 @@ extern "C" __global__ void
 __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
 {
     cumo_uint32 lanes = cumo_uint32(p.header.lanes);
-    cumo_uint32 seats = CUMO_BLOCK_THREADS / lanes;
-    cumo_uint32 lane = BY_COLUMNS ? threadIdx.x / seats : threadIdx.x % lanes;
-    cumo_uint32 seat = BY_COLUMNS ? threadIdx.x % seats : threadIdx.x / lanes;
+    int lane_bits = __popc(lanes - 1);
+    int spacing_bits = BY_COLUMNS ? __popc(cumo_uint32(p.header.lane_spacing) - 1) : 0;
+    cumo_uint32 seats = CUMO_BLOCK_THREADS >> lane_bits;
+    cumo_uint32 lane = threadIdx.x >> spacing_bits & (lanes - 1);
+    cumo_uint32 seat =
+        (threadIdx.x >> (spacing_bits + lane_bits) << spacing_bits) + (threadIdx.x & ((1 << spacing_bits) - 1));
     Index kept_size = Index(p.header.size);
     Index result = (Index(blockIdx.x) * seats + seat) * OUTPUTS;
     bool active = result < kept_size;
@@ -150,9 +159,8 @@ __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
         fold_lanes(p, totals);
     }
 
-    active = active && lane == 0;
     Values<OUTPUTS> values;
 #pragma unroll
     for (int i = 0; i < OUTPUTS; i++) finish(p, totals[i], values, i);
-    CUMO_RESULTS(CUMO_STORE_VALUES)
+    store_results(p, point, active && lane == 0, values);
 }

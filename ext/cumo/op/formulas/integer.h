@@ -80,6 +80,16 @@ F(shift_right)(T x, T count)
     return F(is_signed) ? (T)(x >> (F(width) - 1)) : (T)0;
 }
 
+/* How many of the lowest `bits` bits, which may be all 32, are set. */
+CUMO_FORMULA cumo_uint32
+F(count_ones)(cumo_uint32 x, cumo_int64 bits)
+{
+    x &= bits < 32 ? (1U << (bits & 31)) - 1 : ~0U;
+    x -= x >> 1 & 0x55555555U;
+    x = (x & 0x33333333U) + (x >> 2 & 0x33333333U);
+    return ((x + (x >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24;
+}
+
 /* An unsigned key of the same width, in the same order. */
 CUMO_FORMULA U
 F(to_key)(T x)

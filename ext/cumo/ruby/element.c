@@ -1,0 +1,161 @@
+/* Single elements: what [] and []= do with plain coordinates, and the loops of each and map. */
+#include "core/element.h"
+
+#include "expr/subscript.h"
+#include "expr/transfer.h"
+#include "expr/write.h"
+#include "ruby/binding.h"
+
+typedef struct {
+    VALUE self;
+    int count;
+    int64_t coordinates[CUMO_MAX_RANK];
+    cumo_scalar value;
+} element_job;
+
+/* Ruby loops do this millions of times, so the plain case needs no call: Fixnums within range, no
+ * index table, and an element that is at hand. Needs the engine lock. Returns the storage, or NULL. */
+static inline __attribute__((always_inline)) cumo_storage *
+locate_plainly(const cumo_array *array, int count, const VALUE *indices, int64_t *position)
+{
+    if (!array || !array->buffer) return NULL;
+    const cumo_layout *layout = array->layout;
+    const cumo_axis flat = {layout->size, 1, NULL};
+    const cumo_axis *axes = count == 1 && layout->dense ? &flat : layout->axes;
+    if (axes != &flat && count != layout->rank) return NULL;
+
+    *position = layout->offset;
+    for (int i = 0; i < count; i++) {
+        int64_t index = FIX2LONG(indices[i]);
+        if (index < 0) index += axes[i].extent;
+        if (!FIXNUM_P(indices[i]) || (uint64_t)index >= (uint64_t)axes[i].extent || axes[i].index) return NULL;
+        *position += index * axes[i].stride;
+    }
+    return array->buffer->storage;
+}
+
+static inline __attribute__((always_inline)) bool
+read_plainly(VALUE self, int count, const VALUE *indices, VALUE *number)
+{
+    if (!cumo_rb_is_array(self) || !cumo_engine_try_lock()) return false;
+    const cumo_rb_handle *handle = RTYPEDDATA_DATA(self);
+    cumo_dtype dtype = handle->dtype;
+    cumo_value copy;
+    int64_t position;
+    const cumo_storage *storage = dtype == CUMO_BIT ? NULL : locate_plainly(handle->array, count, indices, &position);
+    const void *address = storage ? cumo_element_at_hand(storage, position) : NULL;
+    if (address) cumo_copy_element(&copy, address, dtype);
+    cumo_engine_unlock();
+    if (address) *number = cumo_rb_number_at(&copy, dtype);
+    return address != NULL;
+}
+
+static bool
+read_element(cumo_call *call, void *argument)
+{
+    element_job *job = argument;
+    int64_t position;
+    cumo_array *array = cumo_rb_use(call, job->self);
+    return array && cumo_locate(call, array, job->coordinates, job->count, &position) &&
+           cumo_read_element(call, array, position, &job->value);
+}
+
+static bool
+write_element(cumo_call *call, void *argument)
+{
+    const element_job *job = argument;
+    int64_t position;
+    cumo_array *array = cumo_rb_use_writable(call, job->self);
+    return array && cumo_locate(call, array, job->coordinates, job->count, &position) &&
+           cumo_write_element(call, array, position, job->value);
+}
+
+static void
+read_coordinates(element_job *job, VALUE self, int count, const VALUE *indices)
+{
+    for (int i = 0; i < count; i++) job->coordinates[i] = NUM2LL(indices[i]);
+    job->self = self;
+    job->count = count;
+}
+
+static VALUE __attribute__((noinline)) read_by_call(VALUE self, int count, const VALUE *indices)
+{
+    element_job job;
+    read_coordinates(&job, self, count, indices);
+    cumo_rb_run(read_element, &job);
+    return cumo_rb_from_scalar(job.value);
+}
+
+VALUE
+cumo_rb_read_element(VALUE self, int count, const VALUE *indices)
+{
+    VALUE number;
+    return read_plainly(self, count, indices, &number) ? number : read_by_call(self, count, indices);
+}
+
+static void __attribute__((noinline)) write_by_call(VALUE self, int count, const VALUE *indices, cumo_scalar value)
+{
+    element_job job;
+    read_coordinates(&job, self, count, indices);
+    job.value = value;
+    cumo_rb_run(write_element, &job);
+}
+
+void
+cumo_rb_write_element(VALUE self, int count, const VALUE *indices, VALUE number)
+{
+    const cumo_rb_handle *handle = cumo_rb_handle_of(self);
+    cumo_scalar value = cumo_rb_to_scalar(number, handle->dtype);
+    bool written = false;
+    if (!cumo_rb_is_frozen(self) && cumo_engine_try_lock()) {
+        int64_t position;
+        cumo_storage *storage = locate_plainly(handle->array, count, indices, &position);
+        written = storage && !storage->readers && cumo_element_try_write(storage, position, &value);
+        cumo_engine_unlock();
+    }
+    if (!written) write_by_call(self, count, indices, value);
+}
+
+/* RObject and Struct answer for themselves. */
+static inline VALUE
+element_at(VALUE self, int64_t position)
+{
+    VALUE index = LONG2FIX(position);
+    VALUE number;
+    if (read_plainly(self, 1, &index, &number)) return number;
+    return cumo_rb_is_array(self) ? read_by_call(self, 1, &index) : rb_funcall(self, rb_intern("aref_cpu"), 1, index);
+}
+
+/* Also moves the coordinates on. */
+static VALUE
+with_coordinates(VALUE element, const cumo_shape *shape, int64_t *coordinates)
+{
+    VALUE values[1 + CUMO_MAX_RANK];
+    values[0] = element;
+    for (int i = 0; i < shape->rank; i++) values[1 + i] = LONG2FIX(coordinates[i]);
+    for (int i = shape->rank - 1; i >= 0 && ++coordinates[i] == shape->extents[i]; i--) coordinates[i] = 0;
+    return rb_ary_new_from_values(1 + shape->rank, values);
+}
+
+/* Yields each element, read just then, alone or in an Array with its coordinates. `results` may be nil. */
+static VALUE
+visit_elements(VALUE self, VALUE adds_coordinates, VALUE results)
+{
+    VALUE extents = rb_funcall(self, rb_intern("shape"), 0);
+    cumo_shape shape = cumo_rb_to_shape(1, &extents);
+    int64_t size = NUM2LL(rb_funcall(self, rb_intern("size"), 0));
+    int64_t coordinates[CUMO_MAX_RANK] = {0};
+    if (!NIL_P(results)) Check_Type(results, T_ARRAY);
+    for (int64_t position = 0; position < size; position++) {
+        VALUE element = element_at(self, position);
+        VALUE result = rb_yield(RTEST(adds_coordinates) ? with_coordinates(element, &shape, coordinates) : element);
+        if (!NIL_P(results)) rb_ary_push(results, result);
+    }
+    return results;
+}
+
+void
+cumo_rb_init_element(void)
+{
+    rb_define_private_method(cumo_rb_narray, "visit_elements", visit_elements, 2);
+}
