@@ -13,6 +13,7 @@ module Bench
 
     def ones = given(@xm::Int32, @inputs.size) { |int32, n| proc { int32.ones(n) * 2 } }
     def zeros = given(@xm::SFloat, @inputs.size) { |sfloat, n| proc { sfloat.zeros(n) } }
+    def sequence = given(@xm::SFloat, @inputs.size) { |sfloat, n| proc { sfloat.new(n).seq } }
 
     def expression = vectors { |a, b, c| proc { (((a * b) + c) * 2) - (a / 3) } }
     def add = vectors { |a, b| proc { a + b } }
@@ -25,6 +26,7 @@ module Bench
 
     def sum = vectors { |a| proc { a.sum } }
     def max = vectors { |a| proc { a.max } }
+    def argmax = vectors { |a| proc { a.argmax } }
     def count = vectors { |a| proc { a.gt(0).count_true } }
     def inner = vectors { |a, b| proc { a.dot(b) } }
     def distance = vectors { |a, b| proc { ((a - b)**2).sum } }
@@ -37,10 +39,13 @@ module Bench
     def transpose = given(@inputs.square) { |m| proc { m.transpose.dup } }
     def select = given(@inputs.ready(@inputs.a + 1)) { |a| proc { a[a > 1].dup } }
     def cumsum = vectors { |a| proc { a.cumsum } }
+    def column_cumsum = given(@inputs.square) { |m| proc { m.cumsum(axis: 0) } }
     def sort = vectors { |a| proc { a.sort } }
     def dot = given(@inputs.square, @inputs.square(1)) { |m, m2| proc { m.dot(m2) } }
 
     def slice = given(@inputs.a, 0..(@inputs.size / 2)) { |a, range| proc { a[range] } }
+    def gather = given(@inputs.a, reversal) { |a, indices| proc { a[indices].dup } }
+    def scatter = given(own_vector, @inputs.a, reversal) { |c, a, indices| proc { c.tap { c[indices] = a } } }
     def transposed_view = given(@inputs.square) { |m| proc { m.transpose } }
 
     def from_binary = given(@xm::SFloat, binary) { |sfloat, bytes| proc { sfloat.from_binary(bytes) } }
@@ -68,6 +73,15 @@ module Bench
       end
     end
 
+    def each_loop
+      a = own_vector[0...loop_length]
+      proc do
+        total = 0.0
+        a.each { |x| total += x }
+        total
+      end
+    end
+
     def write_loop
       a = own_vector
       length = loop_length
@@ -89,6 +103,8 @@ module Bench
     def own_vector = @inputs.array(0, @inputs.size)
 
     def tall = @inputs.array(0, @inputs.size / 4, 4)
+
+    def reversal = @inputs.ready(@xm::Int32.new(@inputs.size).seq(@inputs.size - 1, -1))
 
     def binary = own_vector.to_binary
 

@@ -71,7 +71,7 @@ module Bench
 
     def sampled(shape)
       last = shape.reduce(1, :*) - 1
-      { shape:, samples: Array.new(SAMPLES) { |index| yield(index * last / (SAMPLES - 1)) } }
+      { shape:, samples: Array.new(last.negative? ? 0 : SAMPLES) { |index| yield(index * last / (SAMPLES - 1)) } }
     end
   end
 end

@@ -21,6 +21,15 @@ module Bench
         ["a.gt(0).count_true", "count", 4], ["a.dot(b)", "inner", 8], ["a[0..n / 2]", "slice"],
         ["m.transpose", "transposed_view"], ["a[i] loop", "read_loop"], ["a[i] = x loop", "write_loop"]
       ].freeze
+      # The calls below stop at this size, which keeps the run short.
+      MOST_SLOW = 10**6
+      SLOW_CALLS = [
+        ["SFloat.new(n).seq", "sequence"], ["a.argmax", "argmax"], ["m.sum(axis: 0)", "square_sum0"],
+        ["m + row", "add_row"], ["m.transpose.dup", "transpose"], ["m.cumsum(axis: 0)", "column_cumsum"],
+        ["a.sort", "sort"], ["a[a > 1].dup", "select"], ["a[indices].dup", "gather"], ["c[indices] = a", "scatter"],
+        ["a.each", "each_loop"]
+      ].freeze
+      SUMS = %w[sum inner square_sum0 column_cumsum].freeze
       MOVES = [
         ["Move: from_binary(s) + 1", "upload"], ["Move: (a + 1).to_binary", "download"],
         ["Move: a[0] = x; a + 1", "write_then_compute"], ["Move: (a + 1)[0]", "compute_then_read"]
@@ -29,7 +38,7 @@ module Bench
       def rows
         sizes = (0..8).map { |exponent| 10**exponent }.select { |size| setup.fits?(size) }
         moves = setup.devices? ? (sizes & [10**4, 10**6, 10**7]).product(MOVES) : []
-        sizes.product(CALLS).map { |size, call| call_row(size, *call, largest: size == sizes.last) } +
+        sizes.flat_map { |size| call_rows(size, size == sizes.last) } +
           moves.map { |size, (label, work)| row(size, label, work) }
       end
 
@@ -41,9 +50,13 @@ module Bench
 
       def row(elements, label, work, **rest) = Row.new(label:, work:, elements:, peers: %w[numo], timer: TIMER, **rest)
 
+      def call_rows(size, largest)
+        (size > MOST_SLOW ? CALLS : CALLS + SLOW_CALLS).map { |call| call_row(size, *call, largest:) }
+      end
+
       def call_row(size, label, work, bytes = nil, largest:)
         row(size, label, work, bytes: bytes && (bytes * size), yardstick: largest && work == "copy",
-                               goals: { "Numo" => LEAST }, tolerance: %w[sum inner].include?(work) ? LONG_SUM : 1e-5)
+                               goals: { "Numo" => LEAST }, tolerance: SUMS.include?(work) ? LONG_SUM : 1e-5)
       end
     end
   end

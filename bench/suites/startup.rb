@@ -9,13 +9,17 @@ module Bench
     # What only a new process can measure. Each script in probes/ prints one line of JSON.
     class Startup < Suite
       TITLE = "Start-up and memory"
-      NOTE = "The loop is `a = (a * 0.5 + 1).evaluate`. Its live data is the one array that it keeps."
-      PROBES = { "require" => :requiring, "First GPU result" => :first_result, "Churn" => :churn,
-                 "Churn with a million objects" => :crowded_churn }.freeze
+      NOTE = "A step is `(a * 0.5 + 1).evaluate`, whose result is dropped, or else kept in `a`. " \
+             "Live data is what the loop holds with `free`: the operand and the result."
+      PROBES = { "require" => [:requiring], "First GPU result" => [:first_result],
+                 "Temporaries" => [:churn, 0, "temporary"],
+                 "Temporaries, a million objects" => [:churn, 1_000_000, "temporary"],
+                 "Kept in a closure" => [:churn, 0, "kept"],
+                 "Kept in a closure, a million objects" => [:churn, 1_000_000, "kept"] }.freeze
 
       def figures(_scored_rows, pattern)
-        PROBES.select { |label, _| label.match?(pattern) }.flat_map do |label, method|
-          send(method, label)
+        PROBES.select { |label, _| label.match?(pattern) }.flat_map do |label, (method, *arguments)|
+          send(method, label, *arguments)
         rescue Worker::Failure => e
           [{ "label" => label, "value" => "failed", "problems" => ["#{label}: #{e.message}"] }]
         end
@@ -34,18 +38,17 @@ module Bench
          figure("#{label}, after that", 1000 * median(runs, "seconds"), " ms", 100)]
       end
 
-      def churn(label, objects: 0, most_memory: 4)
+      def churn(label, objects, kind)
         size = setup.fit(FULL_SIZE)
-        run = probe("churn", size, objects)
+        run = probe("churn", size, objects, kind)
         label = "#{label}, n = #{Row.count(size)}"
         # Below the pool's least allowance for garbage, the targets do not apply.
         full = size == FULL_SIZE
         [figure("#{label}: a step with `free`", 1000 * run["freeing_seconds"], " ms"),
          figure("#{label}: time without `free`", run["seconds"] / run["freeing_seconds"], "×", (1.1 if full)),
-         figure("#{label}: peak pool over live data", run["peak_bytes"] / (4.0 * size), "×", (most_memory if full))]
+         figure("#{label}: peak pool over live data", run["peak_bytes"].fdiv(run["live_bytes"]), "×",
+                (4 if full && objects.zero?))]
       end
-
-      def crowded_churn(label) = churn(label, objects: 1_000_000, most_memory: nil)
 
       def probe(name, *arguments)
         worker = Worker.new([*Library::RUBY, "#{__dir__}/../probes/#{name}.rb", *arguments.map(&:to_s)])

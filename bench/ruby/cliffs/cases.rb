@@ -81,6 +81,20 @@ module Bench
       def expected(position) = view.at(position) > 30 ? 1 : 0
     end
 
+    # `cumsum` along one axis.
+    class Scan < Copy
+      def initialize(label, view, axis)
+        super(label, view)
+        @axis = axis
+      end
+
+      def prepare = view.build.then { |a| proc { a.cumsum(axis: @axis) } }
+
+      private
+
+      def expected(position) = view.total(position.dup.tap { _1[@axis] = 0 }, @axis, position[@axis] + 1)
+    end
+
     # `sum`, `count_true`, `max` or `argmax` along one axis.
     class Reduce < Case
       def initialize(label, view, method, axis = 0)
@@ -106,12 +120,11 @@ module Bench
       end
 
       def expected(position)
-        run = view.run(position.dup.insert(@axis, 0), @axis)
-        return run.max if @method == :max
-        return run.index(run.max) if @method == :argmax
+        first = position.dup.insert(@axis, 0)
+        return view.total(first, @axis, view.shape[@axis]) unless %i[max argmax].include?(@method)
 
-        periods, rest = view.shape[@axis].divmod(run.size)
-        (periods * run.sum) + run.first(rest).sum
+        run = view.run(first, @axis)
+        @method == :max ? run.max : run.index(run.max)
       end
     end
   end

@@ -17,7 +17,7 @@ module Bench
       # The first is the plain copy that the others are held against.
       def cases
         [Copy.new("SFloat dup", vector(:SFloat)), *dtypes, *bits, *vectors, *transposes, *slices, *broadcasts, *ranks,
-         *matrix_reductions, *other_reductions]
+         *matrix_reductions, *other_reductions, *scans]
       end
 
       def huge_cases
@@ -118,6 +118,11 @@ module Bench
       def matrix_reductions
         shapes = [[side - 1, side + 1], [@size / 3, 3], [3, @size / 3]]
         shapes.product(%i[sum max argmax], [0, 1]).map { |shape, op, axis| reduce(View.new(:SFloat, shape), op, axis) }
+      end
+
+      def scans
+        view = View.new(:SFloat, [side - 1, side + 1])
+        [0, 1].map { |axis| Scan.new("#{name(view)} cumsum(axis: #{axis})", view, axis) }
       end
 
       def other_reductions

@@ -48,6 +48,13 @@ module Bench
         Array.new([shape[axis], PERIOD].min) { |step| values[(first + (step * strides[axis])) % PERIOD] }
       end
 
+      # The sum of `count` elements along `axis`, from `position` on.
+      def total(position, axis, count)
+        values = run(position, axis)
+        periods, rest = count.divmod(values.size)
+        (periods * values.sum) + values.first(rest).sum
+      end
+
       # The bytes in the sectors that hold the view. Gaps shorter than a sector save nothing.
       def touched_bytes
         span = element_bytes
