@@ -18,14 +18,14 @@
 
 typedef struct {
     cumo_pool pool, mailboxes;
-    size_t live_bytes;     /* In use after the last major collection. */
-    size_t collect_above;  /* More than this in use asks for a collection. */
-    int minor_collections; /* Since the last major one. */
+    size_t live_bytes;         /* In use after the last major collection. */
+    size_t collect_above;      /* More than this in use asks for a collection. */
+    int64_t minor_collections; /* Since the last major one. */
 
     cumo_device_memory device;
     size_t after_minor;    /* In use after the last minor collection. */
     int64_t useful_majors; /* How many major ones in a row have found garbage. */
-    int last_interval;     /* Collections from the last major one but one to the last. */
+    int64_t last_interval; /* Collections from the last major one but one to the last. */
     size_t earned_bytes;
 } place_memory;
 
@@ -89,7 +89,7 @@ note_cost(place_memory *memory, cumo_collection finished, size_t objects)
     }
     memory->after_minor = used;
     double majors_a_minor =
-        memory->useful_majors < HABIT ? 0 : 1 / fmax(memory->last_interval, memory->minor_collections);
+        memory->useful_majors < HABIT ? 0 : 1 / (double)cumo_max(memory->last_interval, memory->minor_collections);
     double seconds =
         (double)(objects + CUMO_INTERPRETER_OBJECTS) * (CUMO_MINOR_SECONDS + majors_a_minor * CUMO_MAJOR_SECONDS);
     double most = fmin(2.0 * (double)garbage_budget(memory), (double)memory->device.bytes / CUMO_GARBAGE_SHARE);

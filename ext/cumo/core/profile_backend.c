@@ -129,7 +129,7 @@ const cumo_backend cumo_profiled_backend = {
 
 /* Copies one half of the block to the other. Both halves are filled first: fresh pages read too fast. */
 static bool
-time_copies(cumo_call *call, int place, char *memory, double *bandwidth)
+time_copies(cumo_call *call, int place, void *memory, double *bandwidth)
 {
     const cumo_backend *backend = cumo_plain_backend_at(place);
     int copies = backend->clock ? DEVICE_COPIES : 1;
@@ -143,7 +143,7 @@ time_copies(cumo_call *call, int place, char *memory, double *bandwidth)
         double start = cumo_now();
         for (int i = 0; i < 2; i++)
             program.accesses[i] =
-                (cumo_access){.dtype = CUMO_INT64, .data = memory + ((trial + i) & 1) * BANDWIDTH_BYTES};
+                (cumo_access){.dtype = CUMO_INT64, .data = (char *)memory + ((trial + i) & 1) * BANDWIDTH_BYTES};
         for (int i = 0; i < copies; i++) {
             if (!backend->run(call, place, &program)) return false;
         }

@@ -89,8 +89,9 @@ cumo_plan_elementwise(cumo_planner *p)
     int largest = 1;
     int point_bytes = 0;
     for (int i = 0; i < program->access_count; i++) {
-        largest = (int)cumo_max(largest, cumo_access_bytes(&program->accesses[i]));
-        point_bytes += cumo_access_bytes(&program->accesses[i]);
+        int bytes = cumo_access_bytes(&program->accesses[i]);
+        if (bytes > largest) largest = bytes;
+        point_bytes += bytes;
     }
     for (int i = 0; i < program->pattern_count; i++) p->form->dense |= cumo_pattern_is_dense(program, i) << i;
     p->form->strategy = CUMO_ELEMENTWISE;
@@ -99,7 +100,7 @@ cumo_plan_elementwise(cumo_planner *p)
 
     /* The card starts too few blocks a second to keep its memory busy with less than two vectors a thread. */
     int thread_bytes = point_bytes < 2 * largest ? 2 * CUMO_VECTOR_BYTES : CUMO_VECTOR_BYTES;
-    p->form->unroll = (uint8_t)cumo_plan_unroll(p, thread_bytes / (p->form->width * largest));
+    p->form->unroll = (uint8_t)cumo_plan_unroll(p, thread_bytes / cumo_max(p->form->width * largest, 1));
 
     int64_t block_points = (int64_t)CUMO_BLOCK_THREADS * p->form->width * p->form->unroll;
     plan->header.size = program->size;

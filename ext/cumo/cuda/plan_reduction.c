@@ -30,7 +30,7 @@ unroll_for(const cumo_planner *p, int64_t step_bytes)
 {
     int streams = 0;
     for (int i = 0; i < p->program->map.length; i++) streams += p->program->map.instructions[i].op == CUMO_OP_LOAD;
-    return cumo_plan_unroll(p, THREAD_BYTES / (step_bytes * cumo_max(streams, 1)));
+    return cumo_plan_unroll(p, THREAD_BYTES / cumo_max(step_bytes, 1) / cumo_max(streams, 1));
 }
 
 static void
@@ -52,7 +52,7 @@ plan_by_rows(cumo_planner *p, int64_t threads_to_fill)
     const cumo_program *program = p->program;
     cumo_launch_header *header = &p->plan->header;
     int64_t spread = cumo_power_of_two_from(program->order.inner_stride) * program->order.element_size;
-    int run = (int)cumo_max(1, CUMO_VECTOR_BYTES / spread);
+    int run = spread < CUMO_VECTOR_BYTES ? CUMO_VECTOR_BYTES / (int)spread : 1;
     int64_t runs = cumo_ceil_div(header->reduced, run);
 
     /* Few lanes make a short tree; more are needed to keep a long row coalesced, or to fill the card. */

@@ -80,35 +80,44 @@ narrow(float2 &x, double2 total)
     x = {static_cast<float>(total.x), static_cast<float>(total.y)};
 }
 
-constexpr int COLUMN_BLOCK = 32;  // There may be few columns for the card, so they are spread widely,
-constexpr int COLUMN_BYTES = 256; // and each has many loads in flight.
+// There may be few columns for the card, so they are spread widely, and each has many loads in flight.
+constexpr int COLUMN_BLOCK = 32;
+constexpr int BATCH_BYTES = 256;
 
-template <typename Element>
+template <typename Element, bool Multiplies>
 __global__ void
 __launch_bounds__(COLUMN_BLOCK) scan_columns(cumo_scan job)
 {
-    constexpr int AT_ONCE = COLUMN_BYTES / sizeof(Element);
+    constexpr int BATCH = BATCH_BYTES / sizeof(Element);
     int64_t number = blockIdx.x * int64_t{COLUMN_BLOCK} + threadIdx.x;
     if (number >= job.rows * job.columns) return;
     int64_t first = number / job.columns * job.length * job.columns + number % job.columns;
     const Element *source = static_cast<const Element *>(job.source) + first;
     Element *result = static_cast<Element *>(job.result) + first;
     auto total = widen(*result = *source);
-    for (int64_t left = job.length - 1; left > 0; left -= AT_ONCE) {
-        int count = left < AT_ONCE ? static_cast<int>(left) : AT_ONCE;
-        Element values[AT_ONCE];
+    auto load = [&] { return *(source += job.columns); };
+    auto add = [&](Element x) { narrow(*(result += job.columns), total = Combine{Multiplies}(total, widen(x))); };
+
+    // One batch arrives while the one before it is added up.
+    int64_t left = job.length - 1;
+    if (left >= BATCH) {
+        Element arrived[BATCH];
 #pragma unroll
-        for (int i = 0; i < AT_ONCE; i++) {
-            source += i < count ? job.columns : 0;
-            values[i] = *source;
+        for (int i = 0; i < BATCH; i++) arrived[i] = load();
+        for (left -= BATCH; left >= BATCH; left -= BATCH) {
+            Element coming[BATCH];
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) coming[i] = load();
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) {
+                add(arrived[i]);
+                arrived[i] = coming[i];
+            }
         }
 #pragma unroll
-        for (int i = 0; i < AT_ONCE; i++) {
-            total = Combine{job.multiplies}(total, widen(values[i]));
-            result += job.columns;
-            if (i < count) narrow(*result, total);
-        }
+        for (int i = 0; i < BATCH; i++) add(arrived[i]);
     }
+    for (; left > 0; left--) add(load());
 }
 
 template <typename Element>
@@ -120,8 +129,9 @@ scan(cumo_cub_context *context, const cumo_scan &job)
     Combine combine{job.multiplies};
     if (job.columns > 1) {
         if (!context->scratch) return cudaSuccess;
-        scan_columns<Element>
-            <<<(job.rows * job.columns + COLUMN_BLOCK - 1) / COLUMN_BLOCK, COLUMN_BLOCK, 0, stream_of(context)>>>(job);
+        auto kernel = job.multiplies ? scan_columns<Element, true> : scan_columns<Element, false>;
+        kernel<<<(job.rows * job.columns + COLUMN_BLOCK - 1) / COLUMN_BLOCK, COLUMN_BLOCK, 0, stream_of(context)>>>(
+            job);
         return cudaGetLastError();
     }
     if constexpr (cuda::std::is_arithmetic_v<Element>) {

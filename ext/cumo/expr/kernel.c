@@ -175,7 +175,7 @@ note_flushes(const kernel *k, int access_count)
     for (int i = 0; i < access_count; i++) {
         const cumo_node *node = k->roles[i] == FILLS ? k->storages[i]->node : NULL;
         if (node) cumo_profile_note_flush(k->call, node->origin, node->reason);
-        stores_root |= node == k->root;
+        stores_root |= node && node == k->root;
     }
     for (int i = 0; i < k->root->arity && !stores_root; i++) {
         const cumo_node *node = cumo_operand_node(&k->root->operands[i]);

@@ -5,6 +5,7 @@
 #include "expr/order.h"
 #include "expr/product.h"
 #include "expr/reduce.h"
+#include "expr/view.h"
 #include "expr/write.h"
 #include "ruby/binding.h"
 
@@ -213,15 +214,30 @@ blas_product(VALUE self, VALUE other)
     return cumo_rb_make(make_product, (VALUE[]){self, other});
 }
 
+static cumo_array *
+make_image(cumo_call *call, void *argument)
+{
+    const VALUE *factors = argument;
+    cumo_array *matrix = cumo_rb_use(call, factors[0]);
+    cumo_array *vector = cumo_rb_use(call, factors[1]);
+    cumo_array *column = matrix && vector ? cumo_expand_dims(call, vector, vector->layout->rank) : NULL;
+    cumo_array *image = column ? cumo_matmul(call, matrix, column, cumo_promote(matrix->dtype, vector->dtype)) : NULL;
+    return image ? cumo_flatten(call, image) : NULL;
+}
+
 /* The commonest dot products, which need none of the Ruby around blas_product. Nil for any other. */
 static VALUE
 plain_product(VALUE self, VALUE other)
 {
-    if (!cumo_rb_is_array(self) || !cumo_rb_is_array(other)) return Qnil;
+    if (!cumo_rb_is_array(self) || !cumo_rb_is_array(other) || !cumo_dtype_is_inexact(cumo_rb_handle_of(self)->dtype))
+        return Qnil;
     const cumo_layout *left = cumo_rb_layout(self);
     const cumo_layout *right = cumo_rb_layout(other);
-    bool fits = left->rank == 2 && right->rank == 2 && left->axes[1].extent == right->axes[0].extent;
-    return fits && cumo_dtype_is_inexact(cumo_rb_handle_of(self)->dtype) ? blas_product(self, other) : Qnil;
+    if (right->rank < 1 || right->rank > left->rank || left->rank > 2 ||
+        left->axes[left->rank - 1].extent != right->axes[0].extent)
+        return Qnil;
+    if (left->rank == 1) return mulsum(1, &other, self);
+    return right->rank == 2 ? blas_product(self, other) : cumo_rb_make(make_image, (VALUE[]){self, other});
 }
 
 /* The numbers of the axes that a reduction with these arguments would reduce. */

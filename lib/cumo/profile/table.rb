@@ -6,7 +6,7 @@ module Cumo
     class Table
       REASONS = {
         demanded: "needed", reduced: "fused into a reduction", assigned: "fused into a write",
-        viewed: "viewed or broadcast", moved: "taken by another device", too_large: "too large to fuse",
+        viewed: "viewed or broadcast", moved: "moved", too_large: "too large to fuse",
         shared: "used more than once", written: "overwritten", memory: "holding memory", unfused: "fusion is off"
       }.freeze
       HEADINGS = ["Line", "Device ms", "CPU ms", "Launches", "Compiles", "Set-up ms", "Moved", "Bandwidth", "Waits",
