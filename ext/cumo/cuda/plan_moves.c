@@ -86,13 +86,15 @@ cumo_plan_elementwise(cumo_planner *p)
 {
     const cumo_program *program = p->program;
     cumo_plan *plan = p->plan;
-    int largest = 1;
+    int sizes = 1; /* Each is a power of two. */
     int point_bytes = 0;
     for (int i = 0; i < program->access_count; i++) {
         int bytes = cumo_access_bytes(&program->accesses[i]);
-        if (bytes > largest) largest = bytes;
+        sizes |= bytes;
         point_bytes += bytes;
     }
+    int largest = 1;
+    while (2 * largest <= sizes) largest *= 2;
     for (int i = 0; i < program->pattern_count; i++) p->form->dense |= cumo_pattern_is_dense(program, i) << i;
     p->form->strategy = CUMO_ELEMENTWISE;
     cumo_plan_moves(p, CUMO_VECTOR_BYTES / largest);
@@ -100,7 +102,7 @@ cumo_plan_elementwise(cumo_planner *p)
 
     /* The card starts too few blocks a second to keep its memory busy with less than two vectors a thread. */
     int thread_bytes = point_bytes < 2 * largest ? 2 * CUMO_VECTOR_BYTES : CUMO_VECTOR_BYTES;
-    p->form->unroll = (uint8_t)cumo_plan_unroll(p, thread_bytes / cumo_max(p->form->width * largest, 1));
+    p->form->unroll = (uint8_t)cumo_plan_unroll(p, thread_bytes / (p->form->width * largest));
 
     int64_t block_points = (int64_t)CUMO_BLOCK_THREADS * p->form->width * p->form->unroll;
     plan->header.size = program->size;

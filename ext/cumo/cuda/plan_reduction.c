@@ -30,7 +30,7 @@ unroll_for(const cumo_planner *p, int64_t step_bytes)
 {
     int streams = 0;
     for (int i = 0; i < p->program->map.length; i++) streams += p->program->map.instructions[i].op == CUMO_OP_LOAD;
-    return cumo_plan_unroll(p, THREAD_BYTES / cumo_max(step_bytes, 1) / cumo_max(streams, 1));
+    return cumo_plan_unroll(p, THREAD_BYTES / (step_bytes * cumo_max(streams, 1)));
 }
 
 static void
@@ -38,7 +38,7 @@ plan_by_threads(cumo_planner *p)
 {
     const cumo_program *program = p->program;
     int width = program->order.inner_kept == 1 ? CUMO_VECTOR_BYTES / program->order.element_size : 1;
-    while (program->extents[program->rank - 1] % width != 0) width /= 2;
+    while (width > 1 && program->extents[program->rank - 1] % width != 0) width /= 2;
     p->form->strategy = CUMO_BY_THREADS;
     cumo_plan_moves(p, width);
     p->form->unroll = (uint8_t)cumo_min(4, unroll_for(p, width * program->order.element_size));
