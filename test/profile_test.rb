@@ -102,6 +102,30 @@ class ProfileTest < Test::Unit::TestCase
     end
   end
 
+  test "a trace is saved through a symbolic link" do
+    Dir.mktmpdir do |folder|
+      File.symlink("real.json", "#{folder}/link.json")
+      Cumo.profile { @a.sum }.save_trace("#{folder}/link.json")
+      assert_equal([true, true], [File.symlink?("#{folder}/link.json"), File.file?("#{folder}/real.json")])
+    end
+  end
+
+  test "a pending result that cannot fit in memory does not cost the report" do
+    needs_fusion
+    profile = Cumo.profile { @a.sum && Cumo::UInt8.new(2**50).seq }
+    assert_equal([2**50], profile.result.shape)
+    profile.result.free
+  end
+
+  test "a report prints in a Ractor, and without a working folder" do
+    assert_equal([true, true], in_child(<<~RUBY))
+      require "tmpdir"
+      Dir.rmdir(Dir.mktmpdir.tap { |folder| Dir.chdir(folder) })
+      report = Cumo.profile { Cumo::DFloat.new(9999).seq.sum }.to_s
+      [report, Ractor.new { Cumo.profile { Cumo::DFloat.new(9999).seq.sum }.to_s }.take].map { _1.include?("%") }
+    RUBY
+  end
+
   test "a file's name stays text in the table and the trace" do
     path = "odd \"\e[31m\\\xFF.rb"
     profile = Cumo.profile { instance_eval("@a.sum", path, 7) } # rubocop:disable Style/EvalWithLocation

@@ -32,6 +32,12 @@ typedef struct {
     char message[1024];
 } cumo_error;
 
+static inline bool
+cumo_error_lacks_memory(const cumo_error *error)
+{
+    return error->kind == CUMO_ERROR_HOST_MEMORY || error->kind == CUMO_ERROR_DEVICE_MEMORY;
+}
+
 /* Records a failure, unless an earlier one is recorded: the first is the cause. */
 void cumo_error_set(cumo_error *error, cumo_error_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -157,12 +157,6 @@ find_memory(int step)
     }
 }
 
-static bool
-lacks_memory(const cumo_call *call)
-{
-    return call->error.kind == CUMO_ERROR_HOST_MEMORY || call->error.kind == CUMO_ERROR_DEVICE_MEMORY;
-}
-
 static void
 warn_of_wait(void)
 {
@@ -180,7 +174,7 @@ cumo_rb_run(cumo_rb_body body, void *arguments)
         collect_as_due();
         succeeded = attempt(&call, body, arguments, false);
     }
-    for (int step = 0; !succeeded && lacks_memory(&call) && find_memory(step); step++)
+    for (int step = 0; !succeeded && cumo_error_lacks_memory(&call.error) && find_memory(step); step++)
         succeeded = attempt(&call, body, arguments, false);
     const char *warning = cumo_backend_take_warning();
     if (warning) rb_warn("%s", warning);

@@ -4,6 +4,7 @@
 #include <ruby/debug.h>
 
 #include "core/profile.h"
+#include "core/settings.h"
 #include "expr/flush.h"
 
 #define DEEPEST_FRAME 64
@@ -72,10 +73,11 @@ stop(VALUE self)
     return Qnil;
 }
 
+/* What does not fit in memory stays pending, and fails where it is needed, as it would without a profile. */
 static bool
 flush_profiled(cumo_call *call, void *unused)
 {
-    return cumo_flush_profiled(call);
+    return cumo_flush_profiled(call) || cumo_error_lacks_memory(&call->error);
 }
 
 static VALUE
@@ -169,12 +171,17 @@ typedef struct {
 static bool
 measure_bandwidth(cumo_call *call, void *argument)
 {
+    static double known[1 + CUMO_MAX_DEVICES];
     bandwidth_job *job = argument;
     if (job->on_device && !cumo_backend_open(call)) return false;
-    return cumo_measure_bandwidth(call, job->on_device ? call->device : CUMO_HOST, &job->bandwidth);
+    int place = job->on_device ? call->device : CUMO_HOST;
+    job->bandwidth = known[place + 1];
+    if (job->bandwidth == 0 && !cumo_measure_bandwidth(call, place, &job->bandwidth)) return false;
+    known[place + 1] = job->bandwidth;
+    return true;
 }
 
-/* Nil when there is no memory to measure it with. */
+/* Measured once. Nil when there is no memory to measure it with. */
 static VALUE
 bandwidth(VALUE self, VALUE on_device)
 {

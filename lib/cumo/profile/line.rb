@@ -78,7 +78,7 @@ module Cumo
       def bandwidth_share
         on_device = device_seconds.positive?
         bytes, seconds = on_device ? [:device_bytes, device_seconds] : [:host_bytes, host_seconds]
-        peak = Recording.bandwidth(on_device) if seconds.positive?
+        peak = Recorder.bandwidth(on_device) if seconds.positive?
         @figures.fetch(bytes) / seconds / peak if peak
       end
     end

@@ -6,11 +6,6 @@ module Cumo
     class Recording
       LIBRARY = "#{File.dirname(__FILE__, 2)}/".freeze
 
-      @bandwidths = {}
-
-      # The bytes a second of a large copy, measured once.
-      def self.bandwidth(on_device) = @bandwidths[on_device] ||= Recorder.bandwidth(on_device)
-
       def initialize
         Recorder.start(LIBRARY)
         @open = true

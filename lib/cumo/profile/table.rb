@@ -73,9 +73,12 @@ module Cumo
       end
 
       # A file's name may hold anything, and a terminal would obey control characters.
-      def short(location)
-        folder = Dir.pwd.dup.force_encoding(Encoding::UTF_8).scrub
-        location.scrub.delete_prefix("#{folder}/").gsub(/[[:cntrl:]]/, "?")
+      def short(location) = location.scrub.delete_prefix(working_folder).gsub(/[[:cntrl:]]/, "?")
+
+      def working_folder
+        "#{Dir.pwd.dup.force_encoding(Encoding::UTF_8).scrub}/"
+      rescue SystemCallError
+        ""
       end
 
       def time(seconds) = seconds.positive? ? format("%.3f", 1000 * seconds) : ""

@@ -18,9 +18,17 @@ module Cumo
         @activities = Recorder.activities
       end
 
-      # The target is replaced only by a whole file.
       def save(path)
-        temporary = "#{File.path(path)}.#{Process.pid}.tmp"
+        return File.open(path, "w") { |pipe| write(pipe) } if File.exist?(path) && !File.file?(path)
+
+        replace(File.realdirpath(path))
+      end
+
+      private
+
+      # Only ever with a whole file.
+      def replace(path)
+        temporary = "#{path}.#{Process.pid}.tmp"
         File.open(temporary, File::WRONLY | File::CREAT | File::EXCL) do |file|
           write(file)
           file.close
@@ -29,8 +37,6 @@ module Cumo
           FileUtils.rm_f(temporary)
         end
       end
-
-      private
 
       def write(file)
         processes = {} #: Hash[Integer, bool]
