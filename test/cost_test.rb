@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "test_helper"
+require_relative "../examples/mnist/trainer"
 
 # What the benchmark's speed rests on, in launches, waits and bytes.
 class CostTest < Test::Unit::TestCase
@@ -53,8 +54,19 @@ class CostTest < Test::Unit::TestCase
     assert_equal([0, 4], cost { @m.dot(@row) }.drop(1))
   end
 
+  test "once under way, an MNIST step is at most 30 launches on the device, and needs no new kernel" do
+    needs_devices
+    split = MNIST::Split.new(sample(Cumo, :SFloat, [1000, 784]) / 5, sample(Cumo, :Int32, [1000], range: 0..9))
+    trainer = MNIST::Trainer.new(MNIST::Network.new, split)
+    2.times { trainer.run_epoch { nil } }
+    counts = stats_during { trainer.run_epoch { nil } }
+    assert_equal(0, counts[:kernel_loads])
+    assert_operator(counts[:device_launches], :<=, 30 * trainer.steps_per_epoch)
+    assert_operator(counts[:syncs], :<=, 4)
+  end
+
   test "an op on a few host elements takes nothing from the pool, and is not left pending" do
-    assert_equal([0, 2, 2], in_child(<<~RUBY, CUMO_HOST_LIMIT: nil))
+    assert_equal([0, 2, 2], in_child(<<~RUBY, CUMO_HOST_LIMIT: nil, CUMO_MEMORY_POOL: nil))
       a = Cumo::DFloat[1, 2, 3]
       launches = Cumo.stats[:launches]
       b = (a + a) * 2

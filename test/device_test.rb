@@ -23,8 +23,8 @@ class DeviceTest < Test::Unit::TestCase
   end
 
   test "reading every element of a small array waits once" do
-    a = on_device(10_000)
-    assert_stats({ syncs: 1, bytes_to_host: 40_000 }) { assert_equal([*0...10_000], Array.new(10_000) { |i| a[i] }) }
+    a = Cumo::UInt8.cast(on_device(40_000) % 256).evaluate
+    assert_stats({ syncs: 1, bytes_to_host: 40_000 }) { assert_true((0...40_000).all? { |i| a[i] == i % 256 }) }
   end
 
   test "reading neighbours in a large array fetches one window" do
@@ -41,7 +41,7 @@ class DeviceTest < Test::Unit::TestCase
     assert_operator(counts[:bytes_to_host], :<, 2 * a.byte_size)
   end
 
-  data(:size, [10_000, 1_000_000])
+  data(:size, [10_000, 40_000, 1_000_000])
   test "a read after a kernel does not see a stale copy" do |data|
     a = on_device(data[:size])
     assert_equal([6, 7, 8], Array.new(3) { (a[0..9000].inplace + 1) && a[5] })
@@ -83,7 +83,7 @@ class DeviceTest < Test::Unit::TestCase
   end
 
   test "a small host array joins work on the device" do
-    assert_same_as_numo { |xm| sample(xm, :Int32, [5000, 3]) + xm::Int32[1, 2, 3] }
+    assert_same_as_numo { |xm| sample(xm, :Int32, [50_000, 3]) + xm::Int32[1, 2, 3] }
   end
 
   test "a device that does not exist cannot be chosen" do

@@ -5,7 +5,7 @@ require_relative "test_helper"
 class FusionTest < Test::Unit::TestCase
   setup do
     needs_fusion
-    @a, @b, @c = Array.new(3) { |seed| sample(Cumo, :SFloat, [10_000], seed: seed) }
+    @a, @b, @c = Array.new(3) { |seed| sample(Cumo, :SFloat, [40_000], seed: seed) }
   end
 
   def formula(a, b, c, scale = 2) = (((a * b) + c) * scale) - (a / 3)
@@ -32,7 +32,7 @@ class FusionTest < Test::Unit::TestCase
 
   test "constants, casts and comparisons join the kernel" do
     assert_stats({ launches: 1, allocations: 1 }) do
-      ((Cumo::Int32.ones(10_000) * 2) + (Cumo::DFloat.new(10_000).seq * @a.gt(0))).evaluate
+      ((Cumo::Int32.ones(40_000) * 2) + (Cumo::DFloat.new(40_000).seq * @a.gt(0))).evaluate
     end
   end
 
@@ -53,7 +53,7 @@ class FusionTest < Test::Unit::TestCase
   test "other scalars and sizes compile nothing" do
     needs_gpu
     formula(@a, @b, @c).evaluate.sum
-    inputs = [5000, 8192, 70_001].map { |size| Array.new(3) { sample(Cumo, :SFloat, [size]) } }
+    inputs = [50_000, 65_536, 70_001].map { |size| Array.new(3) { sample(Cumo, :SFloat, [size]) } }
     assert_stats({ compiles: 0, kernel_loads: 0, device_launches: 3 }) do
       inputs.zip([0.5, 3, -7.25]) { |arrays, scale| formula(*arrays, scale).evaluate }
     end

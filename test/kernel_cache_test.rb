@@ -18,8 +18,8 @@ class KernelCacheTest < Test::Unit::TestCase
 
   # How many kernels a new process compiles on its way to the right answer.
   def compiles(folder = @folder, dtype: :SFloat)
-    last, count = in_child("[(Cumo::#{dtype}.new(9000).seq * 2)[-1], Cumo.stats[:compiles]]", CUMO_CACHE_DIR: folder)
-    assert_equal(17_998, last)
+    last, count = in_child("[(Cumo::#{dtype}.new(90_000).seq * 2)[-1], Cumo.stats[:compiles]]", CUMO_CACHE_DIR: folder)
+    assert_equal(179_998, last)
     count
   end
 

@@ -4,7 +4,7 @@ require_relative "test_helper"
 
 # Walks the API on device arrays: nothing but a size or a flag comes back, and launches do not grow with the rows.
 class OnDeviceTest < Test::Unit::TestCase
-  ROWS = [300, 900].freeze
+  ROWS = [1100, 3300].freeze
   COLUMNS = 32
   FEW_BYTES = 64
   HANDFUL = 8

@@ -37,8 +37,8 @@ class RandomTest < Test::Unit::TestCase
   data(:dtype, INEXACT)
   test "the numbers do not depend on the shape, the size or the view" do |data|
     dtype = Cumo.const_get(data[:dtype])
-    expected = seeded { dtype.new(100_001).send(data[:method]) }[0...7000].to_binary
-    [dtype.new(70, 100), dtype.zeros(100, 70).transpose, dtype.zeros(14_001)[(1..).step(2)]].each do |target|
+    expected = seeded { dtype.new(100_001).send(data[:method]) }[0...70_000].to_binary
+    [dtype.new(700, 100), dtype.zeros(100, 700).transpose, dtype.zeros(140_001)[(1..).step(2)]].each do |target|
       assert_true(expected == seeded { target.send(data[:method]).to_binary }, target.shape.to_s)
     end
   end

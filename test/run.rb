@@ -17,6 +17,7 @@ CONFIGURATIONS = {
   "cuda" => {
     "device" => { "CUMO_HOST_LIMIT" => "0" },
     "unfused" => { "CUMO_HOST_LIMIT" => "0", "CUMO_FUSION" => "OFF" },
+    "mixed" => { "CUMO_HOST_LIMIT" => "16" },
     "default" => {}
   }
 }.freeze
