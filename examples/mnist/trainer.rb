@@ -36,10 +36,11 @@ module MNIST
 
     def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
 
-    # One copy an epoch makes every batch a contiguous view.
+    # One copy an epoch, always into the same arrays, makes every batch a contiguous view.
     def shuffled
       order = Cumo::DFloat.new(@count).rand.sort_index
-      [@images[order, true].dup, @targets[order, true].dup]
+      @shuffled ||= [@images.new_narray, @targets.new_narray]
+      @shuffled.zip([@images, @targets]).map { |copy, rows| copy.store(rows[order, true]) }
     end
 
     def train_on(images, targets)

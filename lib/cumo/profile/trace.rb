@@ -40,13 +40,14 @@ module Cumo
 
       def write(file)
         processes = {} #: Hash[Integer, bool]
-        file << %({"otherData":{"dropped events":#{@dropped}},"traceEvents":[\n)
+        file << %({"traceEvents":[\n) # First, since a reader may stop at a key that it does not know.
         0.step(@events.bytesize - 1, EVENT_BYTES) do |offset|
           event = slice(@events.unpack(EVENT_FORMAT, offset: offset))
           processes[event[:pid]] = true
           file << JSON.generate(event) << ",\n"
         end
-        file << (processes.keys | [1]).map { |number| JSON.generate(process_name(number)) }.join(",\n") << "\n]}\n"
+        file << (processes.keys | [1]).map { |number| JSON.generate(process_name(number)) }.join(",\n")
+        file << %(\n],"otherData":{"dropped events":#{@dropped}}}\n)
       end
 
       def slice(fields)
