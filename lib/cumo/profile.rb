@@ -14,19 +14,20 @@ module Cumo
       private
 
       def record
-        recording = Recording.new
+        Recorder.start(Recording::LIBRARY)
         begin
-          recording.finish(yield)
+          Recording.new.finish(yield)
         ensure
-          recording.close
+          Recorder.stop
         end
       end
 
       def record_until_exit
+        Recorder.start(Recording::LIBRARY)
         recording = Recording.new
         process = Process.pid
         trace_path = ENV.fetch("CUMO_PROFILE_TRACE", "").then { |path| File.expand_path(path) unless path.empty? }
-        at_exit { report(recording.finish(nil), trace_path) if Process.pid == process }
+        at_exit { report(recording.finish(nil).tap { Recorder.stop }, trace_path) if Process.pid == process }
       end
 
       def report(profile, trace_path)

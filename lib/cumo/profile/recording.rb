@@ -6,14 +6,10 @@ module Cumo
     class Recording
       LIBRARY = "#{File.dirname(__FILE__, 2)}/".freeze
 
+      # The profiler must be on, and stay so until #finish.
       def initialize
-        Recorder.start(LIBRARY)
-        @open = true
         @earlier_lines, @first_event, @earlier_dropped = Recorder.snapshot(nil)
         @start = now
-      rescue Exception # rubocop:disable Lint/RescueException -- An interrupt must not leave the profiler on.
-        close
-        raise
       end
 
       def finish(result)
@@ -22,13 +18,6 @@ module Cumo
         locations = records.map { |path, number| "#{path}:#{number}" }
         trace = Trace.new(events, locations, @start, dropped - @earlier_dropped)
         Profile.send(:new, lines_since(records, locations), seconds, trace, result)
-      ensure
-        close
-      end
-
-      def close
-        Recorder.stop if @open
-        @open = false
       end
 
       private
