@@ -8,6 +8,7 @@
 #include "core/array.h"
 #include "core/backend.h"
 #include "op/op.h"
+#include "ruby/stack.h"
 
 /* init.c */
 extern VALUE cumo_rb_module, cumo_rb_cuda, cumo_rb_narray, cumo_rb_classes[CUMO_DTYPE_COUNT];

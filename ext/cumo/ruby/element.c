@@ -37,6 +37,7 @@ locate_plainly(const cumo_array *array, int count, const VALUE *indices, int64_t
 static inline __attribute__((always_inline)) bool
 read_plainly(VALUE self, int count, const VALUE *indices, VALUE *number)
 {
+    cumo_rb_require_stack();
     if (!cumo_rb_is_array(self) || !cumo_engine_try_lock()) return false;
     const cumo_rb_handle *handle = RTYPEDDATA_DATA(self);
     cumo_dtype dtype = handle->dtype;
@@ -107,6 +108,7 @@ cumo_rb_write_element(VALUE self, int count, const VALUE *indices, VALUE number)
     const cumo_rb_handle *handle = cumo_rb_handle_of(self);
     cumo_scalar value = cumo_rb_to_scalar(number, handle->dtype);
     bool written = false;
+    cumo_rb_require_stack();
     if (!cumo_rb_is_frozen(self) && cumo_engine_try_lock()) {
         int64_t position;
         cumo_storage *storage = locate_plainly(handle->array, count, indices, &position);

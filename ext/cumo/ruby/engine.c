@@ -238,6 +238,7 @@ void
 cumo_rb_run(cumo_rb_body body, void *arguments)
 {
     cumo_call call;
+    cumo_rb_require_stack();
     if (cumo_memory_collection_is_overdue()) collect_as_due();
     bool succeeded = attempt(&call, body, arguments, true);
     if (call.error.kind == CUMO_ERROR_COLLECTION_DUE) {

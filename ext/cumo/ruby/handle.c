@@ -68,6 +68,7 @@ cumo_rb_layout(VALUE object)
 VALUE
 cumo_rb_allocate(VALUE klass, cumo_dtype dtype)
 {
+    cumo_rb_require_stack();
     VALUE object = TypedData_Wrap_Struct(klass, &cumo_rb_handle_type, NULL);
     cumo_engine_lock();
     cumo_rb_handle *handle = (cumo_rb_handle *)cumo_object_allocate(sizeof *handle, NULL);

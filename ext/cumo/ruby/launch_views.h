@@ -29,6 +29,7 @@ static inline bool
 cumo_may_overlap(const cumo_array *a, const cumo_array *b)
 {
     if (a->buffer == b->buffer) return a->buffer && cumo_layouts_may_overlap(a->layout, b->layout);
+    cumo_rb_require_stack();
     cumo_engine_lock();
     bool alias = cumo_arrays_alias(a, b);
     cumo_engine_unlock();

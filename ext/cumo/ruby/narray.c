@@ -155,6 +155,7 @@ compute(cumo_call *call, void *self)
 static bool
 is_computed(VALUE self)
 {
+    cumo_rb_require_stack();
     if (!cumo_rb_is_array(self) || !cumo_engine_try_lock()) return false;
     const cumo_array *array = cumo_rb_handle_of(self)->array;
     bool computed = array && array->buffer && array->buffer->storage && !array->buffer->storage->node;
