@@ -81,7 +81,7 @@ class LowPrecisionProductTest < Test::Unit::TestCase
   end
 
   test "TF32 is off unless it is asked for" do
-    assert_equal([false, true], [nil, 1].map { |value| in_child("Cumo.tf32?", CUMO_TF32: value) })
+    assert_equal([false, false, true], [nil, "false", 1].map { |value| in_child("Cumo.tf32?", CUMO_TF32: value) })
     assert_raise(TypeError) { Cumo.tf32 = 0 }
   end
 
