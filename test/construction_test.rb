@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "set"
 require_relative "test_helper"
 
 class ConstructionTest < Test::Unit::TestCase
@@ -18,6 +19,17 @@ class ConstructionTest < Test::Unit::TestCase
 
   test "a sequence of Int64 is exact beyond 2**53" do
     assert_equal([(2**53) + 1, (2**53) + 2], Cumo::Int64.new(2).seq((2**53) + 1).to_a)
+  end
+
+  data(:dtype, %i[NArray DFloat Bit RObject])
+  test "cast takes whatever has to_a" do |data|
+    rows = Object.new.tap { |table| table.define_singleton_method(:to_a) { [[1, 0], [0, 1]] } }
+    sources = [rows, Set[1, 0], Struct.new(:a, :b).new(0, 1)]
+    assert_same_as_numo { |xm| sources.map { |source| xm.const_get(data[:dtype]).cast(source).to_a } }
+  end
+
+  test "bytes that are too few for one element are refused" do
+    assert_raise(ArgumentError.new("3 bytes are too few for one DFloat")) { Cumo::DFloat.from_binary("abc") }
   end
 
   test "a literal takes the dtype of its widest element" do

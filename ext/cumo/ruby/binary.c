@@ -83,7 +83,11 @@ from_binary(int argc, VALUE *argv, VALUE klass)
     StringValue(string);
     job.shape.rank = 1;
     job.shape.extents[0] = RSTRING_LEN(string) * 8 / cumo_dtypes[job.dtype].stored_bits;
-    if (argc == 2 && !NIL_P(argv[1])) job.shape = cumo_rb_to_shape(1, &argv[1]);
+    if (argc == 2 && !NIL_P(argv[1])) {
+        job.shape = cumo_rb_to_shape(1, &argv[1]);
+    } else if (job.shape.extents[0] == 0 && RSTRING_LEN(string) > 0) {
+        rb_raise(rb_eArgError, "%ld bytes are too few for one %s", RSTRING_LEN(string), cumo_dtypes[job.dtype].name);
+    }
     return import(string, 0, &job);
 }
 

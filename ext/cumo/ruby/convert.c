@@ -52,6 +52,17 @@ cumo_rb_cast(VALUE klass, VALUE value)
     return is_ready ? job.source.array : cumo_rb_make(make_cast, &job);
 }
 
+/* `cast` alone also takes what can list itself, such as a Matrix or a Set. */
+static VALUE
+cast(VALUE klass, VALUE value)
+{
+    if (cumo_rb_is_array(value) || RB_SPECIAL_CONST_P(value)) return cumo_rb_cast(klass, value);
+    value = cumo_rb_import(value);
+    bool is_known = cumo_rb_is_list(value) || rb_obj_is_kind_of(value, cumo_rb_narray);
+    VALUE list = is_known ? Qnil : rb_check_convert_type(value, T_ARRAY, "Array", "to_a");
+    return cumo_rb_cast(klass, NIL_P(list) ? value : list);
+}
+
 static VALUE
 literal(int argc, VALUE *argv, VALUE klass)
 {
@@ -204,7 +215,7 @@ to_a(VALUE self)
 void
 cumo_rb_init_convert(void)
 {
-    rb_define_singleton_method(cumo_rb_narray, "cast", cumo_rb_cast, 1);
+    rb_define_singleton_method(cumo_rb_narray, "cast", cast, 1);
     rb_define_singleton_method(cumo_rb_narray, "[]", literal, -1);
     rb_define_private_method(rb_singleton_class(cumo_rb_narray), "of_constant", of_constant, 2);
     rb_define_method(cumo_rb_narray, "store", cumo_rb_store, 1);

@@ -15,7 +15,7 @@ module Cumo
         when NArray then holding(source.shape, source.flatten.to_a)
         when Array then Literal.new(source).then { |literal| holding(literal.shape, literal.objects) }
         when nil, Range, Enumerator then cast(bounded(source).to_a)
-        else new.fill(source)
+        else source.respond_to?(:to_a) && !source.is_a?(Hash) ? cast(source.to_a) : new.fill(source)
         end
       end
 
