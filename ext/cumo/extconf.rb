@@ -55,6 +55,9 @@ $CPPFLAGS << " -D_GNU_SOURCE"
 $DLDFLAGS << " -Wl,--version-script=$(srcdir)/build/exports.map"
 $libs << " -lpthread -ldl -lm"
 
+# A call on a small array passes through many short functions, and inlining them across files saves a fifth of its time.
+inlines_across_files = !sanitized && !ENV.key?("DEBUG") && try_link(MAIN_DOES_NOTHING, "-flto=auto")
+
 precompiled = enable_config("precompiled", false)
 if precompiled
   # Each distribution has a name of its own for libruby, whose symbols the process has anyway.
@@ -87,6 +90,11 @@ File.open("Makefile", "a") do |makefile|
   makefile.puts "cpu/isa_%.o: CFLAGS += -Wno-unused"
   makefile.puts "cpu/%.o: CFLAGS += -falign-loops=64" # A short loop across two cache lines runs slower.
   vector_sets.each { |name, flags| makefile.puts "#{name}.o: CFLAGS += #{flags}" }
+  if inlines_across_files
+    # The loops have nothing to gain, and the time in cuda/ is the driver's.
+    makefile.puts "$(filter-out cpu/isa_% cpu/avx2_% cuda/%,$(OBJS)): CFLAGS += -flto=auto"
+    makefile.puts "DLDFLAGS += $(CFLAGS) -flto=auto"
+  end
   next unless toolkit
 
   headers = source_files("cuda/device/*", "op/formulas/*")

@@ -96,8 +96,9 @@ module Faults
 
     def read(*command, pattern:) = self.class.tool(*command).scan(pattern).map { |at, name| [@base + at.hex, name] }
 
+    # The C runtime's frame_dummy comes just before the first of Cumo's functions, which may be a static one.
     def engine_bounds
-      own = @symbols.select { |_, name| name.match?(/\A(cumo_\w+|Init_cumo)\z/) }.map(&:first)
+      own = @symbols.select { |_, name| name.match?(/\A(frame_dummy|cumo_\w+|Init_cumo)\z/) }.map(&:first)
       raise "#{EXTENSION} was stripped of its symbols" if own.size < 2
 
       runtime, = @symbols.find { |address, name| address > own.last && name.include?("cuda") }
