@@ -19,6 +19,20 @@ class MarshalTest < Test::Unit::TestCase
     attr_accessor :weights
   end
 
+  # Subclasses whose constructors have parameters of their own.
+  module Labelled
+    def initialize(label, *arguments, **options)
+      @label = label
+      super(*arguments, **options)
+    end
+  end
+  SUBCLASSES = %i[DFloat Int16 SComplex HFloat BFloat Bit RObject].to_h do |name|
+    [name, const_set(:"My#{name}", Class.new(Cumo.const_get(name)).include(Labelled))]
+  end
+  MyCSR = Class.new(Cumo::Sparse::CSR).include(Labelled)
+  MyCOO = Class.new(Cumo::Sparse::COO).include(Labelled)
+  MyGenerator = Class.new(Cumo::Random::Generator).include(Labelled)
+
   def fixture(name) = File.join(__dir__, "fixtures", "#{name}.marshal")
 
   def assert_sample(loaded)
@@ -117,5 +131,29 @@ class MarshalTest < Test::Unit::TestCase
   test "an unallocated array cannot be dumped, nor a frozen one loaded" do
     assert_raise(RuntimeError) { Marshal.dump(Cumo::Int16.new(2)) }
     assert_raise(FrozenError) { Cumo::Int16[1].freeze.marshal_load([1, [1], 0, "ab"]) }
+  end
+
+  data(:dtype, SUBCLASSES.keys)
+  test "an array of a subclass loads and copies as one" do |data|
+    arrays = [[2, 3], [], [0, 2]].map { |shape| SUBCLASSES[data[:dtype]].new(:label, shape) }
+    arrays.reject(&:empty?).each { |array| array.fill(1) }
+    arrays.each do |array|
+      [Marshal.load(Marshal.dump(array)), array.dup].each do |copy|
+        assert_equal([array.class, array.shape, array.to_a], [copy.class, copy.shape, copy.to_a])
+      end
+    end
+  end
+
+  test "a subclass loads swapped bytes in the host's order" do
+    assert_equal([1, 2], MyInt16.allocate.marshal_load(Cumo::Int16[1, 2].swap_byte.marshal_dump).to_a)
+  end
+
+  test "subclasses of sparse matrices and of the generator load" do
+    { MyCSR => [0, 1], MyCOO => [0] }.each do |format, rows|
+      matrix = format.new(:label, rows, [1], [2.0], shape: [1, 2])
+      assert_equal([format, matrix], Marshal.load(Marshal.dump(matrix)).then { [_1.class, _1] })
+    end
+    generator = MyGenerator.new(:label, seed: 3)
+    assert_equal(Marshal.load(Marshal.dump(generator)).random, generator.random)
   end
 end

@@ -15,8 +15,7 @@ module Cumo
     def marshal_load(data)
       check_marshal_data(data)
       _, extents, flags, elements = data
-      load_elements(elements, extents)
-      store(ByteOrder.reverse(view)) if flags.allbits?(MARSHAL_SWAPPED) && !is_a?(RObject)
+      load_elements(elements, extents, flags.allbits?(MARSHAL_SWAPPED))
       ByteOrder.flag(self, false)
     end
 
@@ -25,11 +24,16 @@ module Cumo
     # Marshal writes a String's encoding, and this is the one that Numo gives its bytes.
     def dump_elements = to_binary.force_encoding(Encoding::US_ASCII)
 
-    def load_elements(bytes, extents)
+    def load_elements(bytes, extents, swapped)
       raise ArgumentError, "#{self.class} loads from a String, not from #{bytes.class}" unless bytes.is_a?(String)
 
-      loaded = self.class.from_binary(bytes, extents) #: self
-      initialize_copy(loaded)
+      loaded = self.class.from_binary(bytes, extents) #: untyped
+      loaded = ByteOrder.reverse(loaded) if swapped
+      return initialize_copy(loaded) if instance_of?(loaded.class)
+
+      # A subclass's from_binary gives its dtype's class, and its own initialize may take anything.
+      NArray.instance_method(:initialize).bind_call(self, extents)
+      store(loaded) unless empty?
     end
 
     def check_marshal_data(data)

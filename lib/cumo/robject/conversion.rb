@@ -37,12 +37,12 @@ module Cumo
 
     def dump_elements = objects
 
-    def load_elements(values, extents)
+    def load_elements(values, extents, _swapped)
       unless values.is_a?(Array) && values.size == extents.reduce(1, :*)
         raise ArgumentError, "the marshal data of #{self.class} needs an Array of the objects of shape #{extents}"
       end
 
-      initialize(extents)
+      start_unallocated([extents])
       write(values)
     end
 

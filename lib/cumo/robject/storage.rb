@@ -6,11 +6,7 @@ module Cumo
     include Addressing
 
     # An unallocated array of the given shape.
-    def initialize(*shape)
-      own(shape)
-      @capacity = size
-      @cells = []
-    end
+    def initialize(*shape) = start_unallocated(shape)
 
     # The object at Integer coordinates, or else a view of what the indices select.
     def [](*indices)
@@ -109,8 +105,15 @@ module Cumo
     def initialize_copy(original)
       values = original.objects if allocated?
       @owner = nil
-      initialize(original.shape)
+      start_unallocated([original.shape])
       values ? write(values) : self
+    end
+
+    # Apart from initialize, to which a subclass may give other parameters.
+    def start_unallocated(extents)
+      own(extents)
+      @capacity = size
+      @cells = []
     end
 
     def allocated? = @cells.size == @capacity

@@ -124,7 +124,8 @@ module Cumo
           raise ArgumentError, "the marshal data of #{self.class} must be [#{MARSHAL_VERSION}, shape, and three arrays]"
         end
 
-        initialize(dump[2], dump[3], dump[4], shape: dump[1])
+        # A subclass's initialize may take anything.
+        Matrix.instance_method(:initialize).bind_call(self, dump[2], dump[3], dump[4], shape: dump[1])
         self
       end
 
