@@ -175,4 +175,15 @@ class InterruptTest < Test::Unit::TestCase
       [waits.map { times_out?(&_1) }, done.to_a, a.sum]
     RUBY
   end
+
+  test "parse can be interrupted after its first word, before it has cut out the others" do
+    before = GC.stat(:total_allocated_objects)
+    text = "1 " * 100_000
+    strips = 0
+    # Ruby lets interrupts through wherever it calls a method.
+    tracer = TracePoint.new(:c_call) { |event| throw :stopped if event.method_id == :strip && (strips += 1) == 3 }
+    catch(:stopped) { tracer.enable { Cumo::NArray.parse(text) } }
+    assert_equal(3, strips)
+    assert_operator(GC.stat(:total_allocated_objects) - before, :<, 10_000)
+  end
 end

@@ -21,7 +21,12 @@ module Cumo
       "Float::NAN" => Float::NAN, "Float::INFINITY" => Float::INFINITY, "-Float::INFINITY" => -Float::INFINITY
     }.freeze
 
-    def self.pieces(text, separator) = text.split(separator).map(&:strip).reject(&:empty?)
+    # Without a block, split lets no interrupt through until it has finished.
+    def self.pieces(text, separator)
+      found = [] #: Array[String]
+      text.split(separator) { |piece| found << piece.strip }
+      found.reject(&:empty?)
+    end
 
     def self.value(word)
       NAMED.fetch(word) { number(word) || raise(ArgumentError, "#{word.inspect} is not a literal number") }
