@@ -95,6 +95,44 @@ class LimitsTest < Test::Unit::TestCase
     assert_raise_message(/nested more than 8 deep/) { nesting.call(Int32[1], depth: 9) }
   end
 
+  test "a trace that runs away is stopped part way" do
+    rounds = 0
+    chain = lambda do |sum|
+      20_000.times do
+        rounds += 1
+        sum += 1
+      end
+      sum
+    end
+    assert_raise_message(/more than 4096 operations/) { Cumo.kernel { |x| chain.call(x) }.call([1]) }
+    tiled = Cumo.tile_kernel { |x| store(x, arange(2), chain.call(load(x, arange(2)))) }
+    assert_raise_message(/more than 4096 operations/) { tiled.call(DFloat[1, 2], grid: 1) }
+    assert_operator(rounds, :<=, 2 * 4096)
+  end
+
+  test "unused and repeated operations, and a loop's discarded passes, leave a kernel within its limits" do
+    wasteful = Cumo.kernel do |x|
+      sum = 0
+      repeat(2) do
+        3000.times.reduce(x) { |unused, _| unused + x }
+        sum += x
+      end
+      Array.new(5000) { sum * 2 }.last
+    end
+    assert_equal([6], wasteful.call(DFloat[1.5]).to_a)
+  end
+
+  test "a recursion that never ends is refused, and one that ends is not" do
+    inlined = Cumo.kernel { |x| inlined.call(x) + 1 }
+    nested = Cumo.kernel { |x| nested.call([1]) + x }
+    helper = ->(x) { helper.call(x) }
+    { inlined => 256, nested => 8, Cumo.kernel { |x| helper.call(x) } => 1024 }.each do |kernel, depth|
+      assert_match(/more than #{depth} deep/, assert_raise(KernelError) { kernel.call([1]) }.message)
+    end
+    counting = Cumo.kernel { |x, left:| left.zero? ? x : counting.call(x, left: left - 1) + 1 }
+    assert_equal([201], counting.call(Int32[1], left: 200).to_a)
+  end
+
   test "a huge order of expm costs no more than its terms that are not zero" do
     assert_in_delta(Math::E, Cumo::Linalg.expm(DFloat[[1]], 2**64)[0], 1e-14)
   end

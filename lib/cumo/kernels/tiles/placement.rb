@@ -8,7 +8,7 @@ module Cumo
       # Chooses the threads of a program, and the frame in which each tile is made.
       class Placement
         MOST_REGISTERS = 256
-        SUMS = { [0, 0] => 0, [0, 1] => 1, [1, 0] => 1 }.freeze # Of strides.
+        SUMS = Ractor.make_shareable({ [0, 0] => 0, [0, 1] => 1, [1, 0] => 1 }) # Of strides.
 
         attr_reader :threads
 

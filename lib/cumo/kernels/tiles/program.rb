@@ -26,7 +26,7 @@ module Cumo
 
         def initialize(definition, arguments, constants, wide:)
           @definition = definition
-          @trace = Trace.new(TileScope, index_dtype: wide ? Int64 : Int32)
+          @trace = Trace.new(TileScope, index_dtype: wide ? Int64 : Int32, instructions: Budget::TILE_INSTRUCTIONS)
           @parameters = {}
           values = arguments.each_with_index.map { |argument, position| stand_in(argument, position) }
           @trace.run(definition.block, values, constants.except(:warps))
@@ -63,13 +63,10 @@ module Cumo
         end
 
         def check_chains
-          lengths = Hash.new(0) #: Hash[Instruction, Integer]
-          trace.body.flatten.each do |step|
-            next if (lengths[step] = 1 + (step.operands.map { |operand| lengths[operand] }.max || 0)) <= LONGEST_CHAIN
+          step = trace.body.flatten.find { |instruction| instruction.chain > LONGEST_CHAIN } or return
 
-            raise KernelError, "#{step.line}: the kernel is too large: more than #{LONGEST_CHAIN} operations each " \
-                               "need the one before. Use repeat for Ruby's loops"
-          end
+          raise KernelError, "#{step.line}: the kernel is too large: more than #{LONGEST_CHAIN} operations each " \
+                             "need the one before. Use repeat for Ruby's loops"
         end
 
         def warps(constants)

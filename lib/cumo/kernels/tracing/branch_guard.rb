@@ -9,6 +9,8 @@ module Cumo
       Frame = ::Struct.new(:code, :variables)
 
       EVENTS = %i[call return b_call b_return].freeze
+      WATCHED_FRAMES = 8 # One further out was seen before it called, and is seen again before it goes on.
+      FRAMES_OF_A_LINE = 32 # Only a recursion has more.
       BLOCK_CALLS = %w[call yield [] === then yield_self].freeze
       # Ruby's own methods that test what they are given.
       TESTERS = %w[== != === all? any? none? one? include? member? count select select! filter filter! filter_map
@@ -63,7 +65,7 @@ module Cumo
       # Cumo's frames at the top of the stack, and then those of the user's line: Ruby's own methods, and the user's.
       def split(frames)
         inner = frames.take_while { |frame| UserCode.library?(frame.path) }
-        outer = frames.drop(inner.size)
+        outer = frames.drop(inner.size).first(FRAMES_OF_A_LINE)
         [inner, outer.take_while { |frame| frame.path == outer.first.path && frame.lineno == outer.first.lineno }]
       end
 
@@ -80,6 +82,7 @@ module Cumo
       def enter(binding)
         code = Native.code_at(4) # Past itself, this method, follow and the tracer's block.
         @frames << Frame.new(@codes[code] ||= Bytecode.new(code), Variables.new(binding))
+        Budget.check_calls(@frames.size)
         inspect_frames
       end
 
@@ -101,7 +104,7 @@ module Cumo
         inspect_frames
       end
 
-      def tests_in(path) = @frames.select { |frame| frame.code.path == path }.flat_map { _1.code.branches.tests }
+      def tests_in(path) = @frames.map(&:code).uniq.select { |code| code.path == path }.flat_map { _1.branches.tests }
 
       # Ruby's own methods may pass a condition on, or an answer that they took from it.
       def tests_result?(test, value, line, names)
@@ -111,7 +114,7 @@ module Cumo
       end
 
       def inspect_frames
-        @frames.each do |frame|
+        @frames.last(WATCHED_FRAMES).each do |frame|
           guilty = frame.code.branches.tests.find { |test| tests_variable?(test, frame.variables) }
           guilty ||= frame.code.branches.boolean_comparison if @has_conditions
           refuse(frame.code.path, guilty.line) if guilty

@@ -25,6 +25,9 @@ module Cumo
 
       attr_reader :op, :type, :operands, :detail, :body, :line
 
+      # How many instructions, itself included, each need the one before.
+      attr_reader :chain
+
       def initialize(op, type, operands, detail, body:, line:)
         @op = op
         @type = type
@@ -32,6 +35,7 @@ module Cumo
         @detail = detail
         @body = body
         @line = line
+        @chain = 1 + (operands.map(&:chain).max || 0)
       end
 
       def dtype = type.dtype

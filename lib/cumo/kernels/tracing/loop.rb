@@ -8,7 +8,7 @@ module Cumo
     # the block again until they stop widening.
     class Loop
       DEEPEST = 8 # Each level may trace those inside it twice.
-      WIDE = [UInt32, Int64, UInt64].map { |dtype| Type.new(dtype) }.freeze
+      WIDE = Ractor.make_shareable([UInt32, Int64, UInt64].map { |dtype| Type.new(dtype) })
 
       # `owner` is the self of the methods that the block may call.
       def initialize(trace, block, owner = nil)
@@ -27,7 +27,7 @@ module Cumo
         from, limit, step = bounds([from, limit, step].map { |bound| @trace.operand(bound) })
         count = count_of(from, limit, step)
         @code.assigned.each { |name| carry(name) if carriable?(@before[name]) }
-        nil until stable_pass?(from, step)
+        settle(from, step)
         close(count)
         nil
       end
@@ -71,6 +71,11 @@ module Cumo
 
         count = compute(:ADD, compute(:DIV, compute(:SUB, span, 1), step), 1)
         @trace.choose(compute(:AND, compute(:GT, span, 0), compute(:GT, step, 0)), count, @trace.operand(0))
+      end
+
+      def settle(from, step)
+        spent = @trace.budget.spent
+        @trace.budget.spent = spent until stable_pass?(from, step)
       end
 
       def stable_pass?(from, step)

@@ -3,6 +3,7 @@
 require_relative "../../user_code"
 require_relative "arithmetic"
 require_relative "branch_guard"
+require_relative "budget"
 require_relative "bytecode"
 require_relative "instruction"
 require_relative "listing"
@@ -23,22 +24,24 @@ module Cumo
       PLAIN_CALLS = %w[! == != nil? times each each_with_index map sum reduce inject zip upto step first last to_f
                        bit_length].freeze
 
-      attr_reader :body, :results, :index_dtype, :loops
+      attr_reader :body, :results, :index_dtype, :loops, :budget
 
-      def initialize(scope_class, index_dtype: Int64)
+      def initialize(scope_class, index_dtype: Int64, instructions: Budget::INSTRUCTIONS)
         @scope_class = scope_class
         @index_dtype = index_dtype
         @open = [@body = Body.new]
         @loops = []
         @results = []
         @guard = BranchGuard.new
+        @budget = Budget.new(instructions)
       end
 
       def argument(type, position = @body.instructions.size) = value_of(append(:argument, type, [], position))
 
       # Returns what the block does.
       def run(block, arguments, constants = {})
-        @guard.watch(block, alone: self_contained?(block, constants)) { inline(block, arguments, constants) }
+        alone = self_contained?(block, constants)
+        Budget.tracing { @guard.watch(block, alone:) { inline(block, arguments, constants) } }
       rescue TypeError => e
         raise unless e.message.include?("Cumo::Kernels::")
 
@@ -48,7 +51,8 @@ module Cumo
 
       # The same for a block that another kernel calls.
       def inline(block, arguments, constants)
-        @scope_class.new(self, block.binding.receiver).instance_exec(*arguments, **constants, &block)
+        scope = @scope_class.new(self, block.binding.receiver)
+        @budget.inlining { scope.instance_exec(*arguments, **constants, &block) }
       end
 
       def finish(results)
@@ -80,6 +84,7 @@ module Cumo
 
       def append(op, type, operands = [], detail = nil)
         instruction = Instruction.new(op, type, operands, detail, body: @open.last, line: UserCode.line)
+        @budget.spend(instruction)
         @open.last.instructions << instruction
         instruction
       end
