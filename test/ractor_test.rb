@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
+require "tmpdir"
 require_relative "test_helper"
+require_relative "support/first_uses"
 
 # Runs in one configuration.
 class RactorTest < Test::Unit::TestCase
@@ -68,6 +70,30 @@ class RactorTest < Test::Unit::TestCase
         a = Cumo::DFloat[[1, 0], [0, 2]]
         [Cumo::Linalg.solve(a, Cumo::DFloat[1, 1]).to_a, Cumo::Linalg.svdvals(a).to_a]
       end)
+    RUBY
+  end
+
+  data(:feature, FirstUses::BY_FEATURE.keys)
+  test "a library's require loads all that it needs there" do |data|
+    Dir.mktmpdir do |folder|
+      assert_equal(true, in_child(<<~RUBY, **PLAIN_CPU))
+        #{PRELUDE}
+        require "#{data[:feature]}"
+        result_of(Ractor.new("#{folder}/a") { |path| #{FirstUses::BY_FEATURE[data[:feature]]} })
+      RUBY
+    end
+  end
+
+  test "once the libraries are required, each of their constants is loaded and shareable" do
+    assert_equal([], in_child(<<~RUBY, **PLAIN_CPU))
+      #{[*FirstUses::BY_FEATURE.keys, "cumo/cuda"]}.each { require _1 }
+      source = Dir["#{Child::ROOT}/lib/**/*.rb"].map { File.read(_1, encoding: "UTF-8") }.join
+      names = source.scan(/(?:^ *|autoload :)([A-Z]\\w*)(?: =|,) /).flatten.uniq
+      ObjectSpace.each_object(Module).select { _1.name&.start_with?("Cumo") }.product(names).filter_map do |owner, name|
+        next unless owner.const_defined?(name, false)
+
+        "\#{owner}::\#{name}" if owner.autoload?(name, false) || !Ractor.shareable?(owner.const_get(name))
+      end
     RUBY
   end
 end

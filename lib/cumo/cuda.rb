@@ -1,12 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "cuda/compile_error"
-require_relative "cuda/compiler"
-require_relative "cuda/device"
-require_relative "cuda/driver"
-require_relative "cuda/kernels"
-require_relative "cuda/libraries"
-require_relative "cuda/link_state"
-require_relative "cuda/module"
-require_relative "cuda/nvrtc_program"
-require_relative "cuda/wait_warning"
+# Loads the kernels that are written in CUDA C now, where `require "cumo"` waits for the first use.
+require_relative "../cumo"
+require_relative "cuda/elementwise_kernel"
+require_relative "cuda/function"
+require_relative "cuda/raw_kernel"
+require_relative "cuda/reduction_kernel"
+require_relative "cuda/scalar"

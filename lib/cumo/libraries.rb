@@ -12,6 +12,6 @@ module Cumo
   def self.const_missing(name)
     file = ON_DEMAND[name] or return super
     autoload(name, "#{__dir__}/#{file}") # Unlike require, it keeps other threads from a half-loaded library.
-    const_defined?(name, false) ? const_get(name) : super
+    const_defined?(name, false) ? SignalHandler.load { const_get(name) } : super
   end
 end

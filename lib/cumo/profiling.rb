@@ -1,16 +1,6 @@
 # frozen_string_literal: true
 
-# The ways into the profiler, which loads on first use.
-module Cumo
-  autoload :Profile, "#{__dir__}/profile"
+# Loads the profiler now, where `require "cumo"` waits for the first use.
+require_relative "../cumo"
 
-  # Runs the block and returns a Profile of what Cumo did meanwhile, in any thread.
-  # Results that the block leaves pending are computed as a part of it.
-  def self.profile
-    raise ArgumentError, "Cumo.profile needs a block" unless block_given?
-
-    Profile.send(:record) { yield.tap { Recorder.finish_pending } }
-  end
-
-  Profile.send(:record_until_exit) unless /\A(off|no|0|)\z/i.match?(ENV.fetch("CUMO_PROFILE", "").b)
-end
+Cumo.const_get(:Profile) # Its parts reopen the class, which would start the autoload inside a require.

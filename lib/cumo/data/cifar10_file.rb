@@ -7,8 +7,8 @@ module Cumo
   module Data
     # CIFAR-10's binary format: records of a label, and then a red, a green and a blue plane. It has no header.
     module Cifar10File
-      IMAGE = Field.new(UInt8, [3, 32, 32])
-      LABEL = Field.new(UInt8, [])
+      IMAGE = Ractor.make_shareable(Field.new(UInt8, [3, 32, 32]))
+      LABEL = Ractor.make_shareable(Field.new(UInt8, []))
       RECORD_BYTES = LABEL.bytes + IMAGE.bytes
       CLASSES = 10
       CHECKED_RECORDS = 16

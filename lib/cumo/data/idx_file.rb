@@ -19,7 +19,7 @@ module Cumo
           StoredRows.opening(path) do |file, name|
             gzipped = file.read(2) == GZIP_MAGIC
             file.rewind
-            next unpack(file, name) if gzipped
+            next SignalHandler.outside { unpack(file, name) } if gzipped
 
             array = header(file)
             check_length(file.size - file.pos, array)

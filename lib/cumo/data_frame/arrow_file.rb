@@ -11,7 +11,9 @@ module Cumo
       SYNONYMS = { feather: :arrow, ipc: :arrow }.freeze
       DELIMITERS = { csv: ",", tsv: "\t" }.freeze
       # By the names that old versions of red-arrow know too.
-      SETTINGS = { arrow: { format: :batch }, arrows: { format: :stream }, parquet: { chunk_size: 2**20 } }.freeze
+      SETTINGS = Ractor.make_shareable(
+        { arrow: { format: :batch }, arrows: { format: :stream }, parquet: { chunk_size: 2**20 } }
+      )
       MAGIC = "ARROW1"
 
       def initialize(path, format, options)

@@ -23,6 +23,7 @@ module Cumo
           @names = fields.keys
           @template = "a4#{fields.values.map { |bytes| { 2 => "v", 4 => "V", 8 => "Q<" }.fetch(bytes) }.join}"
           @size = 4 + fields.values.sum
+          Ractor.make_shareable(self)
         end
 
         # What is not given is 0.

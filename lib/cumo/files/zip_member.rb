@@ -90,7 +90,8 @@ module Cumo
             raise FileFormatError, "it inflates to less than the zip directory promises"
           end
 
-          bytes = @inflater.inflate(@span.read([count, @span.remaining].min))
+          packed = @span.read([count, @span.remaining].min)
+          bytes = SignalHandler.outside { @inflater.inflate(packed) }
           @unseen -= bytes.bytesize
           raise FileFormatError, "it inflates to more than its stated size, as a zip bomb does" if @unseen.negative?
 

@@ -25,7 +25,7 @@ module Cumo
         @deflater = (Zlib::Deflate.new(Zlib::DEFAULT_COMPRESSION, -Zlib::MAX_WBITS) if compress)
         @io.write(header(Zip::LOCAL, name, [0, 0]))
         yield
-        @deflater&.then { |deflater| put(deflater.finish) }
+        @deflater&.then { |deflater| put(SignalHandler.outside { deflater.finish }) }
         @io.flush.pwrite(header(Zip::LOCAL, name, [@size, @packed]), offset)
         @directory << header(Zip::CENTRAL, name, [@size, @packed, offset])
       end
@@ -33,7 +33,8 @@ module Cumo
       def write(bytes)
         @size += bytes.bytesize
         @crc = Zlib.crc32(bytes, @crc)
-        put(@deflater&.deflate(bytes) || bytes)
+        deflater = @deflater
+        put(deflater ? SignalHandler.outside { deflater.deflate(bytes) } : bytes)
       end
 
       def finish

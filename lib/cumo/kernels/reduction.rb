@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "elementwise"
 require_relative "mapping"
 
 module Cumo

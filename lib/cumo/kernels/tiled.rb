@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "definition"
+require_relative "elementwise"
 require_relative "tiles/program"
 
 module Cumo
@@ -26,7 +27,9 @@ module Cumo
       # @param configurations [Array<Hash>] constants, and perhaps +warps:+
       # @param key [Proc, nil] from the arguments to what tells problems apart; by default the arrays' shapes
       # @return [Autotuned]
-      def autotune(configurations, key: nil) = Autotuned.send(:new, method(:program), configurations, key)
+      def autotune(configurations, key: nil)
+        SignalHandler.load { Autotuned }.send(:new, method(:program), configurations, key)
+      end
 
       # The CUDA source of the kernel for such arguments. It needs no GPU.
       # @return [String]

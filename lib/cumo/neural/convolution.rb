@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "outputs"
+require_relative "windows"
+
 module Cumo
   module Neural
     # A convolution ties together images x, filters w and a result y. Each method finds one from the other two.

@@ -1,5 +1,9 @@
 # frozen_string_literal: true
 
+require_relative "composed_normalization"
+require_relative "outputs"
+require_relative "windows"
+
 module Cumo
   module Neural
     # Batch normalisation. The axes that are not reduced count the channels, each of which has its own statistics.

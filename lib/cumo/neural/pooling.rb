@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "outputs"
+require_relative "windows"
+
 module Cumo
   module Neural
     # The maximum or the mean of each window, and its gradient.

@@ -40,9 +40,10 @@ module Cumo
       # Goes to the start of that seed's stream.
       def seed=(value)
         seed = checked_seed(value)
-        @lock.synchronize do
+        SignalHandler.synchronize(@lock) do
           @seed = seed
           @position = 0
+          @moves += 1
         end
       end
 
@@ -53,7 +54,7 @@ module Cumo
       def inspect = "#<#{self.class} seed=#{seed}>"
 
       # What Marshal.dump writes: a version, the seed and the place in its stream.
-      def marshal_dump = @lock.synchronize { [MARSHAL_VERSION, @seed, @position] }
+      def marshal_dump = SignalHandler.synchronize(@lock) { [MARSHAL_VERSION, @seed, @position] }
 
       # Becomes the generator that {#marshal_dump} described.
       # @raise [ArgumentError] if +data+ is malformed
@@ -73,6 +74,7 @@ module Cumo
       def start(seed, position)
         @seed = seed
         @position = position
+        @moves = 0
         @lock = Mutex.new
         self
       end
@@ -83,13 +85,19 @@ module Cumo
       end
 
       # Lends the stream to the block, and keeps its new place once the block has succeeded.
-      def draw
-        @lock.synchronize do
-          stream = Stream.new(@seed, @position)
-          result = yield stream
-          @position = stream.position
-          result
-        end
+      def draw(&work) = SignalHandler.synchronize(@lock) { advance(work) }
+
+      # If a signal's handler moved the stream meanwhile, the block runs again, so that no number is given twice.
+      def advance(work)
+        moves = @moves
+        stream = Stream.new(@seed, @position)
+        result = work.call(stream)
+        position = stream.position
+        return advance(work) if @moves != moves
+
+        @position = position
+        @moves += 1
+        result
       end
     end
   end

@@ -6,8 +6,10 @@ module Cumo
       # A dtype as CUDA C sees it.
       class Type
         REALS = [Float, Integer, Rational].freeze
-        NUMBERS = { "b" => [TrueClass, FalseClass, Integer], "i" => [Integer], "u" => [Integer], "f" => REALS,
-                    "g" => REALS, "c" => [Complex, *REALS] }.freeze
+        NUMBERS = Ractor.make_shareable(
+          { "b" => [TrueClass, FalseClass, Integer], "i" => [Integer], "u" => [Integer], "f" => REALS,
+            "g" => REALS, "c" => [Complex, *REALS] }
+        )
 
         # +kind+ is the letter that custom_signature.cuh gives it. +element+ is its C type in memory.
         attr_reader :dtype, :numpy_name, :kind, :element, :bytes
@@ -28,6 +30,7 @@ module Cumo
           @kind = kind
           @element = element
           @bytes = dtype.const_get(:CONTIGUOUS_STRIDE)
+          Ractor.make_shareable(self)
         end
 
         def name = dtype.to_s.delete_prefix("Cumo::")

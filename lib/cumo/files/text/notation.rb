@@ -15,7 +15,7 @@ module Cumo
         NAMES = { "." => "point", "," => "comma" }.freeze
         INTEGER = /\A[-+]?\d+\z/
         PLAIN = OTHER_MARK.to_h { |mark, _| [mark, /\A[-+]?\d+(?:[#{mark}]\d+)?(?:[eE][-+]?\d\d?)?\z/] }.freeze
-        THOUSANDS = [*OTHER_MARK.keys, " ", *Cell::SPACERS.chars].freeze
+        THOUSANDS = Ractor.make_shareable([*OTHER_MARK.keys, " ", *Cell::SPACERS.chars])
 
         def self.check_decimal(mark)
           raise ArgumentError, "decimal: must be \".\" or \",\", not #{mark.inspect}" unless OTHER_MARK.key?(mark)
