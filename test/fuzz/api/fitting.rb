@@ -30,8 +30,7 @@ module Fuzz
       /\Amode\z/ => list('0 ; 1 ; 2 ; "r" ; "economic"'),
       /combine/ => list(":+ ; ->(a, b) { a * b }"), /identity/ => %w[<SMALL>],
       /string|binary|text|source\z|bytes/ => list('"\1" * 72 ; "1 2\n3 4" ; "%g"'),
-      /transforms/ => list("[Cumo::Data.crop(<SMALL>, padding: 2), Cumo::Data.flip] ; [Cumo::Data.cutout(<EXTREME>)]"),
-      /marshal_load|data|state/ => list("spoiled(itself_again.marshal_dump, <SMALL>, <HOSTILE>)")
+      /transforms/ => list("[Cumo::Data.crop(<SMALL>, padding: 2), Cumo::Data.flip] ; [Cumo::Data.cutout(<EXTREME>)]")
     }.freeze
 
     FLOATS = %w[SFloat DFloat DFloat].freeze
@@ -54,6 +53,7 @@ module Fuzz
       /DataFrame/ => { takes: %i[a z], a: ["[:sum, :b]", ":z", "<COLUMN>"],
                        others: %w[<COLUMN> <COLUMN> <FRAME> 1 :a] },
       /Loader\.new/ => { counts: [1, 2], others: ARRAYS }, /from_(dlpack|memory_view)|save/ => { others: ARRAYS },
+      /marshal_load/ => { others: ["spoiled(itself_again.marshal_dump, <SMALL>, <HOSTILE>)"] },
       /reshape/ => { counts: [1, 2], reshape: %w[true 3 1], reshape!: %w[true 3 1] },
       /\.(\w*sum|prod|min|max|arg|mean|var|stddev|rms|ptp|cum|sort|count|reverse|all\?|any\?)/ =>
         { counts: [0, 0, 1, 2], others: %w[0 -1 1] }

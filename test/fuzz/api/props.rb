@@ -32,15 +32,17 @@ module Fuzz
 
     def spoiled(list, place, value) = list.dup.tap { _1[place] = value }
 
-    def sly(value, object = Object.new)
+    # A class of its own, since a Numeric cannot have singleton methods.
+    def sly(value, kind = Object)
       scene = self
-      CONVERSIONS.each { |name| object.define_singleton_method(name) { scene.meddle && value } }
-      object.define_singleton_method(:coerce) { |other| scene.meddle && [other, value] }
-      object.define_singleton_method(:each) { |&block| [value, value].each { block.call(scene.meddle && _1) } }
-      object
+      Class.new(kind) do
+        CONVERSIONS.each { |name| define_method(name) { scene.meddle && value } }
+        define_method(:coerce) { |other| scene.meddle && [other, value] }
+        define_method(:each) { |&block| [value, value].each { block.call(scene.meddle && _1) } }
+      end.new
     end
 
-    def sly_number(value) = sly(value, Class.new(Numeric) { def <=>(_other) = -1 }.new)
+    def sly_number(value) = sly(value, Class.new(Numeric) { def <=>(_other) = -1 })
 
     def sly_list = Enumerator.new { |list| list << 0 << (meddle && 1) }
   end
