@@ -11,6 +11,7 @@ module Fuzz
     include Arguments
 
     BLOCKS = ["{ |x| x }", "{ |x| x }", "{ 1 }", "{ |x, y| x * y }", "{ nil }", "{ |x| [x, x] }", "{ give_up }"].freeze
+    DRAWS = 200
 
     def initialize(seed, number, path)
       super
@@ -20,16 +21,29 @@ module Fuzz
 
     def refusals = [Scene::Refused]
 
+    # Hostile operands may raise before the call, so a case goes on until one of its calls enters its method.
+    def accepted?
+      DRAWS.times do
+        accepted = super
+        return accepted if entered?
+      end
+      raise WrongAnswer, "none of #{DRAWS} calls entered the #{@scope} method #{@name} of #{@owner}"
+    end
+
     def input
+      @dtype = @shape = nil
       call = [receiver, @name.inspect, *arguments].join(", ")
       "#{"stress; " if one_in?(16)}attempt(@receiver = #{call}) #{block}\n"
     end
 
-    def check(code) = Scene.new(code).play(folder)
+    def check(code) = (@scene = Scene.new(code)).play(folder)
 
     def folder = FileUtils.mkdir_p("#{path}.files").first
 
     private
+
+    # Another class's method of the same name does not count.
+    def entered? = @scene.entered&.owner == PublicMethods.holder(@owner, @scope).instance_method(@name).owner
 
     def receiver = @scope == :class ? @owner.name : instance_of(@owner)
 

@@ -28,6 +28,8 @@ module Fuzz
       # The numeric dtypes share their code, so they share their turns.
       def family(owner) = owner.name.sub(/\ACumo::(U?Int\d+|[HBSD](Float|Complex)|NArray)/, "numeric")
 
+      def holder(owner, scope) = scope == :class ? owner.singleton_class : owner
+
       # As Method#parameters gives them, but a parameter without a name has the method's.
       def parameters(owner, scope, name)
         list = implementation(owner, scope, name).parameters
@@ -40,7 +42,7 @@ module Fuzz
       def implementation(owner, scope, name)
         return owner.instance_method(:initialize) if name == :new && owner.method(:new).owner == Class
 
-        method = (scope == :class ? owner.singleton_class : owner).instance_method(name)
+        method = holder(owner, scope).instance_method(name)
         method.source_location.to_s.include?("placement.rb") ? method.super_method : method
       end
 

@@ -21,6 +21,9 @@ module Fuzz
     MISCHIEF = %i[free shrink grow flatten freeze collect give_up].freeze
     LARGEST_READ = 100_000
 
+    # The Method that the last play ran, or nil if its operands raised first or it could not take so many.
+    attr_reader :entered
+
     # +code+ is attempt(@receiver = ..., name, arguments...), perhaps after +stress+.
     def initialize(code)
       @mischief = MISCHIEF[Zlib.crc32(code) % MISCHIEF.size]
@@ -31,6 +34,7 @@ module Fuzz
     def play(folder)
       @operands = []
       @meddled = @returned = false
+      @entered = nil
       Dir.chdir(folder) { quietly(&@script) }
     rescue Fuzzer::WrongAnswer
       raise
@@ -48,7 +52,7 @@ module Fuzz
     def attempt(receiver, name, *arguments, **keywords, &block)
       @operands = within([receiver, arguments, keywords.values])
       before = contents
-      call = -> { receiver.public_send(name, *arguments, **keywords, &block) }
+      call = -> { enter(receiver.public_method(name), arguments, keywords, &block) }
       read(@stress ? @stress.around(&call) : call.call)
     rescue *ORDINARY => e
       changed = !@meddled && !@returned && contents != before
@@ -71,6 +75,15 @@ module Fuzz
     end
 
     private
+
+    def enter(method, arguments, keywords, &)
+      @entered = method
+      method.call(*arguments, **keywords, &)
+    rescue ArgumentError => e
+      given = [arguments.size, arguments.size + keywords.size.clamp(0, 1)].join("|")
+      @entered = nil if e.message.b.match?(/\A(wrong number of arguments \(given (#{given}),|missing keyword)/)
+      raise
+    end
 
     def change(array, mischief)
       return change_list(array, mischief) if array.is_a?(Array)
