@@ -27,6 +27,21 @@ class ManualTest < Test::Unit::TestCase
     end
   end
 
+  Manual::SOURCES.each do |source|
+    script = Manual.comment_script(source) or next
+
+    test "the examples in the comments of #{source}" do
+      needs_gpu if source.start_with?("lib/cumo/cuda/")
+      assert_runs(script)
+    end
+  end
+
+  test "every @example is run" do
+    tags = Manual::SOURCES.sum { |source| File.binread("#{Manual::ROOT}/#{source}").scan("@example").size }
+    assert_compare(0, "<", tags)
+    assert_equal(tags, Manual::SOURCES.filter_map { Manual.comment_script(_1) }.join("\n").scan(/^eval/).size)
+  end
+
   test "an example that says something untrue fails" do
     _, errors, = run_ruby(Manual::CHECK + Manual.checked("1 + 1 # => 3"))
     assert_include(errors, "the manual says 3, but Cumo gives 2")
