@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Prints how much more CPU time and peak host memory each kind of job takes at ten times the size. Fails at 30 times,
+# Prints how much more user CPU time and peak host memory each kind of job takes at ten times the size. Fails at 30,
 # where a linear job takes 10 and a quadratic one 100.
 #   ruby bench/growth.rb                   on the GPU, if there is one
 #   CUMO_BACKEND=cpu ruby bench/growth.rb
@@ -13,7 +13,7 @@ require_relative "../test/support/growing_jobs"
 module Growth
   LIMIT = 30
   LEAST_SECONDS = 0.04
-  # Less than this is the heap's noise.
+  # Less than this is the heap's noise, and counts as this much.
   LEAST_MEGABYTES = 4.0
   # Ends a job that grows so fast that it would not finish.
   CPU_SECONDS = 60
@@ -21,7 +21,8 @@ module Growth
 
   module_function
 
-  def cpu_time = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)
+  # Without the system's time, which goes on page faults. A fault costs more as a virtual machine fills up.
+  def cpu_time = Process.times.utime
 
   def megabytes(field) = Integer(File.read("/proc/self/status")[/#{field}:\s*(\d+) kB/, 1]) / 1024.0
 
