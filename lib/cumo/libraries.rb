@@ -11,7 +11,8 @@ module Cumo
   # Loads a library, such as Linalg or DataFrame, when it is first named.
   def self.const_missing(name)
     file = ON_DEMAND[name] or return super
-    autoload(name, "#{__dir__}/#{file}") # Unlike require, it keeps other threads from a half-loaded library.
+    # Unlike require, autoload keeps other threads from a half-loaded library.
+    SignalHandler.load { autoload(name, "#{__dir__}/#{file}") }
     const_defined?(name, false) ? SignalHandler.load { const_get(name) } : super
   end
 end
