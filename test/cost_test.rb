@@ -40,6 +40,19 @@ class CostTest < Test::Unit::TestCase
     assert_stats({ bytes_to_host: 0, allocations: gpu? ? 1 : 0 }) { @a.sum }
   end
 
+  test "a collection as a call begins does not make it run twice" do
+    a = Cumo::DFloat.new(2000, 2000).seq.evaluate
+    calm, stressed = [false, true].map do |stress|
+      stats_during do
+        GC.stress = stress
+        a.cumsum(axis: 1)
+      ensure
+        GC.stress = false
+      end
+    end
+    assert_equal(calm[:launches], stressed[:launches])
+  end
+
   test "a mask is written once and counted by the word" do
     selected = @a.gt(0).count_true.fdiv(SIZE)
     assert_equal([4, waits(1), (4.375 + (24 * selected)).round], cost { @a[@a.gt(0)].dup })

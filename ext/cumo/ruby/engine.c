@@ -234,11 +234,23 @@ warn_of_wait(void)
     rb_funcall(reporter, rb_intern("report"), 1, cumo_setting.warn_once ? Qtrue : Qfalse);
 }
 
+/* A collection leaves chores, such as finalizers, which would pass for an interrupt and start a long call again. */
+static void
+run_chores_of_collection(void)
+{
+    static atomic_size_t seen;
+    size_t collections = rb_gc_count();
+    if (collections == atomic_load_explicit(&seen, memory_order_relaxed)) return;
+    atomic_store_explicit(&seen, collections, memory_order_relaxed);
+    rb_thread_check_ints();
+}
+
 void
 cumo_rb_run(cumo_rb_body body, void *arguments)
 {
     cumo_call call;
     cumo_rb_require_stack();
+    run_chores_of_collection();
     if (cumo_memory_collection_is_overdue()) collect_as_due();
     bool succeeded = attempt(&call, body, arguments, true);
     if (call.error.kind == CUMO_ERROR_COLLECTION_DUE) {
