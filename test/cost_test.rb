@@ -45,7 +45,7 @@ class CostTest < Test::Unit::TestCase
     calm, stressed = [false, true].map do |stress|
       stats_during do
         GC.stress = stress
-        a.cumsum(axis: 1)
+        a.sum(axis: 0)
       ensure
         GC.stress = false
       end
