@@ -10,6 +10,8 @@ module Fuzz
     BATCH = 20
     # Ruby's own caches fill in the first rounds.
     ROUNDS = 8
+    # Numo 0.9.2.1 never frees the shape of an empty array, whoever made it.
+    EMPTY_TO_NUMO = /[\[,]0[,\]].*:to_numo\b/
     HEAP = Fiddle::Function.new(Fiddle::Handle::DEFAULT["__sanitizer_get_current_allocated_bytes"], [], Fiddle::TYPE_SIZE_T)
 
     def initialize(seed, number, path)
@@ -23,7 +25,7 @@ module Fuzz
     def check(code)
       raise WrongAnswer, "a planted leak went unnoticed" if @is_first && !leaks? { Fiddle.malloc(16) }
 
-      scenes = code.lines.to_h { |line| [line, Scene.new(line)] }
+      scenes = code.lines.grep_v(EMPTY_TO_NUMO).to_h { |line| [line, Scene.new(line)] }
       culprit, = scenes.find { |_, scene| leaks? { play(scene) } } if leaks? { scenes.each_value { play(_1) } }
       raise WrongAnswer, "memory leaks in #{culprit}" if culprit
     end
