@@ -25,9 +25,13 @@ class ApiFuzzTest < Test::Unit::TestCase
     assert_compare(Fuzz::PublicMethods::GROUPS.size, "<=", Integer(cases))
   end
 
-  test "a seed always gives the same calls" do
-    first, again = Array.new(2) { Array.new(300) { |number| Fuzz::Api.new(1, number, nil).input } }
+  test "one round of cases reaches into each library, and a seed always gives the same calls" do
+    numbers = 0...Fuzz::PublicMethods::GROUPS.size
+    first, again = Array.new(2) { numbers.map { |number| Fuzz::Api.new(1, number, nil).input } }
     assert_equal(first, again)
+    %i[[]= reshape! conv svd from_triplets binomial minimize group_by samples_in to_dlpack tile_kernel].each do |name|
+      assert_compare(0, "<", first.grep(/, #{Regexp.escape(name.inspect)}[,)]/).size, name.to_s)
+    end
   end
 
   data("an operand raises" => "attempt(Cumo::DFloat[1], :fill, 1 / 0)",
