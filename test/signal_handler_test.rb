@@ -20,6 +20,11 @@ class SignalHandlerTest < Test::Unit::TestCase
 
   def on_cpu(code) = in_child(PRELUDE + code, **PLAIN_CPU)
 
+  def undisturbed_draws(count)
+    generator = Cumo::Random::Generator.new(seed: 1)
+    Array.new(count) { generator.random }
+  end
+
   data(:feature, FirstUses::BY_FEATURE.keys)
   test "a handler may be the first to use a library" do |data|
     Dir.mktmpdir do |folder|
@@ -33,8 +38,7 @@ class SignalHandlerTest < Test::Unit::TestCase
   end
 
   test "a handler draws from a generator, dumps it and seeds it" do
-    generator = Cumo::Random::Generator.new(seed: 1)
-    first, second = Array.new(2) { generator.random }
+    first, second = undisturbed_draws(2)
     assert_equal([first, second, first], on_cpu(<<~RUBY))
       generator = Cumo::Random::Generator.new(seed: 1)
       in_handler do
@@ -44,8 +48,7 @@ class SignalHandlerTest < Test::Unit::TestCase
   end
 
   test "a draw that a handler's draw interrupts gives other numbers" do
-    generator = Cumo::Random::Generator.new(seed: 1)
-    assert_equal(Array.new(3) { generator.random }, on_cpu(<<~RUBY))
+    assert_equal(undisturbed_draws(3), on_cpu(<<~RUBY))
       generator = Cumo::Random::Generator.new(seed: 1)
       drawn = []
       midway = TracePoint.new(:return) do |event|
@@ -61,8 +64,7 @@ class SignalHandlerTest < Test::Unit::TestCase
   end
 
   test "a handler waits for another thread's draw" do
-    generator = Cumo::Random::Generator.new(seed: 1)
-    assert_equal(Array.new(2) { generator.random }, on_cpu(<<~RUBY))
+    assert_equal(undisturbed_draws(2), on_cpu(<<~RUBY))
       generator = Cumo::Random::Generator.new(seed: 1)
       stage = :before
       midway = TracePoint.new(:return) do |event|
