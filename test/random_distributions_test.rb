@@ -83,7 +83,11 @@ class RandomDistributionsTest < Test::Unit::TestCase
      [:binomial, { n: 99, p: 0 }, 0], [:binomial, { n: (2**64) - 1, p: 1, dtype: :uint64 }, (2**64) - 1],
      [:negative_binomial, { n: 0, p: 5e-324 }, 0], [:negative_binomial, { n: 0.5, p: 1 }, 0],
      [:poisson, { mean: 5e-324 }, 0], [:normal, { loc: 2, scale: 0 }, 2], [:cauchy, { loc: 2, scale: 0 }, 2],
-     [:lognormal, { sigma: 0 }, 1], [:uniform, { low: 3, high: 3 }, 3]].each do |name, keywords, constant|
+     [:poisson, { mean: 0 }, 0], [:exponential, { scale: 0 }, 0], [:geometric, { p: 1 }, 0], [:gamma, { k: 0 }, 0],
+     [:gamma, { k: 0, scale: 0 }, 0], [:gamma, { k: 0.5, scale: 0 }, 0], [:gamma, { k: 2, scale: 0 }, 0],
+     [:gamma, { k: 0, scale: 1e300 }, 0], [:gumbel, { loc: 2, scale: 0 }, 2], [:weibull, { k: 0 }, 0],
+     [:weibull, { k: 1e-9, scale: 0 }, 0], [:lognormal, { sigma: 0 }, 1],
+     [:uniform, { low: 3, high: 3 }, 3]].each do |name, keywords, constant|
       assert_equal([constant], @rng.send(name, shape: 500, **keywords).to_a.uniq, "#{name} #{keywords}")
     end
   end
@@ -126,9 +130,35 @@ class RandomDistributionsTest < Test::Unit::TestCase
     assert_raise(ArgumentError) { @rng.normal(shape: 1, dtype: :bit) }
   end
 
+  data(poisson: [:poisson, { mean: 120, dtype: :int8 }], binomial: [:binomial, { n: 500, p: 0.5, dtype: :uint8 }],
+       geometric: [:geometric, { p: 1e-9 }], negative_binomial: [:negative_binomial, { n: 0.01, p: 1e-11 }],
+       widest_geometric: [:geometric, { p: 1e-19, dtype: :uint64 }],
+       widest_negative_binomial: [:negative_binomial, { n: 1, p: 1e-19, dtype: :uint64 }],
+       widest_poisson: [:poisson, { mean: (2.0**64) - 4096, dtype: :uint64 }])
+  test "a single count that does not fit raises, and leaves the stream where it was" do |(name, keywords)|
+    expected = @rng.dup.random
+    error = assert_raise(RangeError) { @rng.send(name, shape: 5000, **keywords) }
+    assert_match(/not fit in Cumo::U?Int/, error.message)
+    assert_equal(expected, @rng.random)
+  end
+
+  test "counts that could have been too large, but are not, are the usual ones" do
+    assert_equal(@rng.dup.poisson(shape: 500, mean: 70).to_a, @rng.poisson(shape: 500, mean: 70, dtype: :int8).to_a)
+    assert_equal([0], @rng.poisson(shape: 0, mean: 127, dtype: :int8).shape)
+  end
+
+  test "counts that cannot be too large are not looked at" do
+    needs_fusion
+    assert_stats({ launches: 0, syncs: 0 }) do
+      @rng.poisson(shape: 40_000, mean: 2e9)
+      @rng.poisson(shape: 40_000, mean: 12, dtype: :int8)
+      @rng.binomial(shape: 40_000, n: 255, p: 0.99, dtype: :uint8)
+      @rng.geometric(shape: 40_000, p: 1e-7)
+      @rng.negative_binomial(shape: 40_000, n: 3, p: 1e-6)
+    end
+  end
+
   test "a count never wraps" do
-    wide = @rng.dup.poisson(shape: 500, mean: 120)
-    assert_equal(wide.clip(0, 127).to_a, @rng.poisson(shape: 500, mean: 120, dtype: :int8).to_a)
     assert_raise_message(/do not fit in Cumo::Int32/) { @rng.poisson(shape: 1, mean: 1e10) }
     assert_raise(RangeError) { @rng.negative_binomial(shape: 1, n: 1, p: 5e-324, dtype: :uint64) }
     assert_raise(RangeError) { @rng.discrete(shape: 1, weight: [1] * 129, dtype: :int8) }
@@ -138,9 +168,10 @@ class RandomDistributionsTest < Test::Unit::TestCase
   test "a bad parameter is named" do
     [[:bernoulli, { p: 1.5 }], [:bernoulli, { p: NAN }], [:binomial, { p: 1, n: -1 }], [:binomial, { p: 1, n: 2.5 }],
      [:binomial, { n: 1, p: -1 }], [:negative_binomial, { n: 1, p: 0 }], [:negative_binomial, { p: 1, n: -1 }],
-     [:geometric, { p: 0 }], [:geometric, { p: 1 }], [:poisson, { mean: 0 }], [:poisson, { mean: NAN }],
-     [:exponential, { scale: 0 }], [:gamma, { k: 0 }], [:gamma, { k: Float::INFINITY }], [:gamma, { k: 1, scale: 0 }],
-     [:gumbel, { scale: 0 }], [:weibull, { k: 0 }], [:weibull, { k: 1, scale: 0 }], [:cauchy, { scale: -1 }],
+     [:geometric, { p: 0 }], [:geometric, { p: 1.5 }], [:poisson, { mean: -1 }], [:poisson, { mean: NAN }],
+     [:exponential, { scale: -1 }], [:gamma, { k: -1 }], [:gamma, { k: Float::INFINITY }],
+     [:gamma, { k: 1, scale: -1 }],
+     [:gumbel, { scale: -1 }], [:weibull, { k: -1 }], [:weibull, { k: 1, scale: -1 }], [:cauchy, { scale: -1 }],
      [:chisquare, { df: 0 }], [:f, { dfden: 1, dfnum: 0 }], [:f, { dfnum: 1, dfden: 0 }], [:standard_t, { df: 0 }],
      [:normal, { scale: -1 }], [:normal, { loc: NAN }], [:lognormal, { sigma: -1 }], [:uniform, { low: 2 }],
      *[[], [[1]], [0, 0], [-1, 2], [1, NAN], [1, Float::INFINITY]].map { [:discrete, { weight: _1 }] }]

@@ -21,7 +21,7 @@ class RandomGeneratorTest < Test::Unit::TestCase
   def rng(seed = SEED) = Generator.new(seed:)
   def rng_at(block) = Generator.allocate.tap { |generator| generator.marshal_load([1, SEED, block]) }
   def numo(array) = convert(Numo, array)
-  def fixture = File.binread(File.join(__dir__, "fixtures", "generator.marshal"))
+  def fixture(name) = File.binread(File.join(__dir__, "fixtures", "#{name}.marshal"))
 
   def leading_bits(generator, count, dtype, digits)
     numo(Cumo::UInt64.cast(generator.uniform(shape: count, dtype:) * (2.0**digits)))
@@ -77,6 +77,72 @@ class RandomGeneratorTest < Test::Unit::TestCase
     assert_equal(expected.max, draw.call(49_500).max)
   end
 
+  test "every distribution gives the same numbers however a draw is split" do
+    narrow = %i[uniform normal lognormal].product(%i[float32 float16]).map { |name, dtype| [name, { dtype: }] }
+    others = [[:gamma, { k: 3 }], [:f, { dfnum: 5, dfden: 1 }], [:standard_t, { df: 1 }],
+              [:negative_binomial, { n: 0.5, p: 0.3 }]]
+    [*CALLS, *narrow, *others].each do |name, keywords|
+      split = rng
+      parts = [1, 2, 0, 4501, [3, 1], 4502, 2].flat_map { |shape| split.send(name, shape:, **keywords).to_a.flatten }
+      whole = rng.send(name, shape: parts.size, **keywords).to_a
+      # A small part stays on the host, whose last bits may differ from a GPU's.
+      tolerance = gpu? ? { float32: 1e-5, float16: 2e-3 }.fetch(keywords[:dtype], 1e-12) : 0
+      assert_empty(whole.zip(parts).reject { |x, y| (x - y).abs <= tolerance * (x.abs + 1) }, "#{name} #{keywords}")
+    end
+  end
+
+  test "single numbers, choices and copies go on with a draw" do
+    assert_equal(rng.uniform(shape: 5).to_a, rng.then { |one| Array.new(5) { one.random } })
+    assert_equal(rng.choice(99, shape: 5).to_a, rng.then { |one| Array.new(5) { one.choice(99) } })
+    started = rng.tap { |generator| generator.normal(shape: 3) }.tap { |generator| generator.uniform(shape: 0) }
+    [started.dup, Marshal.load(Marshal.dump(started))].each do |copy|
+      assert_equal(rng.normal(shape: 6)[3..].to_a, copy.normal(shape: 3).to_a)
+    end
+  end
+
+  data(:skipped, [1, 2, 3])
+  test "a draw that starts inside a block fuses with loads, comparisons and reductions" do |data|
+    needs_fusion
+    started = rng.tap { |generator| generator.uniform(shape: data[:skipped], dtype: :float32) }
+    late = -> { started.dup.uniform(shape: [200, 201], dtype: :float32) }
+    expected = rng.uniform(shape: 40_203, dtype: :float32)[data[:skipped]...(data[:skipped] + 40_200)].reshape(200, 201)
+    uses = [-> { _1 + expected }, -> { _1 * expected[0, true] }, -> { _1 > 0.5 }, -> { _1.max(axis: 0) },
+            -> { _1.max(axis: 1) }, -> { Cumo::UInt8.cast(_1 * 200) }, -> { Cumo::DFloat.cast(_1) },
+            -> { Cumo::DFloat.cast(_1 * 2) * _1 }]
+    uses.each { |use| assert_equal(use.call(expected).to_a, use.call(late.call).to_a) }
+    assert_stats({ launches: 1, syncs: 0 }) { (late.call * 2).evaluate }
+  end
+
+  test "a draw of another kind shares no bits with the one before" do
+    generator = rng
+    rows = Array.new(2000) { [generator.normal(shape: 1)[0], generator.random, generator.normal(shape: 1)[0]] }
+    first, uniform, second = Numo::DFloat.cast(rows).transpose.split(3)
+    [first, second].product([uniform - 0.5, (uniform - 0.5).abs - 0.25]) do |normal, other|
+      [normal, (normal**2) - 1].each { assert_in_delta(0, (_1 * other).mean / other.stddev, 0.15) }
+    end
+  end
+
+  test "an unseeded generator takes a seed of its own in each forked child" do
+    results = in_child(<<~RUBY, **PLAIN_CPU)
+      require "support/forking"
+      include Forking
+      make = ->(seed = nil) { Cumo::Random::Generator.new(seed:) }
+      early = make.call.tap(&:random)
+      copy = early.dup
+      seeded = make.call(7)
+      reseeded = make.call.tap { _1.seed = 7 }
+      loaded = Marshal.load(Marshal.dump(early))
+      children = Array.new(2) do
+        in_fork { [early.dup, early, copy, make.call, seeded, reseeded, loaded, make.call(early.seed)].map(&:random) }
+      end
+      [*children, early.random, copy.random]
+    RUBY
+    one, other, parent, copy = results
+    assert_equal(7, [*one[1..3], *other[1..3], parent].uniq.size)
+    assert_equal([[rng(7).random, rng(7).random, parent]] * 2, [one[4..6], other[4..6]])
+    assert_equal([one[1], one[1], parent], [one[0], one[7], copy])
+  end
+
   test "a distribution is one launch, with no wait" do
     needs_fusion
     CALLS.except(:discrete).each do |name, keywords|
@@ -130,14 +196,20 @@ class RandomGeneratorTest < Test::Unit::TestCase
     assert_equal(1, copies.map { |copy| [copy.seed, copy.random, copy.random] }.uniq.size)
   end
 
-  test "the stored dump still loads and goes on, and Cumo still writes the same" do
-    assert_equal(fixture, Marshal.dump(rng(42).tap { |generator| generator.normal(shape: 1000) }))
+  test "the stored dump of version 1 still loads and goes on" do
     low, high = Philox.block_at(1000, 42)
-    assert_equal((((high << 32) | low) >> 11) / (2.0**53), Marshal.load(fixture).random)
+    assert_equal((((high << 32) | low) >> 11) / (2.0**53), Marshal.load(fixture("generator")).random)
+  end
+
+  test "the stored dump of version 2 goes on inside a block, and Cumo still writes the same" do
+    stored = fixture("generator_2")
+    assert_equal(stored, Marshal.dump(rng(42).tap { |generator| generator.normal(shape: 1001) }))
+    assert_equal(rng(42).normal(shape: 1004)[1001..].to_a, Marshal.load(stored).normal(shape: 3).to_a)
   end
 
   test "malformed marshal data is refused" do
-    [nil, [], [2, 0, 0], [1, 2**64, 0], [1, 0, -1], [1, 0, 0.5], [1, 0, 0, 0]].each do |data|
+    [nil, [], [2, 0, 0], [1, 2**64, 0], [1, 0, -1], [1, 0, 0.5], [1, 0, 0, 0], [3, 0, 0, 0, nil],
+     [2, 0, 0, -1, nil], [2, 0, 0, 0, :exit], [2, 0, 0, nil, nil]].each do |data|
       assert_raise(ArgumentError) { Generator.allocate.marshal_load(data) }
     end
   end

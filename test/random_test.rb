@@ -43,6 +43,66 @@ class RandomTest < Test::Unit::TestCase
     end
   end
 
+  PARTS = [1, 2, 0, 1, 5, 40_000, 2, 40_002, 40_001, 2049, 7].freeze
+
+  def assert_splits(dtype, method, *bounds)
+    whole = seeded { dtype.new(PARTS.sum).send(method, *bounds) }
+    parts = seeded { PARTS.map { |size| dtype.new(size).send(method, *bounds) } }
+    PARTS.each_with_index do |size, i|
+      # A small part stays on the host, whose normal deviates may differ from a GPU's in the last bits.
+      next if size.zero? || (gpu? && method == :rand_norm && size < 40_000)
+
+      first = PARTS.take(i).sum
+      assert_true(whole[first...(first + size)].to_a == parts[i].to_a, "#{method} from #{first}")
+    end
+  end
+
+  data(:dtype, [*INTEGERS, *INEXACT, :HFloat, :BFloat, :RObject])
+  test "the numbers do not depend on how a draw is split" do |data|
+    dtype = Cumo.const_get(data[:dtype])
+    assert_splits(dtype, :rand, 3, 100)
+    assert_splits(dtype, :rand_norm, 1, 2) if dtype.method_defined?(:rand_norm)
+  end
+
+  data(:dtype, %i[HFloat SFloat DFloat SComplex Int16])
+  test "an array filled view by view has the numbers of one draw" do |data|
+    dtype = Cumo.const_get(data[:dtype])
+    expected = seeded { dtype.new(5, 9001).rand(50) }
+    by_rows = dtype.zeros(5, 9001)
+    by_columns = dtype.zeros(9001, 5)
+    seeded { 5.times { |row| by_rows[row, true].rand(50) } }
+    seeded { 5.times { |column| by_columns[true, column].rand(50) } }
+    assert_true(expected == by_rows)
+    assert_true(expected == by_columns.transpose)
+  end
+
+  test "a draw of another kind starts at a fresh block, and one that is refused or empty takes nothing" do
+    words = blocks(5).map(&:first).map { |word| (word >> 8) / (2.0**24) }
+    [[Cumo::SFloat, :rand_norm], [Cumo::DFloat, :rand]].each do |dtype, method|
+      assert_equal(words[3], seeded { dtype.new(3).send(method) && Cumo::SFloat.new(1).rand[0] })
+    end
+    second = seeded do
+      Cumo::SFloat.new(1).rand
+      assert_raise(RuntimeError) { Cumo::SFloat.zeros(3).freeze.rand }
+      Cumo::DFloat.new(0).rand_norm
+      Cumo::SFloat.new(1).rand[0]
+    end
+    assert_equal(seeded { Cumo::SFloat.new(2).rand[1] }, second)
+  end
+
+  test "forked children draw different numbers only if srand took its seed from the system" do
+    counts = in_child(<<~RUBY, **PLAIN_CPU)
+      require "support/forking"
+      include Forking
+      draw = -> { Cumo::DFloat.new(1).rand[0] }
+      [-> {}, -> { Cumo::NArray.srand }, -> { Cumo::NArray.srand(1) }].map do |seeding|
+        seeding.call
+        [in_fork(&draw), in_fork(&draw), draw.call].uniq.size
+      end
+    RUBY
+    assert_equal([1, 3, 1], counts)
+  end
+
   test "one seed gives the same bits on every back end" do
     draws = <<~RUBY
       require "digest"

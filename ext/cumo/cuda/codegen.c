@@ -69,21 +69,26 @@ write_constants(const writer *w)
                 SAY(w, "    if (pattern == %d && axis == %d) return %d;\n", pattern, axis, tables++);
         }
     }
-    SAY(w, "    return -1;\n}\n");
+    SAY(w, "    return -1;\n}\n__device__ constexpr int phase_of(int access)\n{\n");
+    for (int access = 0; access < f->access_count; access++) {
+        if (f->phases[access]) SAY(w, "    if (access == %d) return %d;\n", access, f->phases[access]);
+    }
+    SAY(w, "    return 0;\n}\n");
     SAY(w, "constexpr int RANK = %d, KEPT_RANK = %d, VECTOR_AXIS = %d, DENSE_PATTERNS = %d;\n", f->rank, f->kept_rank,
         f->vector_axis, f->dense);
     SAY(w, "constexpr int ROW_AXIS = %d, COLUMN_AXIS = %d, TILE_ROWS = %d, TILE_COLUMNS = %d;\n", f->row_axis,
         f->column_axis, f->tile_rows, f->tile_columns);
     SAY(w, "constexpr int PATTERNS = %d, ACCESSES = %d, TABLES = %d, SCALAR_WORDS = %d;\n", f->pattern_count,
         f->access_count, tables, scalar_word(f, f->scalar_count));
-    SAY(w, "constexpr int WIDTH = %d, UNROLL = %d, RUN = %d;\n", f->width, f->unroll, f->run);
+    SAY(w, "constexpr int WIDTH = %d, UNROLL = %d, RUN = %d, HEAD = %d;\n", f->width, f->unroll, f->run, f->head);
     SAY(w, "constexpr bool BY_COLUMNS = %d, STRADDLES = %d;\n\n", f->strategy == CUMO_BY_COLUMNS, f->straddles);
 }
 
 static void
 write_access_list(const writer *w, const char *name, const cumo_code *code, bool stores)
 {
-    static const char *const moves[] = {"EACH", "VECTOR", "SHIFTED", "REVERSED", "UNIFORM", "TILED", "PACKED"};
+    static const char *const moves[] = {"EACH",    "VECTOR", "SHIFTED", "REVERSED",
+                                        "UNIFORM", "TILED",  "PACKED",  "PASSED"};
     SAY(w, "#define %s(X)", name);
     EACH_INSTRUCTION (code, i) {
         if (stores ? i->op != CUMO_OP_STORE : i->op != CUMO_OP_LOAD && i->op != CUMO_OP_POSITION) continue;

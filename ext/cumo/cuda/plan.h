@@ -24,9 +24,11 @@ typedef struct {
     uint8_t pattern_count, access_count, scalar_count;
     uint8_t identities[CUMO_MAX_ACCUMULATORS];
     uint8_t yield_count;
-    uint8_t unused[7];
+    uint8_t head; /* Elementwise: how many points come before the first vector. */
+    uint8_t unused[6];
     uint8_t patterns[CUMO_MAX_ACCESSES];
     uint8_t moves[CUMO_MAX_ACCESSES];
+    uint8_t phases[CUMO_MAX_ACCESSES]; /* How far past a multiple of the width a vector of a draw's positions starts. */
     uint8_t scalar_dtypes[CUMO_MAX_SCALARS];
 } cumo_kernel_form;
 

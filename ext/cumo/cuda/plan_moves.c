@@ -15,13 +15,26 @@ is_dense(const cumo_planner *p, int access)
     return p->form->dense >> p->program->accesses[access].pattern & 1;
 }
 
-/* Whether every vector starts at a multiple of its own size. */
+/* Whether the access gives the positions of random numbers of which several come from one block of bits. */
+static bool
+is_drawn(const cumo_planner *p, int access)
+{
+    const cumo_code *map = &p->program->map;
+    for (const cumo_instruction *i = map->instructions; i < map->instructions + map->length; i++) {
+        if (i->op != CUMO_OP_UNIFORM && i->op != CUMO_OP_NORMAL) continue;
+        const cumo_instruction *positions = &map->instructions[i->operands[0]];
+        if (positions->op == CUMO_OP_POSITION && positions->slot == access) return true;
+    }
+    return false;
+}
+
+/* Whether every vector starts at a multiple of its own size, or at the access's phase past one. */
 static bool
 is_aligned(const cumo_planner *p, int access)
 {
     const cumo_program *program = p->program;
     int width = p->form->width;
-    if (program->accesses[access].offset % width != 0) return false;
+    if ((program->accesses[access].offset + p->form->head) % width != p->form->phases[access]) return false;
     for (int axis = 0; axis < program->rank && !is_dense(p, access); axis++) {
         const cumo_step *step = cumo_step_of(program, access, axis);
         bool moves = program->extents[axis] > 1 || step->table;
@@ -56,7 +69,11 @@ cumo_plan_moves(cumo_planner *p, int width)
     int first_axis = program->kept_rank % program->rank;
     p->form->width = (uint8_t)width;
     p->form->straddles = p->form->vector_axis > first_axis && program->extents[p->form->vector_axis] % width != 0;
-    for (int i = 0; i < program->access_count; i++) p->form->moves[i] = choose_move(p, i);
+    for (int i = 0; i < program->access_count; i++) {
+        bool has_phase = !program->accesses[i].data && is_drawn(p, i);
+        p->form->phases[i] = has_phase ? (uint8_t)((program->accesses[i].offset + p->form->head) % width) : 0;
+        p->form->moves[i] = choose_move(p, i);
+    }
 }
 
 int
@@ -82,6 +99,26 @@ gains_from_vectors(const cumo_planner *p)
     return scattered_loads <= MOST_SCATTERED_LOADS;
 }
 
+/* When a draw starts inside a block of bits, each thread would compute two blocks. A kernel with nothing to load is
+ * bound by that work, so its vectors start where the blocks do. */
+static void
+align_with_draw(cumo_planner *p)
+{
+    const cumo_program *program = p->program;
+    int phase = 0;
+    for (int i = 0; i < program->access_count; i++) {
+        const cumo_access *access = &program->accesses[i];
+        if (p->form->moves[i] != CUMO_MOVE_VECTOR || (access->data && !p->stores[i])) return;
+        if (phase == 0) phase = p->form->phases[i];
+    }
+    if (phase == 0 || program->rank > 1) return;
+    p->form->head = (uint8_t)(p->form->width - phase);
+    cumo_plan_moves(p, p->form->width);
+    for (int i = 0; i < program->access_count; i++) {
+        if (p->stores[i]) p->form->moves[i] = CUMO_MOVE_PASSED;
+    }
+}
+
 void
 cumo_plan_elementwise(cumo_planner *p)
 {
@@ -100,6 +137,7 @@ cumo_plan_elementwise(cumo_planner *p)
     p->form->strategy = CUMO_ELEMENTWISE;
     cumo_plan_moves(p, CUMO_VECTOR_BYTES / largest);
     if (!gains_from_vectors(p)) cumo_plan_moves(p, 1);
+    align_with_draw(p);
 
     /* The card starts too few blocks a second to keep its memory busy with less than two vectors a thread. */
     int thread_bytes = point_bytes < 2 * largest ? 2 * CUMO_VECTOR_BYTES : CUMO_VECTOR_BYTES;
@@ -107,6 +145,7 @@ cumo_plan_elementwise(cumo_planner *p)
 
     int64_t block_points = (int64_t)CUMO_BLOCK_THREADS * p->form->width * p->form->unroll;
     plan->header.size = program->size;
-    plan->header.full_blocks = program->size / block_points;
-    plan->blocks = plan->header.full_blocks + cumo_ceil_div(program->size % block_points, CUMO_BLOCK_THREADS);
+    plan->header.full_blocks = cumo_max(program->size - p->form->head, 0) / block_points;
+    int64_t rest = program->size - plan->header.full_blocks * block_points;
+    plan->blocks = plan->header.full_blocks + cumo_ceil_div(rest, CUMO_BLOCK_THREADS);
 }

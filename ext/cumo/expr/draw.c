@@ -3,6 +3,8 @@
 #include "expr/apply.h"
 #include "expr/flush.h"
 
+#define BLOCK_BYTES 16
+
 static cumo_array *
 word(cumo_call *call, uint64_t value)
 {
@@ -19,12 +21,15 @@ cumo_array *
 cumo_draw(cumo_call *call, cumo_op op, cumo_dtype dtype, cumo_layout *like, cumo_random_stream stream,
           cumo_array *const *parameters)
 {
-    cumo_layout *shape = like ? cumo_layout_compact(call, like) : NULL;
-    if (!shape) return NULL;
+    if (!like) return NULL;
+    uint64_t per_block = op == CUMO_OP_UNIFORM || op == CUMO_OP_NORMAL ? BLOCK_BYTES / cumo_dtype_size(dtype) : 1;
+    stream.first += stream.skipped / per_block;
+    cumo_shape shape = cumo_layout_shape(like);
     int count = cumo_draw_parameter_count(op);
     int next = 0;
     cumo_array *operands[CUMO_MAX_ARITY];
-    cumo_array *positions = cumo_array_of_positions(call, shape);
+    cumo_array *positions =
+        cumo_array_of_positions(call, cumo_layout_dense(call, &shape, (int64_t)(stream.skipped % per_block)));
     if (count == 2) {
         /* To leave room for them, the op takes the position and the first block as their sum. */
         operands[next++] = cumo_binary(call, CUMO_OP_ADD, word(call, stream.first), positions);

@@ -3,9 +3,10 @@
 #define CUMO_DRAW_H
 #include "expr/node.h"
 
-/* A place in a seed's blocks of random bits. A draw uses no more blocks than it has elements. */
+/* A place in a seed's blocks of random bits: after the `skipped` values that start at block `first`. Several values may
+ * share a block, so `skipped` counts those of one op and dtype. A draw uses no more blocks than it has elements. */
 typedef struct {
-    uint64_t seed, first;
+    uint64_t seed, first, skipped;
 } cumo_random_stream;
 
 /* A Generator starts at block 0. NArray.srand starts far away, so that the two differ under one seed too,

@@ -24,17 +24,18 @@ make_draw(cumo_call *call, void *argument)
     return cumo_draw(call, job->op, job->dtype, cumo_layout_dense(call, &job->shape, 0), job->stream, parameters);
 }
 
-/* The arguments are the shape, the seed, the first block and the op's parameters. */
+/* The arguments are the shape, the seed, the first block, the values to skip and the op's parameters. */
 static VALUE
 draw(cumo_op op, cumo_dtype dtype, int argc, const VALUE *argv)
 {
     int count = cumo_draw_parameter_count(op);
-    rb_check_arity(argc, 3 + count, 3 + count);
+    rb_check_arity(argc, 4 + count, 4 + count);
     draw_job job = {.op = op, .dtype = dtype, .shape = cumo_rb_to_shape(1, argv)};
     job.stream.seed = NUM2ULL(argv[1]);
     job.stream.first = NUM2ULL(argv[2]);
+    job.stream.skipped = NUM2ULL(argv[3]);
     for (int i = 0; i < count; i++)
-        job.parameters[i] = cumo_rb_to_operand(argv[3 + i], cumo_op_operand(op, dtype, cumo_op_arity(op) - count + i));
+        job.parameters[i] = cumo_rb_to_operand(argv[4 + i], cumo_op_operand(op, dtype, cumo_op_arity(op) - count + i));
     return cumo_rb_make(make_draw, &job);
 }
 

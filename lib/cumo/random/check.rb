@@ -12,7 +12,6 @@ module Cumo
       class << self
         def float_class(dtype) = class_among(FLOATS, dtype)
 
-        # A count that passes the dtype's MAX stops there, which would be no sample at all if the usual one did.
         def integer_class(dtype, typical = 0)
           type = class_among(INTEGERS, dtype)
           raise RangeError, "values around #{typical} do not fit in #{type}" if typical > type::MAX
@@ -44,13 +43,11 @@ module Cumo
         def positive(name, value) = rule(name, finite(name, value), "> 0", &:positive?)
 
         def non_negative(name, value, type = DFloat)
-          rule(name, finite(name, value, type), "a non-negative value") { |number| number >= 0 }
+          rule(name, finite(name, value, type), "a non-negative value") { |number| number >= 0 }.abs
         end
 
-        def probability(value, zero: true, one: true)
-          rule("p", real("p", value), "#{zero ? ">=" : ">"} 0 and #{one ? "<=" : "<"} 1") do |p|
-            (zero ? p >= 0 : p.positive?) && (one ? p <= 1 : p < 1)
-          end
+        def probability(value, zero: true)
+          rule("p", real("p", value), "#{zero ? ">=" : ">"} 0 and <= 1") { |p| (zero ? p >= 0 : p.positive?) && p <= 1 }
         end
 
         # As DFloats, scaled so that the largest is 1.

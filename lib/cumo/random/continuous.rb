@@ -31,28 +31,30 @@ module Cumo
 
       # Exponential, with the mean +scale+.
       def exponential(shape:, scale: 1.0, dtype: :float64)
-        scale = Check.positive("scale", scale)
+        scale = Check.non_negative("scale", scale)
         floats(dtype) { |stream| stream.log_uniform(shape) * -scale }
       end
 
       # Gamma, with the shape parameter +k+ and the mean <tt>k * scale</tt>.
       def gamma(shape:, k:, scale: 1.0, dtype: :float64)
-        k = Check.positive("k", k)
-        scale = Check.positive("scale", scale)
+        k = Check.non_negative("k", k)
+        scale = Check.non_negative("scale", scale)
         floats(dtype) { |stream| stream.gamma(shape, k, scale) }
       end
 
       # Gumbel's distribution of maxima, with the mode +loc+.
       def gumbel(shape:, loc: 0.0, scale: 1.0, dtype: :float64)
         loc = Check.finite("loc", loc)
-        scale = Check.positive("scale", scale)
+        scale = Check.non_negative("scale", scale)
         floats(dtype) { |stream| (DFloat::Math.log(-stream.log_uniform(shape)) * -scale) + loc }
       end
 
       # Weibull, with the shape parameter +k+.
       def weibull(shape:, k:, scale: 1.0, dtype: :float64)
-        k = Check.positive("k", k)
-        scale = Check.positive("scale", scale)
+        k = Check.non_negative("k", k)
+        scale = Check.non_negative("scale", scale)
+        return exponential(shape:, scale: 0, dtype:) if k.zero? || scale.zero?
+
         floats(dtype) { |stream| ((-stream.log_uniform(shape))**(1 / k)) * scale }
       end
 
@@ -74,14 +76,16 @@ module Cumo
         above = Check.positive("dfnum", dfnum) / 2
         below = Check.positive("dfden", dfden) / 2
         floats(dtype) do |stream|
-          DFloat::Math.exp(stream.log_unit_gamma(shape, above) - stream.log_unit_gamma(shape, below))
+          DFloat::Math.exp(stream.log_unit_gamma(shape, above) - stream.second.log_unit_gamma(shape, below))
         end
       end
 
       # Student's t, with +df+ degrees of freedom.
       def standard_t(shape:, df:, dtype: :float64)
         k = Check.positive("df", df) / 2
-        floats(dtype) { |stream| stream.normal(shape) * DFloat::Math.exp(stream.log_unit_gamma(shape, k) * -0.5) }
+        floats(dtype) do |stream|
+          stream.normal(shape) * DFloat::Math.exp(stream.second.log_unit_gamma(shape, k) * -0.5)
+        end
       end
 
       private

@@ -3,7 +3,7 @@
 module Cumo
   module Random
     # A seeded stream of random numbers, the same on every back end. Threads may share one, and +dup+ or Marshal
-    # gives another that goes on from the same place.
+    # gives another that goes on from the same place. A draw gives the same numbers however it is split into calls.
     #
     # A distribution's +shape+ is an Integer or an Array of them. Its +dtype+ is a name such as +:float32+ or +:uint8+,
     # or a class. A call that raises leaves the stream where it was.
@@ -14,18 +14,19 @@ module Cumo
     class Generator
       ALGORITHMS = %w[philox pcg64 pcg32 mt64 mt32].freeze
       SEEDS = (-(1 << 63)...(1 << 64))
-      MARSHAL_VERSION = 1
-      private_constant :ALGORITHMS, :SEEDS, :MARSHAL_VERSION
+      MARSHAL_VERSION = 2
+      START = [0, 0, nil].freeze
+      private_constant :ALGORITHMS, :SEEDS, :START, :MARSHAL_VERSION
 
-      # The Integer that the stream started from.
-      attr_reader :seed
-
-      # @param seed [Integer, nil] of up to 64 bits; nil takes one from the system
+      # @param seed [Integer, nil] of up to 64 bits; nil takes one from the system, and another in each forked child
       # @param algorithm [String] see {#algorithm=}
       def initialize(seed: nil, algorithm: "philox")
         self.algorithm = algorithm
-        start(checked_seed(seed.nil? ? ::Random.new_seed % (2**63) : seed), 0)
+        start(seed.nil? ? fresh_seed : checked_seed(seed), START, (Process.pid if seed.nil?))
       end
+
+      # The Integer that the stream started from.
+      def seed = forked? ? synchronize { @seed } : @seed
 
       # Always "philox".
       def algorithm = "philox"
@@ -40,11 +41,7 @@ module Cumo
       # Goes to the start of that seed's stream.
       def seed=(value)
         seed = checked_seed(value)
-        SignalHandler.synchronize(@lock) do
-          @seed = seed
-          @position = 0
-          @moves += 1
-        end
+        synchronize { restart(seed, nil) }
       end
 
       # A Float in [0, 1).
@@ -54,30 +51,56 @@ module Cumo
       def inspect = "#<#{self.class} seed=#{seed}>"
 
       # What Marshal.dump writes: a version, the seed and the place in its stream.
-      def marshal_dump = SignalHandler.synchronize(@lock) { [MARSHAL_VERSION, @seed, @position] }
+      def marshal_dump = synchronize { [MARSHAL_VERSION, @seed, *@place] }
 
       # Becomes the generator that {#marshal_dump} described.
       # @raise [ArgumentError] if +data+ is malformed
       def marshal_load(data)
-        unless data.is_a?(Array) && data.size == 3 && data.all?(Integer) && data[0] == MARSHAL_VERSION &&
-               SEEDS.cover?(data[1]) && (0...Stream::BLOCKS).cover?(data[2])
-          raise ArgumentError, "the marshal data of #{self.class} must be [#{MARSHAL_VERSION}, seed, position]"
+        case data
+        in [1, Integer => seed, position] then marshal_load([MARSHAL_VERSION, seed, position, 0, nil])
+        in [MARSHAL_VERSION, Integer => seed, Integer => position, Integer => run, nil | Symbol => kind] if
+           SEEDS.cover?(seed) && Stream.place?(position, run, kind)
+          start(seed, [position, run, kind], nil)
+        else
+          raise ArgumentError, "a generator's marshal data must be [#{MARSHAL_VERSION}, seed, position, run, kind]"
         end
-
-        start(data[1], data[2])
       end
+
+      protected
+
+      def state = synchronize { [@seed, @place, @process] }
 
       private
 
-      def initialize_copy(source) = marshal_load(source.marshal_dump)
+      def initialize_copy(source) = start(*source.state)
 
-      def start(seed, position)
+      # +process+ is the id of the one that took the seed from the system, or nil if the seed was given.
+      def start(seed, place, process)
         @seed = seed
-        @position = position
+        @place = place
+        @process = process
         @moves = 0
         @lock = Mutex.new
         self
       end
+
+      def restart(seed, process)
+        @seed = seed
+        @place = START
+        @process = process
+        @moves += 1
+      end
+
+      def synchronize
+        SignalHandler.synchronize(@lock) do
+          restart(fresh_seed, Process.pid) if forked?
+          yield
+        end
+      end
+
+      def forked? = !@process.nil? && @process != Process.pid && !frozen?
+
+      def fresh_seed = ::Random.new_seed % (2**63)
 
       def checked_seed(value)
         seed = Check.integer("seed", value)
@@ -85,17 +108,17 @@ module Cumo
       end
 
       # Lends the stream to the block, and keeps its new place once the block has succeeded.
-      def draw(&work) = SignalHandler.synchronize(@lock) { advance(work) }
+      def draw(&work) = synchronize { advance(work) }
 
       # If a signal's handler moved the stream meanwhile, the block runs again, so that no number is given twice.
       def advance(work)
         moves = @moves
-        stream = Stream.new(@seed, @position)
+        stream = Stream.new(@seed, *@place)
         result = work.call(stream)
-        position = stream.position
+        place = stream.place
         return advance(work) if @moves != moves
 
-        @position = position
+        @place = place
         @moves += 1
         result
       end

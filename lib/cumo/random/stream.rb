@@ -3,9 +3,15 @@
 module Cumo
   module Random
     # Walks through a seed's blocks of random bits. Each method gives a deferred array of standard deviates, and
-    # moves on by one block for each element.
+    # moves on by one block for each element. Draws of one kind in a row form a run, which reads on from where its last
+    # draw ended, even inside a block. So the numbers of a run do not depend on how it is split.
     class Stream
       BLOCKS = 1 << 64
+      # The kinds of deviate of which several come from one block.
+      PACKED = %i[uniform single_uniform normal single_normal].freeze
+      # A value's further deviates come from these distant regions, at places that its first deviate's decides.
+      SECOND_DEVIATES = 1 << 59
+      GAMMA_FACTORS = 1 << 60
       # Half the step between uniform DFloats.
       ALMOST_ZERO = 2.0**-54
       # A smaller shape of gamma gives the same zeros and infinities, but its logarithm would overflow.
@@ -14,46 +20,51 @@ module Cumo
       TICKETS = 2.0**62
       ROUGH_TICKETS = 2.0**24
 
-      attr_reader :position
+      def self.place?(position, run, kind) = [position, run].all?(0...BLOCKS) && (kind.nil? || PACKED.include?(kind))
 
-      def initialize(seed, position)
+      # +run+ counts the elements of the run that ends at +position+, and +kind+ is theirs if they are packed.
+      def initialize(seed, position, run = 0, kind = nil)
         @key = seed % BLOCKS
-        @position = position
+        @start = @position = position
+        @run = run
+        @kind = kind
       end
+
+      # The arguments after the seed with which another stream goes on from here.
+      def place = [@position, @run, @kind]
+
+      # The stream of the second deviates of the values that this one began with.
+      def second = Stream.new(@key, (@start + SECOND_DEVIATES) % BLOCKS)
 
       # In [0, 1). These two are DFloats for DFloat, and SFloats for any narrower dtype.
-      def uniform(shape, type = DFloat)
-        first = take(shape)
-        type == DFloat ? Draws.uniform(shape, @key, first) : Draws.single_uniform(shape, @key, first)
-      end
+      def uniform(shape, type = DFloat) = packed(type == DFloat ? :uniform : :single_uniform, shape)
 
-      def normal(shape, type = DFloat)
-        first = take(shape)
-        type == DFloat ? Draws.normal(shape, @key, first) : Draws.single_normal(shape, @key, first)
-      end
+      def normal(shape, type = DFloat) = packed(type == DFloat ? :normal : :single_normal, shape)
 
       # The logarithm of a uniform deviate: finite, and below 0.
-      def log_uniform(shape) = DFloat::Math.log(uniform(shape).clip(ALMOST_ZERO, nil))
+      def log_uniform(shape) = logarithm(uniform(shape))
 
       # A +range+ of 0 stands for 2**64.
-      def below(shape, range) = Draws.below(shape, @key, take(shape), range)
+      def below(shape, range) = Draws.below(shape, @key, take(shape), 0, range)
 
-      def poisson(shape, mean) = Draws.poisson(shape, @key, take(shape), mean)
+      def poisson(shape, mean) = Draws.poisson(shape, @key, take(shape), 0, mean)
 
-      def binomial(shape, trials, p) = Draws.binomial(shape, @key, take(shape), trials, p)
+      def binomial(shape, trials, p) = Draws.binomial(shape, @key, take(shape), 0, trials, p)
 
       def gamma(shape, k, scale)
-        return Draws.gamma(shape, @key, take(shape), k) * scale if k >= 1
+        return Draws.gamma(shape, @key, take(shape), 0, k) * scale if k >= 1
 
         DFloat::Math.exp(log_unit_gamma(shape, k) + (Math.log([k, LEAST_SHAPE].max) + Math.log(scale)))
       end
 
       # The logarithm of a gamma deviate whose mean is 1. For a small +k+, the deviate itself would often underflow.
       def log_unit_gamma(shape, k)
-        return DFloat::Math.log(Draws.gamma(shape, @key, take(shape), k) / k) if k >= 1
+        return DFloat::Math.log(Draws.gamma(shape, @key, take(shape), 0, k) / k) if k >= 1
 
         k = [k, LEAST_SHAPE].max
-        DFloat::Math.log(Draws.gamma(shape, @key, take(shape), k + 1) / k) + (log_uniform(shape) / k)
+        first = take(shape)
+        factors = Draws.uniform(shape, @key, GAMMA_FACTORS, first)
+        DFloat::Math.log(Draws.gamma(shape, @key, first, 0, k + 1) / k) + (logarithm(factors) / k)
       end
 
       # Indices of +weights+, whose largest is 1. Sums of whole numbers are exact in any order, so every back end
@@ -66,10 +77,22 @@ module Cumo
 
       private
 
-      # The first of the blocks that a draw of this shape may use.
-      def take(shape)
+      def logarithm(uniforms) = DFloat::Math.log(uniforms.clip(ALMOST_ZERO, nil))
+
+      def packed(kind, shape)
+        skipped = kind == @kind ? @run : 0
+        Draws.public_send(kind, shape, @key, (take(shape, kind) - skipped) % BLOCKS, skipped)
+      end
+
+      # Moves past a draw of this shape, and gives the position before it. An empty draw does not end a run.
+      def take(shape, kind = nil)
         first = @position
-        @position = (first + Bit.new(shape).size) % BLOCKS
+        size = Bit.new(shape).size
+        return first if size.zero?
+
+        @position = (first + size) % BLOCKS
+        @run = ((kind == @kind ? @run : 0) + size) % BLOCKS
+        @kind = kind
         first
       end
     end

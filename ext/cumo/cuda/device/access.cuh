@@ -27,6 +27,30 @@ load_shifted(const Element *lowest, Vector<Element, Width> &values)
     }
 }
 
+// The threads of a whole warp have consecutive vectors, each HEAD elements past an aligned address. Each stores the
+// aligned vector that starts inside its own, and ends in the next thread's. The warp's two ends go element by element.
+template <typename Element, int Width>
+__device__ inline void
+store_passed(Element *first, const Vector<Element, Width> &values)
+{
+    constexpr int PASSED = Width - HEAD;
+    Vector<Element, Width> aligned;
+#pragma unroll
+    for (int lane = 0; lane < Width; lane++) {
+        Element value = values.lanes[lane];
+        if (threadIdx.x % 32 == (lane < PASSED ? 0 : 31))
+            *reinterpret_cast<Vector<Element, 1> *>(first + lane) = {value};
+        if (lane < PASSED) {
+            cumo_uint64 bits = 0;
+            memcpy(&bits, &value, sizeof value);
+            bits = sizeof value > 4 ? __shfl_down_sync(~0U, bits, 1) : __shfl_down_sync(~0U, cumo_uint32(bits), 1);
+            memcpy(&value, &bits, sizeof value);
+        }
+        aligned.lanes[(lane + HEAD) % Width] = value;
+    }
+    if (threadIdx.x % 32 < 31) *reinterpret_cast<Vector<Element, Width> *>(first + PASSED) = aligned;
+}
+
 template <int Access, int Pattern, int Move> struct Elements {
     template <typename Element, int Width>
     static __device__ void load(const Parameters &p, const Point &point, Vector<Element, Width> &values)
@@ -54,6 +78,8 @@ template <int Access, int Pattern, int Move> struct Elements {
         if (!active) return;
         if constexpr (Move == CUMO_MOVE_VECTOR) {
             *reinterpret_cast<Vector<Element, Width> *>(data + position_of<Pattern>(p, point, 0)) = values;
+        } else if constexpr (Move == CUMO_MOVE_PASSED && Width > 1) {
+            store_passed(data + position_of<Pattern>(p, point, 0), values);
         } else {
 #pragma unroll
             for (int lane = 0; lane < Width; lane++) {
@@ -71,10 +97,16 @@ template <int Access, int Pattern, int Move> struct Positions {
 #pragma unroll
         for (int lane = 0; lane < Width; lane++) {
             constexpr bool ALIGNED = Move == CUMO_MOVE_VECTOR;
+            constexpr int PHASE = phase_of(Access) % Width;
             Position position =
                 Position(p.accesses[Access].offset) + position_of<Pattern>(p, point, ALIGNED ? 0 : lane);
             // Shown the low bits, the compiler finds the work that lanes share, such as a block of random bits.
-            values.lanes[lane] = ALIGNED ? cumo_int64(position & -Width) | lane : position;
+            if constexpr (ALIGNED && PHASE > 0) {
+                cumo_int64 own = position & -Width, next = (position + Width) & -Width;
+                values.lanes[lane] = lane < Width - PHASE ? own | (lane + PHASE) : next | (lane + PHASE - Width);
+            } else {
+                values.lanes[lane] = ALIGNED ? cumo_int64(position & -Width) | lane : position;
+            }
         }
     }
 };

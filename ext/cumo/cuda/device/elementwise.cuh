@@ -1,5 +1,5 @@
 /* Elementwise kernels. A thread of a full block takes UNROLL vectors of WIDTH elements,
- * and issues all its loads first. The remaining blocks take one element a thread. */
+ * and issues all its loads first. The remaining blocks take one element a thread: the first HEAD, and the last. */
 #pragma once
 
 template <int Width, int Unroll>
@@ -27,9 +27,10 @@ __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
     constexpr Index BLOCK_POINTS = CUMO_BLOCK_THREADS * WIDTH * UNROLL;
     Index full_blocks = Index(p.header.full_blocks);
     if (BLOCK_POINTS > CUMO_BLOCK_THREADS && blockIdx.x < full_blocks) {
-        map_points<WIDTH, UNROLL>(p, blockIdx.x * BLOCK_POINTS + threadIdx.x * WIDTH, true);
+        map_points<WIDTH, UNROLL>(p, HEAD + blockIdx.x * BLOCK_POINTS + threadIdx.x * WIDTH, true);
     } else {
-        Index number = full_blocks * BLOCK_POINTS + (blockIdx.x - full_blocks) * CUMO_BLOCK_THREADS + threadIdx.x;
+        Index number = (blockIdx.x - full_blocks) * CUMO_BLOCK_THREADS + threadIdx.x;
+        if (number + 1 > HEAD) number += full_blocks * BLOCK_POINTS;
         map_points<1, 1>(p, number, number < Index(p.header.size));
     }
 }

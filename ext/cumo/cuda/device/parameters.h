@@ -15,6 +15,7 @@ typedef enum {
     CUMO_MOVE_UNIFORM,  /* Broadcast: one element serves all. */
     CUMO_MOVE_TILED,    /* A transposed load, staged in shared memory. */
     CUMO_MOVE_PACKED,   /* A store of all of a Bit array: a warp assembles whole words. */
+    CUMO_MOVE_PASSED,   /* A store of vectors that a head has put out of line: threads pass on elements. */
 } cumo_move;
 
 typedef struct {
