@@ -11,6 +11,7 @@ static pthread_mutex_t engine_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
 static cumo_yield_hook yield_hook;
 static cumo_claim last_number;
+static cumo_call *current_call;
 
 /* The unfinished calls that have left the lock: the only ones whose claims count. */
 static cumo_call *away_calls;
@@ -128,6 +129,7 @@ cumo_call_begin(cumo_call *call, int device, bool inherits)
 {
     call->error.kind = CUMO_OK;
     call->device = device;
+    call->depends_on = (cumo_launch_set){0};
     call->origin = 0;
     call->authors = NULL;
     call->timing = NULL;
@@ -136,6 +138,7 @@ cumo_call_begin(cumo_call *call, int device, bool inherits)
     call->loan_capacity = CUMO_CALL_INLINE_LOANS;
     call->loans = call->inline_loans;
     cumo_engine_lock();
+    current_call = call;
     if (estates) settle_estates();
     if (inherits) return;
     call->has_left_lock = false;
@@ -163,6 +166,13 @@ leave_lock(cumo_call *call, cumo_work work, void *argument, cumo_watch *watch)
     cumo_engine_unlock();
     yield_hook(work, argument, watch);
     cumo_engine_lock();
+    current_call = call;
+}
+
+cumo_call *
+cumo_call_current(void)
+{
+    return current_call;
 }
 
 void

@@ -17,6 +17,7 @@
 
 #include "core/error.h"
 #include "core/interrupt.h"
+#include "core/launch_set.h"
 #include "core/object.h"
 #include "core/profile_lines.h"
 
@@ -28,6 +29,10 @@ typedef uint64_t cumo_claim;
 typedef struct cumo_call {
     cumo_error error;
     int device; /* Where new data goes when nothing else decides. */
+
+    /* For core/fault.h. */
+    uint64_t thread;            /* The number of the language's thread. */
+    cumo_launch_set depends_on; /* Of what it has read on a device. */
 
     /* For the profiler. */
     cumo_origin origin;                 /* The source line on whose behalf the call runs. */
@@ -62,6 +67,9 @@ void cumo_engine_unlock(void);
 /* `inherits` is what cumo_call_await_blocker just returned, and otherwise false. */
 void cumo_call_begin(cumo_call *call, int device, bool inherits);
 void cumo_call_end(cumo_call *call);
+
+/* The call that holds the lock. Only a call may ask. */
+cumo_call *cumo_call_current(void);
 
 /* Runs long work or a wait without the lock. The work may touch claimed memory and the call's error only. */
 void cumo_call_unlocked(cumo_call *call, cumo_work work, void *argument);

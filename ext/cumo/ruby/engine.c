@@ -13,6 +13,7 @@
 #include "expr/export.h"
 #include "expr/flush.h"
 #include "ruby/deputy.h"
+#include "ruby/thread_number.h"
 
 static ID id_device, id_start;
 static VALUE minor_options;
@@ -118,6 +119,7 @@ attempt(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect)
     job.arguments = arguments;
     job.may_collect = may_collect;
     job.device = cumo_rb_current_device();
+    call->thread = cumo_rb_thread_number();
     job.line.number = 0;
     if (cumo_is_profiling()) cumo_rb_find_line(&job.line);
     run_errand(&job, NULL);

@@ -1,5 +1,6 @@
 /* The engine's own controls: the back end, counters, compatible mode, TF32 and the memory pool. */
 #include "core/backend.h"
+#include "core/fault.h"
 #include "core/settings.h"
 #include "core/stats.h"
 #include "expr/flush.h"
@@ -36,7 +37,7 @@ backend_description(VALUE self)
 static bool
 synchronize_all(cumo_call *call, void *unused)
 {
-    return cumo_synchronize(call);
+    return cumo_synchronize(call) && cumo_fault_check_all(call);
 }
 
 static VALUE
