@@ -236,16 +236,6 @@ class TileKernelTest < Test::Unit::TestCase
     assert_stats(launches: 1, compiles: 0, syncs: 0) { Examples::VECTOR_ADD.call(x, x, y, 77, grid: 1, block: 1024) }
   end
 
-  test "on the CPU an access out of bounds names its line, and changes nothing" do
-    omit_if(gpu?, "only the CPU checks bounds")
-    line = __LINE__ + 1
-    kernel = Cumo.tile_kernel { |target| store(target, (program_id * 4) + arange(4), 1) }
-    y = Cumo::Int32.zeros(6)
-    error = assert_raise(IndexError) { kernel.call(y, grid: 2) }
-    assert_match(/#{__FILE__}:#{line}: store reaches offset 7 of target, which has 6 .* \[1, 0, 0\]/, error.message)
-    assert_equal([0] * 6, y.to_a)
-  end
-
   test "the autotuner chooses once for each problem, and its trials leave the arrays alone" do
     grids = 0
     kernel = Cumo.tile_kernel do |y, size, block:|

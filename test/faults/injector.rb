@@ -22,7 +22,8 @@ module Faults
 
     # Returns the library's path.
     def self.build(folder)
-      headers = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").map { |path| "-I#{path}" }
+      own = File.expand_path("../../ext/cumo", __dir__)
+      headers = [own, *RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir")].map { |path| "-I#{path}" }
       library = File.join(folder, "fault_injector.so")
       system("cc", "-shared", "-fPIC", "-pthread", "-D_GNU_SOURCE", *headers, *SOURCES, "-o", library, exception: true)
       library

@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OUT_OF_MEMORY = 2, NOT_READY = 600, QUEUE_LENGTH = 1024, CUBIN_BYTES = 16 };
+#include "op/formulas/fault_log.h"
+
+enum { OUT_OF_MEMORY = 2, NOT_READY = 600, QUEUE_LENGTH = 1024, CUBIN_BYTES = 16, FAULTY_DEPTH = 7 };
 enum { MULTIPROCESSORS = 16, COMPUTE_MAJOR = 75, COMPUTE_MINOR = 76, NUMERICAL_NOTE = 11 };
 #define CARD_BYTES ((word)1 << 36)
 #define IS(prefix) (strncmp(name, prefix, strlen(prefix)) == 0)
@@ -54,6 +56,25 @@ poll(word position)
     return NOT_READY;
 }
 
+/* A launch that is FAULTY_DEPTH blocks deep is a checked kernel that logs a fault at its first site. The entry arrives
+ * as a copy does, when something waits. The slots after the kernel's last parameter all hold the same address. */
+static void
+play_fault(const word *a)
+{
+    static cumo_fault_entry entries[QUEUE_LENGTH];
+    static cumo_uint64 counts[QUEUE_LENGTH], count;
+    void **values = (void **)a[9];
+    int last = 0;
+    while (values[last + 1] != values[last + 2]) last++;
+    const cumo_checks *checks = values[last];
+    if (queued - finished > QUEUE_LENGTH - 2) finish_until(queued);
+    size_t slot = count % QUEUE_LENGTH;
+    entries[slot] = (cumo_fault_entry){checks->launch, checks->thread, checks->first_site, {1, 2, 3, -4, 5}};
+    queue_copy((word)&checks->log->entries[count % CUMO_FAULT_LOG_LENGTH], (word)&entries[slot], sizeof *entries);
+    counts[slot] = ++count;
+    queue_copy((word)&checks->log->count, (word)&counts[slot], sizeof count);
+}
+
 /* An event is the length that the queue had when it was recorded. */
 static word
 play_queue(const char *name, const word *a)
@@ -63,6 +84,7 @@ play_queue(const char *name, const word *a)
     if (IS("cuEventQuery")) return poll(OUT(word, 0));
     if (IS("cuMemcpyPeer")) queue_copy(a[0], a[2], a[4]);
     if (IS("cuMemcpyHtoD") || IS("cuMemcpyDtoH")) queue_copy(a[0], a[1], a[2]);
+    if (IS("cuLaunchKernel") && (unsigned)a[3] == FAULTY_DEPTH) play_fault(a);
     if (IS("cuEventRecord")) OUT(word, 0) = queued;
     if (IS("cuEventSynchronize")) finish_until(OUT(word, 0));
     if (IS("cuStreamSynchronize") || IS("cuStreamQuery") || IS("cuCtxSynchronize") || IS("cuMemFree"))

@@ -2,6 +2,7 @@
 #ifndef CUMO_LAUNCH_JOB_H
 #define CUMO_LAUNCH_JOB_H
 #include "core/call.h"
+#include "core/fault.h"
 #include "core/scalar.h"
 #include "core/settings.h"
 
@@ -18,6 +19,9 @@ typedef struct {
     cumo_cuda_source source;
     int64_t handle; /* If there is no source: a function of a module that the user loaded. */
     const char *entry;
+    bool takes_sizes; /* An array's parameter is its address and then its size, in 64 bits each. */
+    bool is_checked;  /* It takes a cumo_checks after the job's parameters. */
+    size_t first_site;
     struct cumo_function *functions[CUMO_MAX_DEVICES]; /* Made on first use, for the kernel's owner to free. */
 } cumo_custom_kernel;
 
@@ -36,6 +40,7 @@ typedef struct {
     cumo_geometry geometry;
     int parameter_count;
     cumo_parameter *parameters;
+    cumo_checks checks;
     double bytes; /* What it must read and write, for the profiler. */
 } cumo_launch_job;
 

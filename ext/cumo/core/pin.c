@@ -44,6 +44,8 @@ new_pin(cumo_call *call, int place, char *address)
 bool
 cumo_pin_storage(cumo_call *call, cumo_storage *storage, int place)
 {
+    /* The other library's reads are out of sight. */
+    if (!cumo_storage_confirm(call, storage)) return false;
     if (!storage->pin) {
         cumo_pin *pin = new_pin(call, place, cumo_storage_read(call, storage, place));
         if (!pin) return false;
@@ -122,6 +124,7 @@ cumo_pin_read(cumo_call *call, cumo_storage *storage, const cumo_layout *part, i
 {
     if (!cumo_call_claim(call, &storage->claim)) return NULL;
     const cumo_pin *pin = storage->pin;
+    if (place != CUMO_HOST) cumo_launch_set_add(&call->depends_on, storage->depends_on);
     if (place == pin->place) return pin->address;
     if (pin->stand_in && pin->stand_in->place == place) return pin->stand_in->address;
     return copy_range(call, storage, range_of(storage, part), place, &(cumo_storage *){NULL});
@@ -159,6 +162,8 @@ cumo_pin_finish_writing(cumo_storage *storage, const cumo_layout *part, int plac
         return;
     }
     byte_range range = range_of(storage, part);
+    cumo_storage_wrote(pin->stand_in->copy, place);
+    if (pin->place != CUMO_HOST) cumo_launch_set_add(&storage->depends_on, pin->stand_in->copy->depends_on);
     (void)transfer(pin->stand_in->call, pin->stand_in->copy, range, pin->place, pin->address + range.start);
 }
 

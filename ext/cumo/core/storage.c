@@ -4,6 +4,7 @@
 
 #include "core/backend.h"
 #include "core/element.h"
+#include "core/fault.h"
 #include "core/pin.h"
 #include "core/settings.h"
 #include "core/stats.h"
@@ -92,6 +93,15 @@ cumo_upload(cumo_call *call, int place, void *target, const void *source, size_t
     return cumo_backend_at(place)->upload(call, place, target, source, bytes);
 }
 
+/* Comes after a wait for the storage's device. */
+static bool
+check_faults(cumo_call *call, cumo_storage *storage)
+{
+    if (!cumo_fault_check(call, storage->depends_on)) return false;
+    storage->depends_on = (cumo_launch_set){0};
+    return true;
+}
+
 bool
 cumo_storage_download(cumo_call *call, cumo_storage *storage, size_t start, size_t bytes, void *target)
 {
@@ -100,7 +110,8 @@ cumo_storage_download(cumo_call *call, cumo_storage *storage, size_t start, size
     cumo_stats.syncs++;
     call->has_waited = true;
     cumo_stats.bytes_to_host += bytes;
-    return cumo_backend_at(device)->download(call, device, target, storage->block->address + start, bytes);
+    return cumo_backend_at(device)->download(call, device, target, storage->block->address + start, bytes) &&
+           check_faults(call, storage);
 }
 
 cumo_storage *
@@ -160,7 +171,14 @@ cumo_wait_for(cumo_call *call, int device)
 bool
 cumo_storage_receive(cumo_call *call, cumo_storage *storage, int device)
 {
-    return storage->host_current = cumo_wait_for(call, device);
+    return storage->host_current = cumo_wait_for(call, device) && cumo_fault_check(call, call->depends_on);
+}
+
+bool
+cumo_storage_confirm(cumo_call *call, cumo_storage *storage)
+{
+    return !storage->depends_on.threads ||
+           (cumo_wait_for(call, cumo_storage_device(storage)) && check_faults(call, storage));
 }
 
 void
@@ -183,6 +201,7 @@ cumo_storage_read(cumo_call *call, cumo_storage *storage, int place)
     } else if (storage->device_current) {
         if (!cumo_element_flush(call, storage)) return NULL;
         storage->logged_writes = 0;
+        cumo_launch_set_add(&call->depends_on, storage->depends_on);
     } else {
         if (!cumo_upload(call, place, address, storage->host, bytes)) return NULL;
         storage->device_current = true;
@@ -193,6 +212,7 @@ cumo_storage_read(cumo_call *call, cumo_storage *storage, int place)
 void
 cumo_storage_wrote(cumo_storage *storage, int place)
 {
+    storage->depends_on = place == CUMO_HOST ? (cumo_launch_set){0} : cumo_call_current()->depends_on;
     if (storage->pin) {
         storage->pin->stand_in = NULL;
     } else if (place == CUMO_HOST) {

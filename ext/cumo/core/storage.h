@@ -21,6 +21,9 @@ typedef struct cumo_storage {
     struct cumo_write_log *log;
     int64_t logged_writes; /* Since a kernel last used it. */
 
+    /* The checked launches behind its values, until the host has read some: see core/fault.h. */
+    cumo_launch_set depends_on;
+
     struct cumo_node *node;       /* NULL once computed. */
     struct cumo_pin *pin;         /* While another library knows its address. */
     struct cumo_operand *readers; /* Operands of pending nodes that will read it. */
@@ -61,6 +64,9 @@ bool cumo_storage_receive(cumo_call *call, cumo_storage *storage, int device);
 
 /* Waits for the device's queue, and counts that. */
 bool cumo_wait_for(cumo_call *call, int device);
+
+/* Waits, and fails as a read would, if the values depend on checked launches. */
+bool cumo_storage_confirm(cumo_call *call, cumo_storage *storage);
 
 /* Records that a kernel wrote at `place`, which makes every other copy stale. */
 void cumo_storage_wrote(cumo_storage *storage, int place);

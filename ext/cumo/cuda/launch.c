@@ -155,9 +155,10 @@ cumo_cuda_launch(cumo_call *call, int place, const cumo_launch_job *job)
     if (shape->shared_bytes > own->max_shared_bytes && !raise_shared_limit(call, place, own, job)) return false;
 
     /* The driver reads as many as the kernel has, which it may not have told. */
-    void *values[CUMO_MAX_KERNEL_ARGUMENTS];
+    void *values[CUMO_MAX_KERNEL_ARGUMENTS + 1];
     for (int i = 0; i < CUMO_MAX_KERNEL_ARGUMENTS; i++) values[i] = zeros;
     for (int i = 0; i < job->parameter_count; i++) values[i] = &job->parameters[i].value;
+    if (job->kernel->is_checked) values[job->parameter_count] = (void *)&job->checks;
     return CUMO_DRIVER(&call->error, cuLaunchKernel, own->function, (unsigned)shape->grid[0], (unsigned)shape->grid[1],
                        (unsigned)shape->grid[2], (unsigned)shape->block[0], (unsigned)shape->block[1],
                        (unsigned)shape->block[2], (unsigned)shape->shared_bytes, device->stream, values, NULL);

@@ -245,10 +245,14 @@ compute_into(cumo_call *call, cumo_node *node, cumo_storage *target, const cumo_
     return run(&k, layout, 0);
 }
 
+/* One call may compute unrelated nodes, and the next must not depend on what this one read. */
 bool
 cumo_kernel_evaluate(cumo_call *call, cumo_node *node)
 {
-    return compute_into(call, node, node->storage, node->shape, FILLS);
+    cumo_launch_set earlier = call->depends_on;
+    bool ran = compute_into(call, node, node->storage, node->shape, FILLS);
+    call->depends_on = earlier;
+    return ran;
 }
 
 bool

@@ -93,7 +93,8 @@ find_addresses(cumo_call *call, cumo_launch_job *job, const cumo_kernel_operand 
                     written ? start_writing(call, &operands[i], place, &fresh[i]) : cumo_address_at(call, array, place);
                 if (!address) return false;
             }
-            job->parameters[i] = (cumo_parameter){{.uint64 = (uintptr_t)address}, sizeof address};
+            job->parameters[i] = (cumo_parameter){{.words = {(uintptr_t)address, (uint64_t)array->layout->size}},
+                                                  job->kernel->takes_sizes ? sizeof(cumo_value) : sizeof address};
             job->bytes += (double)cumo_dtype_bytes(array->dtype, array->layout->size);
         }
     }
@@ -113,6 +114,8 @@ cumo_launch(cumo_call *call, cumo_launch_job *job, const cumo_kernel_operand *op
     }
     const int64_t *grid = job->geometry.grid;
     if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0) return true;
+    const cumo_custom_kernel *kernel = job->kernel;
+    if (kernel->is_checked && !cumo_fault_start_launch(call, place, kernel->first_site, &job->checks)) return false;
     if (!cumo_backend_for_launch(place)->launch(call, place, job)) return false;
 
     for (int i = 0; i < count; i++) {

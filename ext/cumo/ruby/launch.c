@@ -6,8 +6,10 @@
 #include "core/overlap.h"
 #include "core/pin.h"
 #include "expr/apply.h"
+#include "expr/flush.h"
 #include "expr/write.h"
 #include "ruby/launch_views.h"
+#include "ruby/thread_number.h"
 
 static VALUE symbol_fills, symbol_strided;
 
@@ -52,6 +54,47 @@ launcher_new(VALUE klass, VALUE source, VALUE entry, VALUE options)
     }
     kernel->source.text = copy_text(source);
     kernel->entry = copy_text(entry);
+    return self;
+}
+
+typedef struct {
+    cumo_custom_kernel *kernel;
+    cumo_fault_site *sites;
+    size_t count;
+} site_list;
+
+static bool
+add_sites(cumo_call *call, void *given)
+{
+    const site_list *list = given;
+    return cumo_fault_add_sites(call, list->sites, list->count, &list->kernel->first_site);
+}
+
+/* The messages are copied, since a compaction may move a String while the call waits for the lock. */
+static VALUE
+launcher_of_tiles(VALUE klass, VALUE source, VALUE entry, VALUE errors, VALUE messages)
+{
+    VALUE self = launcher_new(klass, source, entry, rb_ary_new());
+    site_list list = {.kernel = rb_check_typeddata(self, &launcher_type)};
+    Check_Type(errors, T_ARRAY);
+    list.count = (size_t)RARRAY_LEN(errors);
+    list.kernel->takes_sizes = true;
+    if (list.count == 0) return self;
+
+    VALUE scratch;
+    size_t length = (size_t)RSTRING_LEN(StringValue(messages));
+    list.sites = ALLOCV(scratch, list.count * sizeof *list.sites + length + 1);
+    char *text = memcpy(list.sites + list.count, RSTRING_PTR(messages), length);
+    text[length] = '\0';
+    for (size_t i = 0, start = 0; i < list.count; i++, start += strlen(text + start) + 1) {
+        if (start > length) rb_raise(rb_eArgError, "each site needs a message");
+        bool is_index = rb_ary_entry(errors, (long)i) == rb_eIndexError;
+        list.sites[i] = (cumo_fault_site){is_index ? CUMO_ERROR_INDEX : CUMO_ERROR_ZERO_DIVISION, text + start};
+    }
+    cumo_rb_start_numbering_threads();
+    cumo_rb_run(add_sites, &list);
+    ALLOCV_END(scratch);
+    list.kernel->is_checked = true;
     return self;
 }
 
@@ -294,6 +337,24 @@ launcher_launch(VALUE self, VALUE values, VALUE types, VALUE writes, VALUE grid,
     return Qnil;
 }
 
+static bool
+await_array(cumo_call *call, void *object)
+{
+    const cumo_array *array = cumo_rb_use(call, *(VALUE *)object);
+    const cumo_storage *storage = array ? cumo_evaluate(call, array) : NULL;
+    if (!storage) return false;
+    int place = cumo_storage_device(storage);
+    return place == CUMO_HOST || (cumo_wait_for(call, place) && cumo_fault_check(call, storage->depends_on));
+}
+
+static VALUE
+launcher_await(VALUE klass, VALUE object)
+{
+    cumo_rb_layout(object);
+    cumo_rb_run(await_array, &object);
+    return Qnil;
+}
+
 void
 cumo_rb_init_launch(void)
 {
@@ -303,6 +364,8 @@ cumo_rb_init_launch(void)
     rb_undef_alloc_func(launcher);
     rb_define_singleton_method(launcher, "new", launcher_new, 3);
     rb_define_singleton_method(launcher, "of_function", launcher_of_function, 2);
+    rb_define_singleton_method(launcher, "of_tiles", launcher_of_tiles, 4);
+    rb_define_singleton_method(launcher, "await", launcher_await, 1);
     cumo_rb_init_launch_views(launcher);
     rb_define_method(launcher, "load", launcher_load, 0);
     rb_define_method(launcher, "compile", launcher_compile, 1);

@@ -83,13 +83,14 @@ module Cumo
 
       def enough?(times) = times.size > TRIALS || times.drop(1).sum > ENOUGH_SECONDS
 
+      # It waits for its own arrays alone, so it raises a trial's fault and leaves other kernels' to their readers.
       def trial(program, arguments, grid, constants)
         copies = arguments.dup
-        program.written.each { |position| copies[position] = Tiles::Memory.copy(arguments[position]).evaluate }
-        Cumo.synchronize
+        written = program.written.map { |position| copies[position] = Tiles::Memory.copy(arguments[position]) }
+        written.each { |array| Tiles::Launcher.await(array) }
         start = Process.clock_gettime(Process::CLOCK_MONOTONIC)
         launch(copies, grid, constants)
-        Cumo.synchronize
+        Tiles::Launcher.await(written.max_by(&:size))
         Process.clock_gettime(Process::CLOCK_MONOTONIC) - start
       end
     end

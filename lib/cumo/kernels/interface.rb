@@ -41,6 +41,9 @@ module Cumo
   #     store(x, i, load(x, i, mask: i < size) * 2, mask: i < size)
   #   end
   #   double.call(a, a.size, grid: (a.size + 1023) / 1024, block: 1024)
+  # @param check_bounds [Boolean] with +false+ a GPU trusts every offset, and a bad one can corrupt other arrays
   # @return [Kernels::Tiled]
-  def self.tile_kernel(&block) = SignalHandler.load { Kernels::Tiled }.send(:new, block)
+  def self.tile_kernel(check_bounds: true, &block)
+    SignalHandler.load { Kernels::Tiled }.send(:new, block, check_bounds)
+  end
 end

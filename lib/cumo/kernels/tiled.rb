@@ -10,11 +10,17 @@ module Cumo
     class Tiled
       private_class_method :new
 
-      def initialize(block)
+      def initialize(block, check_bounds)
+        unless [true, false].include?(check_bounds)
+          raise TypeError, "check_bounds: is true or false, not #{check_bounds.inspect}"
+        end
+
+        @check_bounds = check_bounds
         @definition = Definition.new(block, %i[grid warps], passed: [:warps])
       end
 
-      # Runs the programs. On the CPU back end every access is checked, and a failure leaves the arrays as they were.
+      # Runs the programs. On the CPU back end a bad offset raises here, and leaves the arrays as they were. A GPU skips
+      # the access, and the first read of a result raises, as does {Cumo.synchronize}.
       # @param arguments [Array<NArray, Numeric, nil>]
       # @param grid [Integer, Array<Integer>, Proc] one to three counts, or a lambda from the constants to them
       # @param constants the block's own keywords, which are compiled in, and +warps:+, the size of a program
@@ -47,7 +53,7 @@ module Cumo
       def program(arguments, constants)
         signature = Native.signature(arguments) or refuse(arguments)
         @definition.fetch(signature, arguments, constants) do
-          Tiles::Program.new(@definition, arguments, constants, wide: signature.odd?)
+          Tiles::Program.new(@definition, arguments, constants, wide: signature.odd?, check_bounds: @check_bounds)
         end
       end
 

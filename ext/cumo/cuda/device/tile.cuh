@@ -1,5 +1,6 @@
 /* What tile kernels are made of. A thread holds its share of a tile in an array of registers. */
 #pragma once
+#include "cuda/device/fault.cuh"
 
 // The body runs for each register `r` of a layout, and AT(x) is a function of `r`.
 #define EACH(L) _Pragma("unroll") for (int r = 0; r < L::COUNT; r++)
@@ -59,17 +60,71 @@ template <int Rows, int Columns, int Width, int Down, int Across> struct Layout 
     }
 };
 
-// Whether each of the thread's runs is masked out, or else whole, contiguous and aligned. What the compiler cannot
-// prove of this is tested here, so one kernel serves every stride and offset.
-template <class L, int Width, typename Element, class Offset, class Mask>
+// An array argument.
+template <typename Element> struct Span {
+    Element *data;
+    cumo_int64 size;
+};
+
+// Keeps an access inside its array. Offsets are compared without a sign, so a negative one counts as too large.
+struct Checked {
+    const cumo_checks &checks;
+    int site;
+    cumo_int64 size; // It fits in an Index.
+
+    static __device__ cumo_uint32 magnitude(cumo_int32 offset)
+    {
+        return offset;
+    }
+    static __device__ cumo_uint64 magnitude(cumo_int64 offset)
+    {
+        return offset;
+    }
+
+    template <typename Offset> __device__ bool holds(Offset first, int count) const
+    {
+        Index starts = max(Index(size) - (count - 1), Index(0));
+        return magnitude(first + Index(0)) < magnitude(starts + Offset(0));
+    }
+
+    // Whether all of the thread's elements are inside. If not, it logs one and skips them all.
+    template <class L, class Offset, class Mask> __device__ bool admits(Offset offset, Mask mask) const
+    {
+        using Signed = decltype(offset(0) + Index(0));
+        auto highest = magnitude(Signed(0));
+        bool is_wanted = false;
+        EACH (L) {
+            if (mask(r)) highest = max(highest, magnitude(Signed(offset(r))));
+            is_wanted |= mask(r);
+        }
+        if (__builtin_expect(holds(Signed(highest), 1) || !is_wanted, 1)) return true;
+        log_fault(checks, site, Signed(highest), size);
+        return false;
+    }
+};
+
+struct Unchecked {
+    template <typename Offset> __device__ bool holds(Offset, int) const
+    {
+        return true;
+    }
+    template <class L, class Offset, class Mask> __device__ bool admits(Offset, Mask) const
+    {
+        return true;
+    }
+};
+
+// Whether each of the thread's runs is masked out, or else whole, contiguous, aligned and in bounds. What the compiler
+// cannot prove of this is tested here, so one kernel serves every stride and offset.
+template <class L, int Width, typename Element, class Bounds, class Offset, class Mask>
 __device__ inline bool
-moves_in_runs(const Element *array, Offset offset, Mask mask)
+moves_in_runs(const Element *array, const Bounds &bounds, Offset offset, Mask mask)
 {
     cumo_uint32 start = cumo_uint32(reinterpret_cast<cumo_uint64>(array) / sizeof(Element));
     bool fits = Width > 1;
 #pragma unroll
     for (int r = 0; r < L::COUNT; r += Width) {
-        bool is_whole = (start + cumo_uint32(offset(r))) % Width == 0;
+        bool is_whole = ((start + cumo_uint32(offset(r))) % Width == 0) & bounds.holds(offset(r), Width);
 #pragma unroll
         for (int i = 1; i < Width; i++) {
             fits &= mask(r + i) == mask(r);
@@ -80,13 +135,13 @@ moves_in_runs(const Element *array, Offset offset, Mask mask)
     return fits;
 }
 
-template <class L, typename Held, typename Element, class Offset, class Mask, class Other>
+template <class L, typename Held, typename Element, class Bounds, class Offset, class Mask, class Other>
 __device__ inline void
-load(Held (&tile)[L::COUNT], const Element *array, Offset offset, Mask mask, Other other)
+load(Held (&tile)[L::COUNT], const Element *array, Bounds bounds, Offset offset, Mask mask, Other other)
 {
     constexpr int WIDTH = smaller(L::WIDTH, 16 / sizeof(Element));
     EACH (L) tile[r] = other(r);
-    if (moves_in_runs<L, WIDTH>(array, offset, mask)) {
+    if (moves_in_runs<L, WIDTH>(array, bounds, offset, mask)) {
 #pragma unroll
         for (int r = 0; r < L::COUNT; r += WIDTH) {
             if (!mask(r)) continue;
@@ -94,20 +149,20 @@ load(Held (&tile)[L::COUNT], const Element *array, Offset offset, Mask mask, Oth
 #pragma unroll
             for (int i = 0; i < WIDTH; i++) tile[r + i] = run.lanes[i];
         }
-    } else {
+    } else if (bounds.template admits<L>(offset, mask)) {
         EACH (L) {
             if (mask(r)) tile[r] = array[offset(r)];
         }
     }
 }
 
-template <class L, typename Element, class Offset, class Mask, class Tile>
+template <class L, typename Element, class Bounds, class Offset, class Mask, class Tile>
 __device__ inline void
-store(Element *array, Offset offset, Mask mask, Tile tile)
+store(Element *array, Bounds bounds, Offset offset, Mask mask, Tile tile)
 {
     constexpr int WIDTH = smaller(L::WIDTH, 16 / sizeof(Element));
     if (!L::is_original()) return;
-    if (moves_in_runs<L, WIDTH>(array, offset, mask)) {
+    if (moves_in_runs<L, WIDTH>(array, bounds, offset, mask)) {
 #pragma unroll
         for (int r = 0; r < L::COUNT; r += WIDTH) {
             Run<Element, WIDTH> run;
@@ -115,7 +170,7 @@ store(Element *array, Offset offset, Mask mask, Tile tile)
             for (int i = 0; i < WIDTH; i++) run.lanes[i] = tile(r + i);
             if (mask(r)) *reinterpret_cast<Run<Element, WIDTH> *>(array + offset(r)) = run;
         }
-    } else {
+    } else if (bounds.template admits<L>(offset, mask)) {
         EACH (L) {
             if (mask(r)) array[offset(r)] = tile(r);
         }
@@ -128,12 +183,13 @@ atomicAdd(cumo_int64 *total, cumo_int64 value)
     atomicAdd(reinterpret_cast<cumo_uint64 *>(total), cumo_uint64(value));
 }
 
-template <class L, typename Element, class Offset, class Mask, class Tile>
+template <class L, typename Element, class Bounds, class Offset, class Mask, class Tile>
 __device__ inline void
-atomic_add(Element *array, Offset offset, Mask mask, Tile tile)
+atomic_add(Element *array, Bounds bounds, Offset offset, Mask mask, Tile tile)
 {
+    if (!L::is_original() || !bounds.template admits<L>(offset, mask)) return;
     EACH (L) {
-        if (L::is_original() && mask(r)) atomicAdd(array + offset(r), tile(r));
+        if (mask(r)) atomicAdd(array + offset(r), tile(r));
     }
 }
 

@@ -15,8 +15,10 @@ module Cumo
         PADDING = 4 # Keeps runs aligned, and takes a column off one bank.
 
         # `parameters` has the Type of each argument by its position, and whether it is an array. With `shifted`, two
-        # arrays may have one element at different offsets.
-        def initialize(trace, parameters, warps, shifted: false)
+        # arrays may have one element at different offsets. `sites` numbers the checks.
+        def initialize(trace, parameters, sites, warps:, check_bounds:, shifted: false)
+          @sites = sites
+          @check_bounds = check_bounds
           @shifted = shifted
           @trace = trace
           @parameters = parameters
@@ -35,12 +37,12 @@ module Cumo
             #include "op/formulas/philox.h"
 
             constexpr int THREADS = #{threads};
+            using Index = #{@spelling.stored(Type.new(@trace.index_dtype))};
             #include "cuda/device/tile.cuh"
             #include "cuda/device/integers.cuh"
 
-            #{@spelling.formulas}using Index = #{@spelling.stored(Type.new(@trace.index_dtype))};
-            #{@placement.layouts.map(&:definition).join}
-            extern "C" __global__ void __launch_bounds__(THREADS, #{@placement.blocks_at_once})
+            #{@spelling.formulas}#{@placement.layouts.map(&:definition).join}
+            extern "C" __global__ void __launch_bounds__(THREADS, #{@placement.blocks_at_once(@check_bounds)})
             #{ENTRY}(#{declarations.join(", ")})
             {
                 extern __shared__ __align__(16) char shared[];
@@ -53,9 +55,9 @@ module Cumo
 
         def declarations
           own = @parameters.map do |position, (type, is_array)|
-            "#{@spelling.stored(type)} #{"*" if is_array}argument#{position}"
+            "#{is_array ? "Span<#{@spelling.stored(type)}>" : @spelling.stored(type)} argument#{position}"
           end
-          [*own, "cumo_int32 zero"]
+          [*own, "cumo_int32 zero", *("const cumo_checks checks" if @sites.any?)]
         end
 
         # Elementwise values are written where they are needed.
@@ -77,7 +79,12 @@ module Cumo
           parts = access.operands.map { |operand| "AT(#{@registers.read(operand, frame)})" }
           @sheet.order(Sheet::Access.new(access.op, owners(access, frame)))
           target = @registers.hold(access, frame) if access.op == :load
-          @sheet.say "#{access.op}<#{frame.layout.name}>(#{[*target, "argument#{access.detail}", *parts].join(", ")});"
+          @sheet.say "#{access.op}<#{frame.layout.name}>(#{[*target, *array_of(access), *parts].join(", ")});"
+        end
+
+        def array_of(access)
+          span = "argument#{access.detail}"
+          ["#{span}.data", @check_bounds ? "Checked{checks, #{@sites.number(access)}, #{span}.size}" : "Unchecked{}"]
         end
 
         def owners(access, frame)

@@ -16,9 +16,9 @@ module Cumo
 
         def self.reshaped(tile, shape) = shape.empty? ? tile.class.cast(tile.aref_cpu(0)) : tile.reshape(*shape)
 
-        def initialize(arguments, definition)
+        def initialize(arguments, sites)
           @arguments = arguments
-          @definition = definition
+          @sites = sites
           @flat = Hash.new { |views, position| views[position] = arguments[position].flatten }
         end
 
@@ -70,13 +70,7 @@ module Cumo
           places = spread(offsets, instruction)[chosen]
           size = @arguments[instruction.detail].size
           stray = places.to_a.minmax.grep_v(0...size).first
-          stray ? refuse(instruction, stray, size) : [chosen, places]
-        end
-
-        def refuse(instruction, offset, size)
-          raise IndexError, "#{instruction.line}: #{instruction.op} reaches offset #{offset} of " \
-                            "#{@definition.name_of(instruction.detail)}, which has #{size} elements, " \
-                            "in program #{@program}"
+          stray ? @sites.fail(instruction, *@program, stray, size) : [chosen, places]
         end
       end
     end

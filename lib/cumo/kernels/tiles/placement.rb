@@ -27,9 +27,11 @@ module Cumo
         def layouts = @layouts.values
 
         # A product waits for its loads unless another block can work meanwhile, which takes few enough registers.
-        def blocks_at_once
-          words = @steps.select { |step| step.op == :dot }.sum { |step| step.type.size * step.type.bytes / 4 }
-          @multiplies && words <= 64 * threads ? [512 / threads, 1].max : 1
+        # Left alone, the compiler also spends registers on checks, so a checked kernel with light tiles is kept to 80.
+        def blocks_at_once(is_checked)
+          return words_of(:dot) <= 64 * threads ? [512 / threads, 1].max : 1 if @multiplies
+
+          is_checked && words_of(:load, :variable) <= 48 * threads ? (768 / threads).clamp(1, 16) : 1
         end
 
         def frame(shape, turned: false)
@@ -48,6 +50,8 @@ module Cumo
         def consecutive?(tile, axis) = stride(tile, axis) == 1
 
         private
+
+        def words_of(*ops) = @steps.sum { ops.include?(_1.op) ? _1.type.size * [_1.type.bytes / 4, 1].max : 0 }
 
         def threads_for(size)
           return size.clamp(WARP, 128) if size <= 1024

@@ -3,6 +3,7 @@
 require_relative "cuda_writer"
 require_relative "interpreter"
 require_relative "memory"
+require_relative "sites"
 require_relative "tile_scope"
 
 module Cumo
@@ -24,8 +25,9 @@ module Cumo
         # `written` has the positions of the arrays that it writes.
         attr_reader :trace, :cuda, :written, :narrowings
 
-        def initialize(definition, arguments, constants, wide:)
+        def initialize(definition, arguments, constants, wide:, check_bounds:)
           @definition = definition
+          @sites = Sites.new(definition)
           @trace = Trace.new(TileScope, index_dtype: wide ? Int64 : Int32, instructions: Budget::TILE_INSTRUCTIONS)
           @parameters = {}
           values = arguments.each_with_index.map { |argument, position| stand_in(argument, position) }
@@ -33,7 +35,8 @@ module Cumo
           @written = written_by(@trace.finish([]).body)
           check_chains
           @narrowings = @trace.narrowings
-          @cuda = CudaWriter.new(@trace, @parameters, @warps = warps(constants))
+          @options = { warps: warps(constants), check_bounds: }
+          @cuda = CudaWriter.new(@trace, @parameters, @sites, **@options)
           Cumo.backend == :cuda ? prepare_launcher : @functions = {}
         end
 
@@ -93,7 +96,7 @@ module Cumo
           @launcher = launcher_for(cuda)
         end
 
-        def launcher_for(writer) = Launcher.new(writer.source, CudaWriter::ENTRY, [])
+        def launcher_for(writer) = @sites.launcher(writer.source, CudaWriter::ENTRY)
 
         # Views such as a[0..-2] and a[1..] need barriers that others do not.
         def shifted?(arguments)
@@ -101,7 +104,7 @@ module Cumo
         end
 
         def shifted_launcher
-          @shifted_launcher ||= launcher_for(CudaWriter.new(trace, @parameters, @warps, shifted: true))
+          @shifted_launcher ||= launcher_for(CudaWriter.new(trace, @parameters, @sites, **@options, shifted: true))
         end
 
         # The same grids as on the GPU.
@@ -117,7 +120,7 @@ module Cumo
 
         def interpret(arguments, grid)
           extents = extents_of(grid)
-          memory = Memory.new(arguments, @definition)
+          memory = Memory.new(arguments, @sites)
           memory.undoing_failure(written) { Interpreter.new(trace, memory, arguments, @functions).run(extents) }
           nil
         end
