@@ -160,8 +160,25 @@ class LoaderSourcesTest < Test::Unit::TestCase
   end
 
   test "an array that was freed raises" do
-    batches = loader(array = numbers(4), batch_size: 2)
-    array.free
-    assert_raise(RuntimeError) { batches.to_a }
+    assert_raise(RuntimeError) { loader(numbers(4).tap(&:free), batch_size: 2) }
+  end
+
+  data(:size, [4, 50_000])
+  data(:write, %i[fill add element shared free])
+  test "a write to a source array does not reach the batches" do |data|
+    array = numbers(data[:size]).evaluate
+    other = Cumo.from_dlpack(array.to_dlpack) if data[:write] == :shared
+    loaders = [array, array, array[1..], array.reverse].map { loader(_1, batch_size: 2) }
+    before = loaders.map { _1.first.to_a }
+    { fill: -> { array.fill(7) }, add: -> { array.inplace + 1 }, element: -> { array[1] = array[-1] = 7 },
+      shared: -> { other.fill(7) }, free: -> { array.free } }.fetch(data[:write]).call
+    assert_equal(before, loaders.map { _1.first.to_a })
+  end
+
+  test "a loader holds no copy of an array that nobody writes" do
+    array = (numbers(100_000) * 2).evaluate
+    assert_stats(launches: 1) do
+      loader(array, batch_size: 2).tap { Cumo.synchronize }.first
+    end
   end
 end

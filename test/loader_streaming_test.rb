@@ -101,11 +101,22 @@ class LoaderStreamingTest < Test::Unit::TestCase
   test "an error in a reader surfaces in the caller, after the batches before it" do
     seen = []
     batches = streamed
-    File.truncate(path("array.npy"), File.size(path("array.npy")) - (4 * 965))
+    cut_unnoticed(path("array.npy"), 4 * 965)
     error = Cumo::FileFormatError.new("#{path("array.npy")}: the file shrank while it was read")
     assert_raise(error) { batches.each { seen.concat(_1.to_a) } }
     assert_equal([*0...30], seen)
     assert_no_thread_left
+  end
+
+  test "a streamed file that is written to raises, and one that is replaced is still read" do
+    File.utime(0, 0, npy(numbers(4)))
+    batches = loader(path("array.npy"), batch_size: 4, resident: false)
+    File.open(path("array.npy"), "r+b") { _1.pwrite("\7", _1.size - 1) }
+    assert_refused(/array.npy: the file was written to/) { batches.first }
+
+    batches = loader(npy(numbers(4)), batch_size: 4, resident: false)
+    npy(numbers(4) + 1)
+    assert_equal([0, 1, 2, 3], batches.first.to_a)
   end
 
   test "an object's next batch is read while the caller has this one" do

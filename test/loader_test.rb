@@ -123,7 +123,7 @@ class LoaderTest < Test::Unit::TestCase
   data(:resident, [true, false])
   test "classes: reads no other sample of a file" do |data|
     source = Cumo::Data.npy(npy(numbers(100)))
-    File.truncate(path("array.npy"), File.size(path("array.npy")) - (4 * 97))
+    cut_unnoticed(path("array.npy"), 4 * 97)
     assert_equal([[0, 1, 2]], loader(source, batch_size: 4, classes: 0..2, labels: numbers(100), **data).map(&:to_a))
   end
 

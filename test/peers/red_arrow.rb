@@ -98,6 +98,29 @@ class RedArrowTest < Test::Unit::TestCase
     assert_equal([["a.parquet"], "old"], [Dir.children(@folder), File.read(file)])
   end
 
+  data(:format, %w[arrow parquet csv])
+  test "a save that is killed leaves nothing" do |data|
+    begin
+      File.new(@folder, File::WRONLY | File::TMPFILE).close
+    rescue SystemCallError
+      next notify("needs a file system with O_TMPFILE")
+    end
+    system({ "CUMO_BACKEND" => "cpu" }, RbConfig.ruby, *$LOAD_PATH.map { "-I#{_1}" }, "-rcumo", "-e", <<~RUBY)
+      Process.setrlimit(:CORE, 0)
+      Process.setrlimit(:FSIZE, 1000)
+      trap("XFSZ", "SYSTEM_DEFAULT")
+      Cumo::DataFrame.new(n: [*0..2000]).save(#{path("a.#{data[:format]}").dump})
+    RUBY
+    assert_equal([Signal.list["XFSZ"], []], [Process.last_status.termsig, Dir.children(@folder)])
+  end
+
+  test "Parquet refuses a date or a time that its own units cannot count" do
+    { "date64" => 86_400_000 << 32, "timestamp[s]" => 2**62 }.each do |type, count|
+      frame = Frame.new(at: Column.new([count]).cast(type))
+      assert_refused(RangeError, /"at".*does not fit/) { frame.save(path("a.parquet")) }
+    end
+  end
+
   test "types that red-arrow has no class for" do
     file = File.join(ENV.fetch("FRAME_FILES"), "odd.arrow")
     assert_refused(TypeError, /"span"/) { Frame.load(file) }

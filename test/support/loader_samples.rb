@@ -27,6 +27,13 @@ module LoaderSamples
 
   def npy(array, name = "array.npy") = path(name).tap { |path| Cumo.save(path, array) }
 
+  # The file keeps its modification time, so only reading past its new end can tell.
+  def cut_unnoticed(path, bytes)
+    before = File.stat(path)
+    File.truncate(path, before.size - bytes)
+    File.utime(before.atime, before.mtime, path)
+  end
+
   def idx_bytes(type, shape, elements) = [0, type, shape.size, *shape].pack("nCCN*") + elements
 
   # An epoch's batches, each as its class, shape and bytes.

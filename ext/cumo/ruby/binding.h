@@ -266,6 +266,7 @@ void cumo_rb_init_function(void);
 void cumo_rb_init_exchange(void);
 void cumo_rb_init_arrow(void);
 void cumo_rb_init_feed(void);
+void cumo_rb_init_files(void);
 void cumo_rb_init_distributed(void);
 
 #endif

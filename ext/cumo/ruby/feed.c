@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "expr/feed.h"
+#include "expr/snapshot.h"
 #include "ruby/binding.h"
 
 #include <ruby/thread.h>
@@ -182,7 +183,7 @@ use_inputs(cumo_call *call, const request *job, cumo_feed_inputs *inputs)
 {
     for (int i = 0; i < job->feed->model.column_count; i++) {
         bool is_streamed = job->feed->itinerary.columns[i].segment_count > 0;
-        inputs->columns[i] = is_streamed ? NULL : cumo_rb_use(call, job->columns[i]);
+        inputs->columns[i] = is_streamed ? NULL : cumo_snapshot_source(call, cumo_rb_use(call, job->columns[i]));
     }
     inputs->moments = NIL_P(job->moments) ? NULL : cumo_rb_use(call, job->moments);
     return call->error.kind == CUMO_OK;

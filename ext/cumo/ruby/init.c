@@ -146,5 +146,6 @@ Init_cumo(void)
     cumo_rb_init_exchange();
     cumo_rb_init_arrow();
     cumo_rb_init_feed();
+    cumo_rb_init_files();
     cumo_rb_init_distributed();
 }

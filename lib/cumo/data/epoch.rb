@@ -13,7 +13,8 @@ module Cumo
         @steps = schedule.steps
         @plan = schedule.to_a
         @recipe = recipe
-        @chosen = Int64.cast(chosen).to_binary if chosen && sources.any?(StoredRows)
+        @streamed = sources.grep(StoredRows)
+        @chosen = Int64.cast(chosen).to_binary if chosen && @streamed.any?
         @results = sources.flat_map(&:fields)
         @results[0] = recipe.result if recipe
         @booleans = @results.each_index.select { |column| @results.fetch(column).dtype == Bit }
@@ -57,6 +58,7 @@ module Cumo
       end
 
       def batch(arrays)
+        @streamed.each(&:check_unchanged)
         @booleans.each { |column| arrays[column] = arrays.fetch(column).ne(0) }
         arrays.size == 1 ? arrays.first : arrays
       end

@@ -6,9 +6,11 @@ module Cumo
     class ResidentRows
       attr_reader :fields
 
-      def initialize(fields, arrays)
+      # If the arrays are snapshots, their +originals+ are kept alive, since the engine would copy what has no owner.
+      def initialize(fields, arrays, originals = nil)
         @fields = fields
         @arrays = arrays
+        @originals = originals
       end
 
       def size = @arrays.fetch(0).shape.fetch(0)
@@ -18,9 +20,10 @@ module Cumo
       def settle(chosen, _resident)
         arrays = fields.zip(@arrays).map do |field, array|
           rows = chosen ? array[chosen, false] : array
-          (rows.contiguous? && !rows.is_a?(Bit) ? rows.view : field.stored_dtype.cast(rows).dup).evaluate
+          rows.contiguous? && !rows.is_a?(Bit) ? rows : field.stored_dtype.cast(rows).dup
         end
-        ResidentRows.new(fields, arrays)
+        # A later write to a source must not reach the batches.
+        ResidentRows.new(fields, FileRoutines.snapshots(arrays), arrays)
       end
 
       def open(_feed, _column, _steps) = self

@@ -73,6 +73,8 @@ module Cumo
       def initialize(field, segments, swapped: false)
         @fields = [field]
         @segments = segments
+        # Nobody else can write to a file that has no name.
+        @modified = segments.reject { |part| part.file.stat.nlink.zero? }.map { |part| [part, part.file.mtime] }
         parts = [SComplex, DComplex].include?(field.dtype) ? 2 : 1
         @swapped_bytes = swapped ? Files::Elements.width(field.dtype) / parts : 1
       end
@@ -103,6 +105,10 @@ module Cumo
       end
 
       def take = [nil]
+
+      def check_unchanged
+        @modified.each { |part, time| Files.naming(part.name) { Files.check_unchanged(part.file, time) } }
+      end
 
       def close = nil
 

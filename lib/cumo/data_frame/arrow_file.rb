@@ -39,9 +39,10 @@ module Cumo
       end
 
       def write(frame)
+        check_parquet_ranges(frame) if @parquet
         table = @csv&.printable(frame, **@options) || frame.to_arrow
         settings = { format: @format, compression: nil, **SETTINGS[@format].to_h }
-        Files::Replacement.open(@path) { |file| table.save(file.path, settings) }
+        Files::Replacement.open(@path) { |_, path| table.save(path, settings) }
         nil
       end
 
@@ -54,6 +55,14 @@ module Cumo
         return format if FORMATS.include?(format)
 
         raise ArgumentError, "unknown format #{format.inspect} for #{@path}: format: is one of #{FORMATS.join(", ")}"
+      end
+
+      # Arrow converts these types itself, and would let a value wrap.
+      def check_parquet_ranges(frame)
+        frame.types.each do |name, type|
+          stored = type.sub("date64", "date32").sub("timestamp[s", "timestamp[ms")
+          Names.about(name) { frame[name].cast(stored) } unless stored == type
+        end
       end
 
       def binary_table(input, start)

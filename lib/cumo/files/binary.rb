@@ -4,6 +4,7 @@ require_relative "npy"
 require_relative "npz"
 require_relative "replacement"
 require_relative "safetensors"
+require_relative "snapshots"
 
 module Cumo
   module Files
@@ -30,8 +31,9 @@ module Cumo
           end
           check_options(name, options)
           check_seekable(path) if writer == Npz
-          contents = writer == Npy ? Elements.array(data) : named(data)
-          Replacement.open(path) { |io| writer.write(io, contents, **options.select { |_, value| value }) }
+          contents(writer, data) do |values|
+            Replacement.open(path) { |io| writer.write(io, values, **options.select { |_, value| value }) }
+          end
           nil
         end
 
@@ -66,14 +68,19 @@ module Cumo
           raise ArgumentError, "an .npz can only be saved to a regular file by its own name, and #{path} is not that"
         end
 
-        def named(data)
+        def contents(writer, data)
+          return Snapshots.of([data]) { |(array)| yield array } if writer == Npy
+
+          names = names_in(data)
+          Snapshots.of(data.values) { |arrays| yield names.zip(arrays).to_h }
+        end
+
+        def names_in(data)
           raise TypeError, "this format holds named arrays: pass a Hash, not #{data.class}" unless data.is_a?(Hash)
 
-          arrays = data.map { |name, value| [Elements.text(name), Elements.array(value)] }
-          twice, = arrays.map(&:first).tally.find { |_, count| count > 1 }
-          raise ArgumentError, "two arrays are named #{twice.inspect}" if twice
-
-          arrays.to_h
+          names = data.keys.map { |name| Elements.text(name) }
+          twice, = names.tally.find { |_, count| count > 1 }
+          twice ? raise(ArgumentError, "two arrays are named #{twice.inspect}") : names
         end
 
         # Opening a pipe that nobody writes to would otherwise wait for ever.
@@ -84,7 +91,10 @@ module Cumo
             Files.naming(path) do
               raise FileFormatError, "this is a pipe or a device: copy its data to a file" unless file.stat.file?
 
-              yield file, format_of(file)
+              modified = file.mtime
+              result = yield file, format_of(file)
+              Files.check_unchanged(file, modified)
+              result
             end
           end
         end

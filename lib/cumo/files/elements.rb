@@ -10,7 +10,10 @@ module Cumo
         # Files give each boolean a byte.
         def width(dtype) = dtype <= Bit ? 1 : dtype::ELEMENT_BYTE_SIZE
 
-        def array(value)
+        # In the host's byte order.
+        def array(value) = checked(value).then { |array| array.byte_swapped? ? array.dup.to_host : array }
+
+        def checked(value)
           raise TypeError, "this format holds one array, not named ones: use .npz or .safetensors" if value.is_a?(Hash)
 
           array = value.is_a?(NArray) ? value : cast(value)
@@ -18,7 +21,7 @@ module Cumo
             raise TypeError, "an RObject or a Struct cannot be saved: cast it to a numeric dtype, or use Marshal"
           end
 
-          array.byte_swapped? ? array.dup.to_host : array
+          array
         end
 
         def text(name)
@@ -32,7 +35,7 @@ module Cumo
         # Yields the elements as strings of bounded size, in row-major order. Each is emptied after its turn.
         def each_string(array)
           each_piece(array, PIECE_BYTES / width(array.class)) do |piece|
-            string = (piece.is_a?(Bit) ? UInt8.cast(piece) : piece).to_binary
+            string = FileRoutines.bytes_of(piece)
             yield string
             string.clear
           end

@@ -21,6 +21,11 @@ module Cumo
       raise e.exception("#{name.dup.force_encoding(Encoding::UTF_8).scrub}: #{e.message}"), cause: nil
     end
 
+    # Data from before and after a write in place would be mixed. A file that was replaced is still the old one.
+    def self.check_unchanged(file, modified)
+      raise FileFormatError, "the file was written to while it was in use" unless file.mtime == modified
+    end
+
     # A copy in UTF-8. Bytes with no encoding are taken for that.
     def self.utf8(string)
       unmarked = [Encoding::BINARY, Encoding::US_ASCII].include?(string.encoding)
@@ -39,7 +44,8 @@ module Cumo
   private_constant :Files
 
   class << self
-    # Saves one array as +.npy+, or named arrays as +.npz+ or +.safetensors+. The target is replaced atomically.
+    # Saves one array as +.npy+, or named arrays as +.npz+ or +.safetensors+. The target is replaced atomically,
+    # and holds the values of one moment, whatever other threads write meanwhile.
     # @example
     #   Cumo.save("a.npy", a)
     #   Cumo.save("model.npz", weights: w, bias: b, compress: true)

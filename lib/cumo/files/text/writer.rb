@@ -3,6 +3,7 @@
 require "csv"
 require_relative "../elements"
 require_relative "../replacement"
+require_relative "../snapshots"
 require_relative "delimiter"
 require_relative "marking"
 require_relative "notation"
@@ -25,9 +26,16 @@ module Cumo
         end
 
         def write(data, header:, bom:)
-          blocks = data.is_a?(Hash) ? columns(data, header) : [table(data)]
+          return Snapshots.of([data]) { |(array)| write_table([table(array)], header, bom) } unless data.is_a?(Hash)
+          raise ArgumentError, "a Hash names its own columns: leave header: out" if header
+
+          Snapshots.of(data.values) { |arrays| write_table(columns(data.keys, arrays), data.keys, bom) }
+        end
+
+        private
+
+        def write_table(blocks, names, bom)
           width = blocks.sum { |block| block.shape.fetch(1) }
-          names = data.is_a?(Hash) ? data.keys : header
           start = "#{"\uFEFF" if bom}#{header_line(names, width) if names}"
           Replacement.open(@path) do |io|
             io.write(start)
@@ -35,26 +43,20 @@ module Cumo
           end
         end
 
-        private
-
         def usual_delimiter(decimal)
           { ".csv" => decimal == "," ? ";" : ",", ".tsv" => "\t" }.fetch(File.extname(@path).downcase, Row::SPACES)
         end
 
-        def table(data)
-          array = Elements.array(data)
+        def table(array)
           raise ArgumentError, "a table has one or two axes, not #{array.ndim}: use Cumo.save" if array.ndim > 2
           return array if array.ndim == 2
 
           array.empty? ? array.class.new(0, 1) : array.flatten[true, :new]
         end
 
-        def columns(data, header)
-          raise ArgumentError, "a Hash names its own columns: leave header: out" if header
-
-          arrays = data.transform_values { |column| Elements.array(column) }
-          shapes = arrays.transform_values(&:shape)
-          return arrays.values.map { |array| table(array) } if shapes.values.uniq.map(&:size) == [1]
+        def columns(names, arrays)
+          shapes = names.zip(arrays.map(&:shape)).to_h
+          return arrays.map { |array| table(array) } if shapes.values.uniq.map(&:size) == [1]
 
           raise ArgumentError, "columns have one axis and the same size, unlike #{Files.quote(shapes)}"
         end
@@ -78,7 +80,7 @@ module Cumo
           end
         end
 
-        def cells(block) = @spelling.of(block).each_slice(block.shape.fetch(1)).to_a
+        def cells(block) = @spelling.of(Snapshots.read(block)).each_slice(block.shape.fetch(1)).to_a
 
         # CSV would quote the spaces with which a format aligns columns.
         def lines(rows, quoted:)
