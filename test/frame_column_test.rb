@@ -129,6 +129,76 @@ class FrameColumnTest < Test::Unit::TestCase
     assert_values([Time.at(-1).utc], column(Time.at(-0.5)).cast("timestamp[s]"))
   end
 
+  test "a date or a timestamp that leaves its type raises" do
+    assert_refused(RangeError, /2024-01-01 00:00:00 UTC \+ 9467280000 does not fit timestamp\[ns\]/) do
+      column(nil, Time.utc(2024), type: "timestamp[ns]") + (300 * 31_557_600)
+    end
+    { "date32" => 1, "date64" => 86_400_000, "timestamp[s]" => 1, "timestamp[ms]" => 10**3,
+      "timestamp[us, tz=UTC]" => 10**6, "timestamp[ns]" => 10**9 }.each do |type, ticks|
+      most = type == "date32" ? Cumo::Int32::MAX : Cumo::Int64::MAX
+      high, low, zero = [most - ticks, ticks - most - 1, 0].map { column(_1).cast(type) }
+      assert_equal([most, -most - 1], [high + 1, low - 1].map { _1.cast(:int64).max })
+      [-> { high + 2 }, -> { 2 + high }, -> { low - 2 }, -> { high - column(-2, type: :int8) }, -> { zero + (2**63) },
+       -> { zero - -(2**63) }, -> { zero + column((2**64) - 1) }].each { assert_raise(RangeError, type, &_1) }
+    end
+  end
+
+  test "a shift or an interval may be longer than the type counts" do
+    early, late = [1700, 2200].map { column(Time.utc(_1), type: "timestamp[ns]") }
+    seconds = (Time.utc(2200) - Time.utc(1700)).to_i
+    assert_equal([late, early], [early + seconds, late - seconds])
+    assert_values([seconds.to_f], late - early)
+    assert_values([-seconds.to_f], early - late)
+    assert_values([1e-9], column(Time.utc(2200) + (1r / (10**9)), type: "timestamp[ns]") - late)
+    first, last = [-(10**11), 10**11].map { column(_1 * 86_400_000).cast(:date64) }
+    assert_values([2 * (10**11)], last - first)
+    assert_values([1], column(86_400_000).cast(:date64) - column(1).cast(:date64))
+  end
+
+  test "a null takes a date nowhere" do
+    hidden = Column.new(Cumo::Int64[Cumo::Int64::MAX, 1], valid: [false, true])
+    assert_values([nil, Date.new(1970, 1, 2)], column(Date.new(1970), Date.new(1970)) + hidden)
+    assert_values([nil, Time.at(2).utc], Column.new(column(Time.at(2**62), Time.at(1), type: "timestamp[s]"),
+                                                    valid: [false, true]) + column(2**62, 1))
+    none = column(type: "timestamp[ns]")
+    [none + 1, none - none.fill_null(nil), column(type: :date64) - Date.today].each { assert_values([], _1) }
+  end
+
+  test "! works row by row" do
+    assert_values([true, nil, false], !(column(1, nil, 3) > 1)) # rubocop:disable Style/InverseMethods
+    assert_refused(TypeError, /! needs bool values, not int64/) { !column(1) }
+  end
+
+  test "the true or false of == is no row's value" do
+    whole = column(1, 2) == column(1, 3)
+    [true, whole].product(%i[& | ^]) do |value, operator|
+      assert_refused(TypeError, /compare with eq/) { column(true, false).public_send(operator, value) }
+    end
+    assert_refused(TypeError, /compare with eq/) { column(1, 2, valid: whole) }
+    assert_refused(TypeError, /compare with eq/) { column(1, 2).apply { |array| array == 1 } }
+  end
+
+  test "== compares whole columns, and refuses a row's value" do
+    assert_equal([true, false, false], [column(1, nil), column(1, 2), nil].map { column(1, nil) == _1 })
+    ["x", :x, 1, 0.5, true, Date.today, Time.now].product(%i[== !=]) do |value, operator|
+      assert_refused(TypeError, /compare with eq/) { column(value).public_send(operator, value) }
+    end
+    assert_refused(TypeError, /compare with eq/) { 1 == column(1) } # rubocop:disable Style/YodaCondition
+  end
+
+  test "a number beside float16 is rounded with the result" do
+    half = ->(number) { column(number, nil, type: :float16) }
+    assert_equal([half[0.01], half[100], half[97.65625]],
+                 [half[1000] / 100_000, 100_000 / half[1000], half[2.0**-10] * 1e5])
+    assert_values([true, nil], half[0.1].eq(0.1) & (0.1 <= half[0.1])) # rubocop:disable Style/YodaCondition
+  end
+
+  test "a list's integers are not rounded for the floats beside them" do
+    assert_refused(RangeError, /would round 9007199254740993/) { column((2**53) + 1, nil, 0.5) }
+    assert_values([2.0**60, 0.5], column(2**60, 0.5))
+    assert_values([2.0**53, 0.5], column((2**53) + 1, 0.5, type: :float64))
+  end
+
   test "isin and fill_null" do
     assert_values([false, true], column(1, nil).isin([nil]))
     assert_values([false, false], column("a", nil).isin([]))

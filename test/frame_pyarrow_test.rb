@@ -55,6 +55,9 @@ class FramePyarrowTest < Test::Unit::TestCase
     "ordered(t.group_by(#{keys}).aggregate([#{requests.join(", ")}, ([], 'count_all')]), *#{keys})"
   end
 
+  # pyarrow takes the two zeros for different keys.
+  def without_signed_zeros(frame) = frame.assign(float64: frame[:float64] + 0.0)
+
   test "operators propagate nulls" do
     f = sample_frame(150)
     a, b, x, flag = %w[int32 int8 float64 bool].map { f[_1] }
@@ -102,7 +105,7 @@ class FramePyarrowTest < Test::Unit::TestCase
   end
 
   test "groups by each type and by several, with null as a key" do
-    f = sample_frame(300)
+    f = without_signed_zeros(sample_frame(300))
     outputs = aggregates(%w[row], %i[sum min])
     keys = KEYS.map { [_1] } + KEYS.each_cons(2).to_a + [KEYS]
     assert_as_pyarrow([f], keys.to_h do |names|
@@ -122,7 +125,7 @@ class FramePyarrowTest < Test::Unit::TestCase
   data(:how, %i[inner left])
   data(:sizes, [[40, 25], [3, 0], [0, 3], [1, 1]])
   test "joins on each type and on several, where null matches nothing" do |data|
-    left, right = data[:sizes].map.with_index { |size, seed| sample_frame(size, seed:) }
+    left, right = data[:sizes].map.with_index { |size, seed| without_signed_zeros(sample_frame(size, seed:)) }
     keys = KEYS.map { [_1] } + [%w[bool string], %w[int64 float64], %w[int8 date32 uint64]]
     type = data[:how] == :left ? "left outer" : "inner"
     assert_as_pyarrow([left, right], keys.to_h do |on|

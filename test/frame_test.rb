@@ -72,6 +72,32 @@ class FrameTest < Test::Unit::TestCase
     assert_raise(Cumo::NArray::ShapeError) { sales.filter([true]) }
   end
 
+  test "== is not taken for a condition, wherever it stands" do
+    many = sales[:count] > 1
+    %i[== !=].each do |operator|
+      oslo = -> { sales[:city].public_send(operator, "Oslo") }
+      [-> { many & oslo[] }, -> { oslo[] & many }, -> { many | oslo[] }, -> { oslo[] ^ many },
+       -> { oslo[] && many }, -> { oslo[] || many }, oslo].each do |condition|
+        assert_refused(TypeError, /compare with eq/) { sales.filter(condition.call) }
+        assert_refused(TypeError, /compare with eq/) { sales.assign(chosen: condition.call) }
+      end
+    end
+    assert_columns({ few: [true, false, false, false], all: [true] * 4 },
+                   sales.assign(few: !many, all: true).select(:few, :all))
+  end
+
+  data(:type, %i[float16 float32 float64])
+  test "0.0 and -0.0 are one key" do |data|
+    frame = Frame.new(key: Column.new([0.0, 1, nil, -0.0], **data), same: [1] * 4, row: [0, 1, 2, 3])
+    assert_columns({ key: [0.0, 1.0, nil], count: [2, 1, 1] }, frame.group_by(:key).count)
+    assert_values([2, 1, 1], frame.group_by(:same, :key).count[:count])
+    [[0.0], [-0.0], [0]].each do |key|
+      assert_values([0, 3], frame.join(Frame.new(key:), on: :key)[:row])
+      assert_values([true, false, false, true], frame[:key].isin(key))
+    end
+    assert_equal([[0, 3, 1, 2], [1, 0, 3, 2]], %i[asc desc].map { frame.sort_by(key: _1)[:row].to_a })
+  end
+
   test "head, tail and take" do
     picked = [sales.head(2), sales.tail(1), sales.tail(9), sales.head(0), sales.take([-1, 0, 0]), sales.take([])]
     assert_equal([[1, 2], [4], [1, 2, 3, 4], [], [4, 1, 1], []], picked.map { _1[:count].to_a })

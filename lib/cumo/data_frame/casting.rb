@@ -45,6 +45,10 @@ module Cumo
           Operators.fill_null(cast(plain, room_for(null, plain.type)), null)
         end
 
+        def floor_divide(counts, divisor)
+          divisor == 1 ? counts : (counts / divisor) - Int64.cast((counts % divisor).lt(0))
+        end
+
         private
 
         # An array is for computing, so here a Float may round the integers beside it.
@@ -92,10 +96,6 @@ module Cumo
           factor = (step / type.tick).to_i
           check_range(counts.minmax.map { |count| count.to_i * factor }, type)
           type.dtype.cast(counts * factor)
-        end
-
-        def floor_divide(counts, divisor)
-          divisor == 1 ? counts : (counts / divisor) - Int64.cast((counts % divisor).lt(0))
         end
 
         def common(one, other)

@@ -42,6 +42,7 @@ module Cumo
       def null_count = vector.null_count
 
       # The sum. A date moves by days, and a timestamp by seconds.
+      # @raise [RangeError] if a date or a timestamp leaves the range of its type
       def +(other) = arithmetic(:+, other)
 
       # The difference. That of dates is in days, and that of timestamps in seconds.
@@ -89,6 +90,9 @@ module Cumo
       # Not.
       def ~ = Column.new(vector.with(~Operators.bits(vector, :~)))
 
+      # Not, row by row, as {#~} is.
+      def ! = Column.new(vector.with(~Operators.bits(vector, :!)))
+
       # The negatives.
       def -@ = Column.new(Operators.unary(:-@, vector))
 
@@ -119,7 +123,9 @@ module Cumo
         vectors = [vector, *others.map { |other| operand(other) }]
         validity = vectors.filter_map(&:validity).reduce(:&)
         arrays = vectors.map { |one| Casting.numbers(Vector.new(one.type, one.filled(1)), nil).values.dup }
-        Column.new(Literal.spread(yield(*arrays), size).only(validity))
+        result = yield(*arrays)
+        Operators.refuse_boolean(result, "apply")
+        Column.new(Literal.spread(result, size).only(validity))
       end
 
       # The number of values that are not null.
@@ -150,7 +156,13 @@ module Cumo
       def export_arrow(array, schema) = Exporter.column(vector, array, schema)
 
       # Whether the types and the values are the same. NaN equals NaN, and null equals null.
-      def ==(other) = other.is_a?(Column) && Comparison.same?(vector, Literal.vector(other))
+      # @raise [TypeError] for a single value other than nil, which {#eq} compares with each row
+      def ==(other)
+        return Comparison.same?(vector, Literal.vector(other)) if other.is_a?(Column)
+        return false if other.nil? || !Literal.single?(other)
+
+        raise TypeError, "== and != need another column, not #{Files.quote(other)}: compare with eq or ne"
+      end
 
       # The first and last values.
       def to_s = Table.new({ "" => vector }, "#{self.class}#size=#{size}", Table::ROWS, 1).text
@@ -167,6 +179,7 @@ module Cumo
       def masked(vector, valid)
         return vector if valid.nil?
 
+        Operators.refuse_boolean(valid, "valid:")
         mask = Literal.spread(valid, vector.size)
         vector.empty? ? vector : vector.only(Operators.bits(mask, "valid:")).only(mask.validity)
       end
@@ -175,7 +188,11 @@ module Cumo
 
       def arithmetic(operator, other) = Column.new(Operators.arithmetic(operator, vector, operand(other)))
 
-      def logic(operator, other) = Column.new(Operators.logic(operator, vector, operand(other)))
+      def logic(operator, other)
+        Operators.bits(vector, operator)
+        Operators.refuse_boolean(other, operator)
+        Column.new(Operators.logic(operator, vector, operand(other)))
+      end
 
       def compare(operator, other) = Column.new(Comparison.compare(operator, vector, other))
 

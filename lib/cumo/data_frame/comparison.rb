@@ -24,7 +24,7 @@ module Cumo
           set = Literal.vector(Exact.possible(values, vector.type))
           return Vector.bool(Bit.zeros(vector.size)) if vector.empty? || set.empty?
 
-          keys = keys_of(Vector.concat(Exact.unify([vector, beside(set, vector.type)])))
+          keys = Keys.of([Vector.concat(Exact.unify([vector, beside(set, vector.type)]))])
           ours, theirs = keys.split(vector.size)
           Vector.bool(FrameRoutines.take(FrameRoutines.fold(:sum, nil, theirs, keys.count), ours).gt(0))
         end
@@ -38,8 +38,6 @@ module Cumo
         end
 
         private
-
-        def keys_of(vector) = Keys.of([vector.type.float? ? vector.with(Keys.signless_zero(vector)) : vector])
 
         # Ruby's nil, Floats and Times have no type, width or zone to insist on.
         def beside(set, type)

@@ -72,8 +72,11 @@ module Cumo
         totals = requests.map do |name, (function, vector)|
           [name, Names.about(name) { aggregations[vector || every_row].call(function).take(used) }]
         end
-        [*@keys.transform_values { |vector| vector.take(examples) }, *totals]
+        [*@keys.transform_values { |vector| label(vector.take(examples)) }, *totals]
       end
+
+      # The group of 0.0 and -0.0 is 0.0, whichever row stands for it.
+      def label(keys) = keys.type.float? ? keys.with(Keys.signless_zero(keys)) : keys
 
       # Each row's bin, the number of bins, those that have rows, and a row from each.
       def partition

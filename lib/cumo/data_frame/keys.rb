@@ -38,7 +38,7 @@ module Cumo
           return with_nulls(vector) if vector.validity
           return new(vector.values, vector.dictionary.size) if vector.type.string?
           return new(vector.values, 2) if vector.type.bool?
-          return rank(FrameRoutines.sort_keys(vector.values)) if vector.type.float?
+          return rank(FrameRoutines.sort_keys(signless_zero(vector))) if vector.type.float?
 
           low, high = vector.values.evaluate.minmax.map(&:to_i)
           within(vector.values, low, high)

@@ -73,10 +73,18 @@ module Cumo
           return nulls(wanted, list.size) if present.empty?
 
           type = infer(present, wanted)
+          check_unrounded(present) if type.float? && !wanted
           return of_values(list, type) if present.size == list.size
 
           of_values(list.map { |value| value.nil? ? present.first : value }, type).only(~Bit.cast(list.map(&:nil?)))
         end
+
+        def check_unrounded(numbers)
+          stray = numbers.grep(Integer).find { |integer| integer.bit_length > Float::MANT_DIG && !exact_float?(integer) }
+          raise RangeError, "float64 would round #{stray}: pass type: :float64 to allow that" if stray
+        end
+
+        def exact_float?(integer) = integer.bit_length <= Float::MAX_EXP && (integer.to_f <=> integer).eql?(0)
 
         def of_values(list, type)
           type.string? ? of_strings(list) : Vector.new(type, type.dtype.cast(numbers(list, type)))

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "calendar"
 require_relative "exact"
 require_relative "literal"
 
@@ -12,11 +13,14 @@ module Cumo
       class << self
         # Another column, or a Ruby value, as a vector to go beside +vector+.
         def operand(source, vector)
+          return Vector::HalfNumber.new(source, vector.size) if beside_half?(source, vector)
+
           Literal.spread(source, vector.size, (type_beside(source, vector.type) unless vector.untyped?))
         end
 
         def arithmetic(operator, left, right)
-          return calendar(operator, left, right) if left.type.temporal? || right.type.temporal?
+          return Calendar.arithmetic(operator, left, right) if left.type.temporal? || right.type.temporal?
+          return in_float32(operator, left, right) if [left, right].any?(Vector::HalfNumber)
 
           left, right = Casting.unify([numeric(left, operator), numeric(right, operator)])
           # Whatever is in a null's slot must not raise.
@@ -40,6 +44,13 @@ module Cumo
           vector.type.bool? ? vector.values : raise(TypeError, "#{purpose} needs bool values, not #{vector.type}")
         end
 
+        # A lone true or false here has nearly always come from == or !=, which compare whole columns or arrays.
+        def refuse_boolean(value, purpose)
+          return unless [true, false].include?(value)
+
+          raise TypeError, "#{purpose} needs a value for each row, not #{value}: compare with eq or ne"
+        end
+
         def fill_null(vector, source)
           vector, other = Exact.unify([vector, filler(source, vector)])
           validity = vector.valid | other.valid if other.validity
@@ -47,6 +58,15 @@ module Cumo
         end
 
         private
+
+        def beside_half?(source, vector) = vector.type.name == "float16" && source.is_a?(Numeric) && source.real?
+
+        # As in arrays, only the result is rounded to float16, since the number may be far beyond its range.
+        def in_float32(operator, left, right)
+          Casting.cast(arithmetic(operator, float32(left), float32(right)), Type["float16"])
+        end
+
+        def float32(vector) = vector.is_a?(Vector::HalfNumber) ? vector.float32 : Casting.cast(vector, Type["float32"])
 
         def settles(operator, vector) = vector.valid & (operator == :& ? ~vector.values : vector.values)
 
@@ -70,30 +90,6 @@ module Cumo
 
         def numeric(vector, operator)
           vector.type.number? ? vector : raise(TypeError, "#{operator} needs numbers, not #{vector.type}")
-        end
-
-        # As with Ruby's Date and Time, the unit is the day or the second.
-        def calendar(operator, left, right)
-          left, right = right, left if operator == :+ && right.type.temporal?
-          return interval(left, right) if operator == :- && right.type.temporal?
-          return shift(operator, left, right) if %i[+ -].include?(operator) && right.type.integer?
-
-          raise TypeError, "#{left.type} #{operator} #{right.type} is not defined"
-        end
-
-        def ticks_per_unit(type) = ((type.date? ? Type::DAY : 1) / type.tick).to_i
-
-        def shift(operator, moments, steps)
-          ticks = Int64.cast(steps.values) * ticks_per_unit(moments.type)
-          counts = Int64.cast(moments.values).public_send(operator, ticks)
-          moments.with(moments.type.dtype.cast(counts)).only(steps.validity)
-        end
-
-        def interval(left, right)
-          left, right = Casting.unify([left, right])
-          ticks = Int64.cast(left.values) - right.values
-          type = Type[left.type.date? ? "int64" : "float64"]
-          Vector.new(type, type.dtype.cast(ticks) / ticks_per_unit(left.type), left.validity).only(right.validity)
         end
       end
     end

@@ -12,7 +12,7 @@ module Cumo
       GAP = "..."
       # Controls would move a terminal's cursor or change its colours, and formats would reorder the text around them.
       UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/
-      DOUBLE_WIDTH = /[\p{Han}\p{Hiragana}\p{Hangul}\u3000-\u30FF\uFF01-\uFF60\u{1F300}-\u{1FAFF}]/
+      DOUBLE_WIDTH = /[\p{Han}\p{Hiragana}\p{Hangul}]|[\u3000-\u30FF\uFF01-\uFF60\u{1F300}-\u{1FAFF}]/
 
       def initialize(vectors, title, rows, columns)
         @title = title

@@ -20,6 +20,18 @@ module Cumo
         def take(rows) = Vector.untyped(rows.size)
       end
 
+      # A Ruby number beside a float16 column. It is a float16 too, except in arithmetic.
+      class HalfNumber < Vector
+        attr_reader :float32
+
+        def initialize(number, size)
+          super(Type["float16"], HFloat.new(size).fill(number))
+          @float32 = Vector.constant(Type["float32"], number, size)
+        end
+
+        def to_device(id) = with(values).to_device(id)
+      end
+
       attr_reader :type, :values, :validity, :dictionary
 
       class << self
