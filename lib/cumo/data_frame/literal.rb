@@ -81,7 +81,7 @@ module Cumo
 
         def check_unrounded(numbers)
           stray = numbers.grep(Integer).find { |integer| integer.bit_length > Float::MANT_DIG && !exact_float?(integer) }
-          raise RangeError, "float64 would round #{stray}: pass type: :float64 to allow that" if stray
+          raise RangeError, "float64 would round #{stray}: make it a Float to allow that" if stray
         end
 
         def exact_float?(integer) = integer.bit_length <= Float::MAX_EXP && (integer.to_f <=> integer).eql?(0)
