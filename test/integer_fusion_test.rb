@@ -37,10 +37,11 @@ class IntegerFusionTest < Test::Unit::TestCase
   end
 
   data(:dtype, %i[Int8 UInt8 Int16 UInt16 Int32 UInt32 Int64 UInt64])
-  test "a kernel's division by 0 gives 0, and the least integer over -1 wraps" do |data|
+  test "a kernel's discarded division by 0 does not trap, and the least integer over -1 wraps" do |data|
     dtype = Cumo.const_get(data[:dtype])
     divisors = dtype::MIN.negative? ? [0, -1, 2] : [0, 1, 2]
-    results = Cumo.kernel { |x, y| [x / y, x % y] }.call(dtype[dtype::MIN, 7][true, :new], dtype.cast(divisors))
+    kernel = Cumo.kernel { |x, y| [x / y, x % y].map { |result| where(y.zero?, 0, result) } }
+    results = kernel.call(dtype[dtype::MIN, 7][true, :new], dtype.cast(divisors))
     assert_equal([[[0, dtype::MIN, dtype::MIN / 2], [0, 7 * divisors[1], 3]], [[0, 0, 0], [0, 0, 1]]],
                  results.map(&:to_a))
   end

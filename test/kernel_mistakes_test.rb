@@ -210,7 +210,7 @@ class KernelMistakesTest < Test::Unit::TestCase
 
   test "an Integer argument that does not fit the dtype that it meets raises, as with arrays" do
     x = Cumo::Int32[1]
-    above = Cumo.kernel { |y, limit| y > limit }
+    above = Cumo.kernel { |y, limit| y - limit > 0 }
     assert_refused(__LINE__, "limit, 1099511627776, does not fit in Int32", RangeError) { above.call(x, 2**40) }
     assert_equal([[0], [0]], [above.call(x, (2**31) - 1).to_a, above.call(Cumo::Int64[1], 2**40).to_a])
     total = Cumo.reduction_kernel(combine: :+, identity: 0) { |y, bias| y + bias }

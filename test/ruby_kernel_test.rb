@@ -220,9 +220,9 @@ class RubyKernelTest < Test::Unit::TestCase
   test "the source and the intermediate form can be printed" do
     x = Cumo::SFloat.ones(5)
     assert_match(/LOG1P_sfloat\(v\d+\).*elementwise\.cuh/m, SOFTPLUS.source(x, 20))
-    assert_match(/SQRT_sfloat\(v\d+\).*reduction\.cuh/m, NORM.source(x))
+    assert_match(/SQRT_dfloat\(v\d+\).*reduction\.cuh/m, NORM.source(x))
     assert_match(/^%3 = gt\(%0, %2\): Bit$/, SOFTPLUS.intermediate_form(x, 20))
-    assert_match(/^combine:\n.*add\(%0, %1\): SFloat/m, NORM.intermediate_form(x, axis: 0))
+    assert_match(/^combine:\n.*add\(%0, %1\): DFloat/m, NORM.intermediate_form(x, axis: 0))
   end
 
   test "kernels come from Cumo's methods alone" do

@@ -167,6 +167,93 @@ signature(VALUE module, VALUE arguments)
     return earlier == INT2FIX(0) ? latest : rb_funcall(earlier, '|', 1, latest);
 }
 
+static bool are_same(VALUE one, VALUE other);
+
+typedef struct {
+    VALUE pairs;
+    long next;
+    bool same;
+} pair_walk;
+
+static int
+compare_pair(VALUE key, VALUE value, VALUE argument)
+{
+    pair_walk *walk = (pair_walk *)argument;
+    walk->same = are_same(key, rb_ary_entry(walk->pairs, walk->next)) &&
+                 are_same(value, rb_ary_entry(walk->pairs, walk->next + 1));
+    walk->next += 2;
+    return walk->same ? ST_CONTINUE : ST_STOP;
+}
+
+static int
+list_pair(VALUE key, VALUE value, VALUE pairs)
+{
+    rb_ary_push(rb_ary_push(pairs, key), value);
+    return ST_CONTINUE;
+}
+
+static bool
+have_same_pairs(VALUE one, VALUE other)
+{
+    if (RHASH_SIZE(one) != RHASH_SIZE(other)) return false;
+    if (RHASH_EMPTY_P(one)) return true;
+    pair_walk walk = {rb_ary_new_capa(2 * (long)RHASH_SIZE(other)), 0, true};
+    rb_hash_foreach(other, list_pair, walk.pairs);
+    rb_hash_foreach(one, compare_pair, (VALUE)&walk);
+    return walk.same;
+}
+
+static bool
+have_same_items(VALUE one, VALUE other)
+{
+    bool is_array = RB_TYPE_P(one, T_ARRAY);
+    long count = is_array ? RARRAY_LEN(one) : RSTRUCT_LEN(one);
+    if (is_array && count != RARRAY_LEN(other)) return false;
+    for (long i = 0; i < count; i++) {
+        VALUE own = is_array ? rb_ary_entry(one, i) : RSTRUCT_GET(one, (int)i);
+        if (!are_same(own, is_array ? rb_ary_entry(other, i) : RSTRUCT_GET(other, (int)i))) return false;
+    }
+    return true;
+}
+
+static uint64_t
+bits_of(VALUE number)
+{
+    double value = RFLOAT_VALUE(number);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static bool
+are_same(VALUE one, VALUE other)
+{
+    if (one == other) return true;
+    if (SPECIAL_CONST_P(one) || SPECIAL_CONST_P(other)) return false;
+    if (BUILTIN_TYPE(one) != BUILTIN_TYPE(other) || rb_obj_class(one) != rb_obj_class(other)) return false;
+    switch (BUILTIN_TYPE(one)) {
+    case T_FLOAT: return bits_of(one) == bits_of(other);
+    case T_COMPLEX:
+        return are_same(rb_complex_real(one), rb_complex_real(other)) &&
+               are_same(rb_complex_imag(one), rb_complex_imag(other));
+    case T_BIGNUM:
+    case T_RATIONAL:
+    case T_STRING: return rb_eql(one, other);
+    case T_ARRAY:
+    case T_STRUCT: return have_same_items(one, other); /* A Range is a struct. */
+    case T_HASH: return have_same_pairs(one, other);
+    default: return false;
+    }
+}
+
+/* Whether no kernel could tell the two apart. Unlike eql?, it tells 0.0 from -0.0, finds NaN the same as itself and
+ * minds a Hash's order. Objects other than numbers, Strings and collections must be identical. */
+static VALUE
+is_same(VALUE module, VALUE one, VALUE other)
+{
+    return are_same(one, other) ? Qtrue : Qfalse;
+}
+
 static VALUE
 find_code(const rb_debug_inspector_t *inspector, void *depth)
 {
@@ -191,5 +278,6 @@ cumo_rb_init_native(VALUE kernels)
     rb_define_singleton_method(native, "writable?", is_writable, 1);
     rb_define_singleton_method(native, "formulas", formulas, 1);
     rb_define_singleton_method(native, "signature", signature, 1);
+    rb_define_singleton_method(native, "same?", is_same, 2);
     rb_define_singleton_method(native, "code_at", code_at, 1);
 }

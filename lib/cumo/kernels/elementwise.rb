@@ -9,7 +9,7 @@ module Cumo
       include Mapping
 
       OPTIONS = %i[shape out].freeze
-      Compiled = ::Struct.new(:function, :index_axes, :gives_list, :narrowings, :text)
+      Compiled = ::Struct.new(:function, :index_axes, :gives_list, :narrowings, :text, :check)
       private_constant :OPTIONS, :Compiled
       private_class_method :new
 
@@ -26,8 +26,7 @@ module Cumo
         return inline(arguments, constants) if !Native.signature(arguments) && arguments.any?(Value)
 
         kernel = compiled(arguments, constants)
-        result = kernel.function.apply(arguments, kernel.index_axes, shape || (out && shape_of(out)), false)
-        result = [result] if kernel.gives_list && !result.is_a?(Array)
+        result = apply(kernel, arguments, shape || (out && shape_of(out)))
         out ? store(result, out) : result
       end
 
@@ -53,7 +52,13 @@ module Cumo
         trace, returned = trace_map(arguments, constants)
         lowering = Lowering.new(trace.finish(results_of(trace, returned)))
         Compiled.new(lowering.function(@definition.line), lowering.index_axes, returned.is_a?(Array),
-                     trace.narrowings, trace.to_s)
+                     trace.narrowings, trace.to_s, Check.of(trace, @definition.line))
+      end
+
+      def apply(kernel, arguments, shape)
+        kernel.check&.run(arguments, shape)
+        result = kernel.function.apply(arguments, kernel.index_axes, shape, false)
+        kernel.gives_list && !result.is_a?(Array) ? [result] : result
       end
 
       def inline(arguments, constants)

@@ -4,18 +4,20 @@ module Cumo
   module Kernels
     # Turns a trace of single elements into a Function, which the engine takes into its own programs.
     class Lowering
+      Code = ::Struct.new(:body, :results)
+
       # The axes of the indices that follow the arguments.
       attr_reader :index_axes
 
-      def initialize(trace)
+      # `trace` may also be Code. The function takes `arguments` in that order.
+      def initialize(trace, arguments = trace.body.instructions.select { |step| step.op == :argument })
         @trace = trace
         @rows = []
         @numbers = {}
         @variables = {}
         @kept = []
-        steps = trace.body.flatten.group_by(&:op)
-        steps.fetch(:argument, []).each { |argument| @numbers[argument] = add(:argument, argument.dtype) }
-        @index_axes = add_indices(steps.fetch(:index, []))
+        arguments.each { |argument| @numbers[argument] = add(:argument, argument.dtype) }
+        @index_axes = add_indices(trace.body.flatten.select { |step| step.op == :index })
         trace.body.instructions.each { |instruction| lower(instruction) }
       end
 

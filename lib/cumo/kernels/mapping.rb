@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "check"
 require_relative "definition"
 require_relative "lowering"
 
@@ -38,7 +39,7 @@ module Cumo
 
       # The trace, still open, and what its block gave.
       def trace_map(arguments, constants)
-        trace = Trace.new(ElementScope)
+        trace = Trace.new(ElementScope, wide: Native.signature(arguments).odd?)
         values = arguments.each_with_index.map do |argument, position|
           refuse_argument(argument, position) if argument.nil?
           trace.argument(argument.is_a?(NArray) ? Type.of_array(argument) : Type.of_number(argument))

@@ -1,7 +1,9 @@
 # frozen_string_literal: true
 
 require_relative "elementwise"
+require_relative "fold_check"
 require_relative "mapping"
+require_relative "totals"
 
 module Cumo
   module Kernels
@@ -11,8 +13,10 @@ module Cumo
 
       OPTIONS = %i[axis keepdims shape].freeze
       EXTREMES = { max: :maximum, min: :minimum }.freeze
-      Compiled = ::Struct.new(:function, :index_axes, :folding, :dtypes, :gives_list, :narrowings, :text)
-      private_constant :OPTIONS, :EXTREMES, :Compiled
+      HALVES = [HFloat, BFloat].freeze
+      Compiled = ::Struct.new(:function, :index_axes, :folding, :dtypes, :gives_list, :narrowings, :text,
+                              :check, :fold_check)
+      private_constant :OPTIONS, :EXTREMES, :HALVES, :Compiled
       private_class_method :new
 
       def initialize(map, combine:, identity:, finish:)
@@ -29,8 +33,11 @@ module Cumo
       # @return [NArray, Numeric, Array] as +sum+ would; an Array if +finish+, or else the map, gives one
       def call(*arguments, axis: nil, keepdims: false, shape: nil, **constants)
         kernel = compiled(arguments, constants)
-        totals = kernel.function.fold(arguments, kernel.index_axes, shape, false, kernel.folding, { axis:, keepdims: })
-        results = [totals].flatten.zip(kernel.dtypes).map { |total, dtype| dtype.cast(total).extract }
+        options = { axis:, keepdims: }
+        kernel.check&.run(arguments, shape)
+        kernel.fold_check&.run(arguments, shape, options)
+        totals = kernel.function.fold(arguments, kernel.index_axes, shape, false, kernel.folding, options)
+        results = [totals].flatten.zip(kernel.dtypes).map { |total, dtype| result_of(total, dtype) }
         kernel.gives_list ? results : results.first
       end
 
@@ -68,17 +75,22 @@ module Cumo
         raise ArgumentError, "identity: is a number, or an Array of 1 to #{Function::ACCUMULATORS}"
       end
 
+      # As with sum, a half that becomes a Ruby number is not rounded to a half first.
+      def result_of(total, dtype) = (total.ndim.zero? && HALVES.include?(dtype) ? total : dtype.cast(total)).extract
+
       def compile(arguments, constants)
-        map, combine = trace_map_and_combine(arguments, constants)
+        map, combine, plain_dtypes = trace_map_and_combine(arguments, constants)
         dtypes = combine.results.map(&:dtype)
-        finish, result_dtypes, gives_list = trace_finish(dtypes)
+        finish, result_dtypes, gives_list = trace_finish(dtypes, plain_dtypes)
         check_constants([map, combine, finish])
-        text = { map:, combine:, finish: }.map { |name, trace| "#{name}:\n#{trace.to_s.gsub(/^/, "  ")}" }.join
-        lowerings = [map, trace_identity(dtypes), combine, finish].map { |part| Lowering.new(part) }
-        functions = lowerings.map { |lowering| lowering.function(@made_at) }
-        Compiled.new(functions.first, lowerings.first.index_axes, functions.drop(1), result_dtypes, gives_list,
-                     map.narrowings, text)
+        parts = [map, trace_identity(dtypes, plain_dtypes), combine, finish]
+        lowerings = parts.map { |part| Lowering.new(part) }
+        function, *folding = lowerings.map { |lowering| lowering.function(@made_at) }
+        Compiled.new(function, lowerings.first.index_axes, folding, result_dtypes, gives_list, map.narrowings,
+                     listing(map:, combine:, finish:), Check.of(map, @made_at), FoldCheck.of(parts, @made_at))
       end
+
+      def listing(**traces) = traces.map { |name, trace| "#{name}:\n#{trace.to_s.gsub(/^/, "  ")}" }.join
 
       # The parts become one program.
       def check_constants(traces)
@@ -89,11 +101,15 @@ module Cumo
                            "and the limit is #{Function::CONSTANTS}"
       end
 
+      # Also gives the dtypes that the totals would have if they were not widened.
       def trace_map_and_combine(arguments, constants)
         map, returned = trace_map(arguments, constants)
         mapped = totals_of(map, returned)
-        combine = settled_combine(mapped.zip(@identities).map { |value, start| starting_dtype(value, start) })
-        [map.finish(mapped.zip(combine.results.map(&:dtype)).map { |value, dtype| map.cast(value, dtype) }), combine]
+        plain = settled_combine(mapped.zip(@identities).map { |value, start| starting_dtype(value, start) })
+        dtypes = plain.results.map(&:dtype)
+        wide = Totals.widened(plain)
+        combine = wide == dtypes ? plain : settled_combine(wide)
+        [map.finish(mapped.zip(combine.results).map { |value, total| map.cast(value, total.dtype) }), combine, dtypes]
       end
 
       def totals_of(trace, returned)
@@ -125,11 +141,12 @@ module Cumo
         @several ? values : values.first
       end
 
-      def trace_identity(dtypes)
+      def trace_identity(dtypes, plain_dtypes)
         trace = Trace.new(Scope)
-        trace.finish(@identities.zip(dtypes).map do |number, dtype|
+        trace.finish(@identities.zip(dtypes, plain_dtypes).map do |number, dtype, plain|
           type = Type.new(dtype)
-          trace.constant(type.integer? ? whole_identity(number, dtype) : number, type)
+          number = whole_identity(number, number.is_a?(Float) ? plain : dtype) if type.integer?
+          trace.constant(number, type)
         end)
       end
 
@@ -143,16 +160,25 @@ module Cumo
                            "An infinity stands for any dtype's extreme"
       end
 
-      # Neighbouring results cannot share a word, so a Bit is stored as a byte.
-      def trace_finish(dtypes)
+      # Floats are finished while they are wide, and then take the dtypes that plain totals would have given.
+      def trace_finish(dtypes, plain_dtypes)
+        trace, results, gives_list = run_finish(dtypes)
+        narrow = dtypes.zip(plain_dtypes).map { |dtype, plain| Type.new(dtype).whole? ? dtype : plain }
+        result_dtypes = (narrow == dtypes ? results : run_finish(narrow)[1]).map(&:dtype)
+        trace.finish(results.zip(result_dtypes).map do |result, dtype|
+          trace.cast(result, Totals.stored(result, dtype))
+        end)
+        [trace, result_dtypes, gives_list]
+      end
+
+      def run_finish(dtypes)
         trace = Trace.new(Scope)
-        arguments = [total_argument(trace, dtypes), trace.argument(Type.of_number(0))]
+        arguments = [total_argument(trace, dtypes), trace.argument(Type.of_number(0), range: 1..Ranges::COUNTS.end)]
         returned = trace.run(@finish, @finish.lambda? ? arguments.first(@finish.parameters.size) : arguments)
         results = results_of(trace, returned)
         raise KernelError, "#{@made_at}: finish gives too many values" if results.size > Function::ACCUMULATORS
 
-        trace.finish(results.map { |result| result.type.bit? ? trace.cast(result, UInt8) : result })
-        [trace, results.map(&:dtype), returned.is_a?(Array)]
+        [trace, results, returned.is_a?(Array)]
       end
     end
   end

@@ -6,6 +6,7 @@ module Cumo
     module Arithmetic
       # A real number, or an integer, is its own result.
       IDENTITIES = %i[FLOOR CEIL ROUND TRUNC RINT RE CONJ].freeze
+      IN_SFLOAT = %i[ADD SUB MUL DIV MOD POW ATAN2 HYPOT LDEXP].freeze
       ON_FLOATS = [:ISNAN, :ISINF, :ISPOSINF, :ISNEGINF, :ISFINITE, :SIGNBIT, :COPYSIGN,
                    *Native.public_ops.filter_map { |op, _, is_math| op if is_math }].freeze
 
@@ -17,7 +18,21 @@ module Cumo
 
         refuse "#{type.with(shape: [], weak: false)} has no #{name}" unless dtype
         check_divisor(operands.last) if %i[DIV MOD].include?(op) && type.integer?
-        formula(op, type.with(dtype:), operands)
+        return by_value(op, type, operands) if mixed?(op, type, operands)
+
+        compute(op, type.with(dtype:), operands)
+      end
+
+      # The quotient is truncated, so that it agrees with the remainder.
+      def divmod(dividend, divisor)
+        operands = [dividend, divisor]
+        type = common_type(operands)
+        remainder = apply(:MOD, "divmod", operands)
+        return [apply(:DIV, "divmod", operands), remainder] if type.whole?
+
+        working = type.half? ? type.with(dtype: SFloat) : type
+        multiple = formula(:SUB, working, [dividend, formula(:MOD, working, operands)])
+        [converted(formula(:RINT, working, [formula(:DIV, working, [multiple, divisor])]), type.dtype), remainder]
       end
 
       def power(base, exponent)
@@ -61,6 +76,13 @@ module Cumo
       end
 
       private
+
+      # A half would turn 100_000 into Infinity, so only the result is rounded to it.
+      def compute(op, type, operands)
+        return formula(op, type, operands) unless type.half? && IN_SFLOAT.include?(op)
+
+        converted(formula(op, type.with(dtype: SFloat), operands), type.dtype)
+      end
 
       def checked(dtype)
         Type.new(dtype).dtype::UPCAST.fetch(Array)

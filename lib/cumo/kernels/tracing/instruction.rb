@@ -1,12 +1,15 @@
 # frozen_string_literal: true
 
+require_relative "ranges"
+
 module Cumo
   module Kernels
     # One step of the intermediate form. Operands broadcast, and already have the dtypes that the op takes.
     #
     #   op                     operands                  detail
     #   ADD, EXP, ...          as in op/table.h          the row's T
-    #   constant, cast         none; the value           the number; none
+    #   constant               none                      the number
+    #   cast                   the value                 :exact if an integer that does not fit is a fault
     #   argument               none                      its position
     #   index                  none                      the axis, or nil
     #   loop                   count, initial values     the Body, which begins with its counter and variables
@@ -19,6 +22,7 @@ module Cumo
     #   store, atomic_add      offsets, mask, value      the argument's position
     #   reduce                 a tile                    [op, axis]
     #   dot                    left, right, addend       none
+    #   check                  a fault's number, or 0    none
     class Instruction
       WRITES = %i[store atomic_add].freeze
       STEERING = %i[argument counter variable break next].freeze
@@ -28,6 +32,9 @@ module Cumo
       # How many instructions, itself included, each need the one before.
       attr_reader :chain
 
+      # What an integer or a Bit may hold, and nil for others.
+      attr_accessor :range
+
       def initialize(op, type, operands, detail, body:, line:)
         @op = op
         @type = type
@@ -36,6 +43,7 @@ module Cumo
         @body = body
         @line = line
         @chain = 1 + (operands.map(&:chain).max || 0)
+        @range = Ranges.of(self) if type.whole?
       end
 
       def dtype = type.dtype
@@ -47,8 +55,16 @@ module Cumo
 
       def writes? = WRITES.include?(op) || (op == :loop && detail.instructions.any?(&:writes?))
 
+      def checks? = op == :check || (op == :loop && detail.instructions.any?(&:checks?))
+
       # Whether it stays even if nothing uses its value.
-      def essential? = writes? || STEERING.include?(op)
+      def essential? = writes? || checks? || STEERING.include?(op)
+
+      # The same integer, before any casts that keep its value.
+      def uncast
+        source = operands.first
+        op == :cast && source.range && type.whole? && type.range.cover?(source.range) ? source.uncast : self
+      end
 
       # The loop's variable, of a result.
       def variable = operands.fetch(0).detail.variables.fetch(detail)
@@ -61,7 +77,19 @@ module Cumo
     class Body
       attr_reader :instructions, :known
 
-      def initialize
+      # A loop's step, which must not be 0.
+      attr_reader :step
+
+      # The instruction, after all that it depends on.
+      def self.of(last)
+        seen = {} #: Hash[Instruction, bool]
+        visit = ->(step) { seen[step] ||= step.operands.each(&visit) && true }
+        visit.call(last)
+        new.tap { |body| body.instructions.concat(seen.keys) }
+      end
+
+      def initialize(step = nil)
+        @step = step
         @instructions = []
         @known = {}
       end

@@ -30,7 +30,7 @@ module Cumo
       def line(instruction)
         detail = instruction.detail unless instruction.formula? || instruction.op == :loop
         call = "#{instruction.op.downcase}(#{[*detail&.inspect, *names(instruction.operands)].join(", ")})"
-        return call if %i[store atomic_add break next].include?(instruction.op)
+        return call if %i[store atomic_add break next check].include?(instruction.op)
 
         "#{@names[instruction]} = #{call}#{": #{instruction.type}" unless instruction.op == :loop}"
       end

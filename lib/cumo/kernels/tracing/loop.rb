@@ -65,12 +65,30 @@ module Cumo
       end
 
       def count_of(from, limit, step)
-        @trace.refuse "a loop's step must be positive" if step.op == :constant && step.detail <= 0
-        span = constant?(from, 0) ? limit : compute(:SUB, limit, from)
-        return span if constant?(step, 1)
+        @trace.refuse "a loop's step must be positive or negative, not 0" if constant?(step, 0)
+        return limit if constant?(from, 0) && constant?(step, 1)
+        return rounds(from, limit, step) if step.range.begin.positive?
 
-        count = compute(:ADD, compute(:DIV, compute(:SUB, span, 1), step), 1)
-        @trace.choose(compute(:AND, compute(:GT, span, 0), compute(:GT, step, 0)), count, @trace.operand(0))
+        if step.op == :constant
+          rounds(limit, from,
+                 @trace.constant(-step.detail, step.type))
+        else
+          directed_count(from, limit, step)
+        end
+      end
+
+      def directed_count(from, limit, step)
+        upward = compute(:GT, step, 0)
+        choices = [[from, limit], [limit, from], [step, compute(:NEG, step)]]
+        first, last, stride = choices.map { |up, down| @trace.choose(upward, up, down) }
+        @trace.choose(compute(:NE, step, 0), rounds(first, last, compute(:MAXIMUM, stride, 1)), @trace.operand(0))
+      end
+
+      # How many strides begin between the two.
+      def rounds(low, high, stride)
+        span = constant?(low, 0) ? high : compute(:SUB, high, low)
+        count = constant?(stride, 1) ? span : compute(:ADD, compute(:DIV, compute(:SUB, span, 1), stride), 1)
+        @trace.choose(compute(:GT, high, low), count, @trace.operand(0))
       end
 
       def settle(from, step)
@@ -79,7 +97,7 @@ module Cumo
       end
 
       def stable_pass?(from, step)
-        @body = Body.new
+        @body = Body.new(step)
         @wider = @types.dup
         @trace.within(@body) { trace_body(from, step) }
         discovered = changed_elsewhere

@@ -8,6 +8,7 @@ require_relative "bytecode"
 require_relative "instruction"
 require_relative "listing"
 require_relative "loop"
+require_relative "mixed_integers"
 require_relative "scope"
 require_relative "type"
 require_relative "value"
@@ -18,15 +19,19 @@ module Cumo
     # Runs a block on stand-ins for its arguments, and records what it does to them as instructions.
     class Trace
       include Arithmetic
+      include MixedIntegers
 
       BOOLEAN = "true and false are not conditions of a kernel, because Ruby makes them of true & (x > 0) and the " \
                 "like, without a test. Use a comparison, 1 and 0, or no mask"
       PLAIN_CALLS = %w[! == != nil? times each each_with_index map sum reduce inject zip upto step first last to_f
                        bit_length].freeze
+      NARROW = (-2**30)..(2**30)
 
       attr_reader :body, :results, :index_dtype, :loops, :budget
 
-      def initialize(scope_class, index_dtype: Int64, instructions: Budget::INSTRUCTIONS)
+      # Unless it is `wide`, every Integer argument is NARROW.
+      def initialize(scope_class, index_dtype: Int64, wide: index_dtype == Int64, instructions: Budget::INSTRUCTIONS)
+        @wide = wide
         @scope_class = scope_class
         @index_dtype = index_dtype
         @open = [@body = Body.new]
@@ -36,7 +41,13 @@ module Cumo
         @budget = Budget.new(instructions)
       end
 
-      def argument(type, position = @body.instructions.size) = value_of(append(:argument, type, [], position))
+      def argument(type, position = @body.instructions.size, range: (NARROW if type.weak? && type.integer? && !@wide))
+        instruction = append(:argument, type, [], position)
+        instruction.range = range if range
+        value_of(instruction)
+      end
+
+      def arguments = body.instructions.select { |step| step.op == :argument }
 
       # Returns what the block does.
       def run(block, arguments, constants = {})
@@ -77,13 +88,13 @@ module Cumo
 
       # An instruction whose value depends on its operands alone, so that an equal one serves as well.
       def emit(op, type, operands = [], detail = nil)
-        key = [op, type, operands, detail]
+        key = [op, type, operands, op == :constant && !type.whole? ? detail.rect.pack("d2") : detail] # 0.0 eql? -0.0
         @open.each { |body| return body.known[key] if body.known.key?(key) }
         @open.last.known[key] = append(op, type, operands, detail)
       end
 
       def append(op, type, operands = [], detail = nil)
-        instruction = Instruction.new(op, type, operands, detail, body: @open.last, line: UserCode.line)
+        instruction = Instruction.new(op, type, operands, detail, body: @open.last, line:)
         @budget.spend(instruction)
         @open.last.instructions << instruction
         instruction
@@ -125,6 +136,7 @@ module Cumo
 
       private
 
+      def line = UserCode.line
       def value_class = @scope_class::VALUE
 
       # Whether the block surely calls none of the user's other code.

@@ -46,9 +46,11 @@ module Cumo
       def weak? = @weak
       def bit? = kind == :bit
       def integer? = %i[signed unsigned].include?(kind)
+      def whole? = integer? || bit?
       def complex? = kind == :complex
       def half? = kind == :float && bytes == 2
       def size = shape.reduce(1, :*)
+      def range = bit? ? 0..1 : dtype::MIN..dtype::MAX
 
       def with(dtype: @dtype, shape: @shape, weak: @weak) = Type.new(dtype, shape, weak:)
 

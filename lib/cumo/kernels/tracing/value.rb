@@ -31,6 +31,7 @@ module Cumo
 
       def cast_to(dtype) = trace.wrap(trace.cast(trace.operand(self), dtype))
       def **(other) = trace.wrap(trace.power(trace.operand(self), trace.operand(other)))
+      def divmod(other) = trace.divmod(trace.operand(self), trace.operand(other)).map { |part| trace.wrap(part) }
       def +@ = cast_to(dtype)
       def ! = trace.wrap(trace.apply(:NOT, "!", [trace.truth(trace.operand(self))]))
       def ==(other) = number?(other) && apply(:EQ, "==", self, other)
@@ -46,8 +47,11 @@ module Cumo
       def clip(low, high)
         return apply(:CLIP, "clip", self, low, high) if low && high
 
-        beyond = low ? lt(low) : gt(high)
-        trace.wrap(trace.choose(trace.operand(beyond), trace.operand(low || high), instruction))
+        bound = trace.operand(low || high)
+        is_whole = trace.common_type([instruction, bound]).integer?
+        return apply(low ? :MAXIMUM : :MINIMUM, "clip", self, low || high) if is_whole
+
+        trace.wrap(trace.choose(trace.operand(low ? lt(low) : gt(high)), bound, instruction))
       end
 
       # The same as repeat(self).
