@@ -54,6 +54,25 @@ class ElementwiseKernelTest < Test::Unit::TestCase
     assert_mistake(ArgumentError, /same array/) { ElementwiseKernel.new("", "T y, T z", "").call(x, x) }
   end
 
+  test "outputs that would lose each other's writes raise" do
+    x = floats(8)
+    pair = ElementwiseKernel.new("", "T y, T z", "y = 1; z = 2")
+    assert_mistake(ArgumentError, /outputs y and z overlap/) { pair.call(x[..3], x[3..6]) }
+    assert_mistake(ArgumentError, /outputs y and z overlap/) { pair.call(x[[0, 5]], x[4..5]) }
+    assert_mistake(ArgumentError, /argument 3, which reaches an element twice/) { MIX.call(floats(3), 1, x[[1, 1, 2]]) }
+    assert_equal(floats(8), x)
+    assert_kind_of(String, pair.source(x[[0, 5]], x[[1, 4]]))
+  end
+
+  test "a number that does not fit its parameter raises" do
+    { Int8: [128, -129], UInt8: [256, -1], Int16: [40_000], UInt32: [-1], UInt64: [-1], HFloat: [100_000, -7e4],
+      BFloat: [1e39], SFloat: [1e39, 10**39], SComplex: [1e39, 1e39i] }.each do |dtype, numbers|
+      numbers.each do |number|
+        assert_mistake(RangeError, /does not fit .* #{dtype}/) { MIX.call(Cumo.const_get(dtype)[1], number) }
+      end
+    end
+  end
+
   test "on the CPU a call points to Cumo.kernel" do
     omit_if(gpu?, "needs the CPU back end")
     assert_mistake(Cumo::CUDA::RuntimeError, /needs a GPU.*Cumo\.kernel/) { MIX.call(floats(3), 1) }
@@ -117,6 +136,24 @@ class ElementwiseKernelTest < Test::Unit::TestCase
       assert_equal(x.reverse + 35, reverse.call(x, x.dup.then { |own| own.store(0) }))
       count = ElementwiseKernel.new("int32 x", "raw uint32 bins", "atomicAdd(&bins[x], 1U)")
       assert_equal(digits(Cumo::Int32, 999).bincount, count.call(digits(Cumo::Int32, 999), Cumo::UInt32.new(11)))
+    end
+
+    test "an index outside a raw array raises, and touches nothing" do
+      pick = ElementwiseKernel.new("Int64 at, raw T x", "T y", "y = x[at]", name: "pick")
+      put = ElementwiseKernel.new("Int64 at", "raw T x", "x[at] = 7", name: "put")
+      whole = Cumo::Int32.zeros(12)
+      [4, -1, 2**40].each do |at|
+        message = /, defined at #{__FILE__}:\d+, reaches index #{at} of x, which has 4 elements\z/
+        assert_match(message, assert_raise(IndexError) { pick.call(Cumo::Int64[0, at], whole[4..7]).to_a }.message)
+        assert_match(message, assert_raise(IndexError) { put.call(Cumo::Int64[3, at], whole[4..7]).to_a }.message)
+      end
+      assert_equal([0, 0, 0, 0, 0, 0, 0, 7, 0, 0, 0, 0], whole.to_a)
+    end
+
+    test "the ends of a parameter's range fit" do
+      second = ElementwiseKernel.new("T x, T y", "T z", "z = y")
+      [[:Int8, -128], [:UInt8, 255], [:UInt64, (2**64) - 1], [:HFloat, 65_504], [:SFloat, -Float::INFINITY]]
+        .each { |dtype, number| assert_equal([number], second.call(Cumo.const_get(dtype)[1], number).to_a) }
     end
 
     test "numbers alone choose the widest dtype" do

@@ -83,6 +83,18 @@ class RawKernelTest < Test::Unit::TestCase
     assert_mistake(ArgumentError, /given 0/) { saxpy }
   end
 
+  test "a number that does not fit raises, and so does a written view that repeats an element" do
+    needs_gpu
+    narrow = kernel("unsigned char small, unsigned count, float scale, const float *x, float *y")
+    y = floats(4)
+    [[256, 1, 1], [1, -1, 1], [1, 1, 1e39]].each do |numbers|
+      assert_mistake(RangeError, /does not fit/) { narrow.call(*numbers, y, y, grid: 1, block: 1) }
+    end
+    assert_mistake(ArgumentError, /element twice/) { narrow.call(1, 1, 1, nil, y[[0, 0]], grid: 1, block: 1) }
+    narrow.call(255, (2**32) - 1, 1, y[[0, 0]], y[[3, 1]], grid: 1, block: 1)
+    assert_equal(floats(4), y)
+  end
+
   test "complex numbers and halves have operators" do
     needs_gpu
     parameters = "cumo::complex<double> *z, cumo::complex<double> by, cumo::half *h, cumo::bfloat16 b, bool *seen"

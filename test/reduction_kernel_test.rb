@@ -27,6 +27,24 @@ class ReductionKernelTest < Test::Unit::TestCase
     assert_equal("vc00008", compile(DOT.source(Cumo::SComplex.new(4, 6), Cumo::SComplex.new(4, 1), 1i, axis: 0)))
   end
 
+  test "a total of halves is a float" do
+    needs_nvrtc
+    assert_equal(["vf00004"] * 2, [Cumo::HFloat, Cumo::BFloat].map { |dtype| compile(SUM.source(dtype.new(9))) })
+  end
+
+  test "an index outside a raw array raises, in the map and in the post_map" do
+    kernel = ReductionKernel.new("Int32 j, raw T x, Int32 k", "T y", map: "x[j]", post_map: "y = a + x[k]", **ADDING)
+    x = Cumo::Int32[1, 2]
+    assert_compiles(kernel.source(x, x, 0))
+    needs_gpu
+    [3, 3_000_000].each do |size|
+      ones = Cumo::Int32.ones(size)
+      assert_equal((2 * size) + 1, kernel.call(ones, x, 0).to_i)
+      assert_raise(IndexError) { kernel.call(ones * 2, x, 0).to_i }
+      assert_raise(IndexError) { kernel.call(ones, x, -1).to_i }
+    end
+  end
+
   test "mistakes raise" do
     assert_mistake(ArgumentError, /named a/) { ReductionKernel.new("T a", "T y", map: "a", **ADDING) }
     assert_mistake(ArgumentError, /cannot be raw/) { ReductionKernel.new("T x", "raw T y", map: "x", **ADDING) }

@@ -7,6 +7,8 @@ require_relative "support/layouts"
 class TileKernelTest < Test::Unit::TestCase
   include Layouts
 
+  Problem = Struct.new(:value)
+
   # The offsets and the mask of a tile at the corner of a matrix.
   def self.window(scope, height, width, rows, columns)
     down = scope.arange(rows)[true, :new]
@@ -171,6 +173,36 @@ class TileKernelTest < Test::Unit::TestCase
     assert_same_value([expected, expected[...4096]], [x, result])
   end
 
+  test "a written array that overlaps another is refused if either would be copied" do
+    kernel = Cumo.tile_kernel do |x, y|
+      store(y, arange(4), 1)
+      store(y, arange(4), load(x, arange(4)) + 1)
+    end
+    grid = Cumo::Int32.new(4, 4).seq
+    bits = Cumo::Bit.zeros(8)
+    [[grid.transpose, grid], [grid, grid.transpose], [grid[true, 0], grid[0, true]],
+     [grid[[1, 0], 0..1], grid[true, 1]], [bits[0..3], bits[2..5]]].each do |x, y|
+      assert_match(/arguments x and y overlap/, assert_raise(ArgumentError) { kernel.call(x, y, grid: 1) }.message)
+    end
+    assert_equal([*0...16], grid.flatten.to_a)
+
+    kernel.call(grid[true, 0], grid[true, 1], grid: 1)
+    kernel.call(grid[true, 2], grid[true, 2], grid: 1)
+    kernel.call(grid[[0, 0, 0, 0], 0], grid[[3, 2, 1, 0], 3], grid: 1)
+    assert_equal([0, 4, 8, 12].map { |first| [first, first + 1, 2, 1] }, grid.to_a)
+  end
+
+  test "a written view that repeats an element is refused" do
+    kernel = Cumo.tile_kernel { |y| atomic_add(y, arange(2), 1) }
+    y = Cumo::Int32.zeros(3)
+    [[1, 1], Cumo::Int32[2, 0, 2], [1, -2]].each do |indices|
+      error = assert_raise(ArgumentError) { kernel.call(y[indices], grid: 1) }
+      assert_match(/y is written, so its indices must not repeat/, error.message)
+    end
+    kernel.call(y[Cumo::Int32[2, 0]], grid: 1)
+    assert_equal([1, 0, 1], y.to_a)
+  end
+
   test "a loop counts in 64 bits if a bound has them" do
     kernel = Cumo.tile_kernel { |limit, y| repeat(load(limit, 0), step: 2**30) { |start| atomic_add(y, 0, start) } }
     y = Cumo::Int64.zeros(1)
@@ -265,6 +297,13 @@ class TileKernelTest < Test::Unit::TestCase
     grids.clear
     kernel.autotune(configurations).call(y, grid:)
     assert_equal([1], grids)
+  end
+
+  test "the autotuner keeps a bounded number of choices" do
+    tuned = Cumo.tile_kernel { |y, value| store(y, 0, value) }.autotune([{}], key: ->(_, value) { Problem.new(value) })
+    3000.times { |value| tuned.choice(Cumo::Int32[0], value, grid: 1) }
+    GC.start
+    assert_operator(ObjectSpace.each_object(Problem).count, :<, 1100)
   end
 
   test "the tuned matrix product example equals dot" do

@@ -1,6 +1,8 @@
 /* The launch of a kernel that the engine did not generate. */
 #ifndef CUMO_LAUNCH_JOB_H
 #define CUMO_LAUNCH_JOB_H
+#include <stdatomic.h>
+
 #include "core/call.h"
 #include "core/fault.h"
 #include "core/scalar.h"
@@ -23,6 +25,7 @@ typedef struct {
     bool is_checked;  /* It takes a cumo_checks after the job's parameters. */
     size_t first_site;
     struct cumo_function *functions[CUMO_MAX_DEVICES]; /* Made on first use, for the kernel's owner to free. */
+    atomic_long *module_users[CUMO_MAX_DEVICES];       /* The owner then lowers these, which needs no lock. */
 } cumo_custom_kernel;
 
 typedef struct {

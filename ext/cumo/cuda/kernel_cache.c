@@ -42,8 +42,9 @@ build(cumo_call *call, const cumo_device *device, const cumo_kernel_form *form, 
 {
     char *source = cumo_generate_source(form, program);
     if (!source) return cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of host memory for a kernel's source");
-    const cumo_module *loaded = cumo_module_for(call, device, &(cumo_cuda_source){.text = source});
+    cumo_module *loaded = cumo_module_for(call, device, &(cumo_cuda_source){.text = source});
     free(source);
+    if (loaded) loaded->users++;
     CUfunction function = NULL;
     return loaded && CUMO_DRIVER(&call->error, cuModuleGetFunction, &function, loaded->module, "cumo_kernel") ? function
                                                                                                               : NULL;

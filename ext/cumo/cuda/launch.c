@@ -8,6 +8,7 @@
 
 typedef struct cumo_function {
     CUfunction function;
+    cumo_module *module; /* NULL if the user loaded it. */
     const char *signature;
     int max_threads, static_shared_bytes, max_shared_bytes;
     int parameter_count; /* Or UNKNOWN. */
@@ -42,8 +43,9 @@ read_parameters(cumo_function *own)
 static bool
 find_in_source(cumo_call *call, const cumo_device *device, const cumo_custom_kernel *kernel, cumo_function *found)
 {
-    const cumo_module *loaded = cumo_module_for(call, device, &kernel->source);
+    cumo_module *loaded = cumo_module_trim(call, device) ? cumo_module_for(call, device, &kernel->source) : NULL;
     if (!loaded) return false;
+    found->module = loaded;
     found->signature = loaded->signature;
     CUresult status = cumo_driver.cuModuleGetFunction(&found->function, loaded->module, kernel->entry);
     if (status != CUDA_ERROR_NOT_FOUND) return cumo_driver_check(status, "cuModuleGetFunction", &call->error);
@@ -79,9 +81,11 @@ cumo_cuda_prepare(cumo_call *call, int place, cumo_custom_kernel *kernel)
     if (!has_source) read_parameters(&found);
 
     /* Another thread may have been here while this one compiled. */
-    if (!kernel->functions[place]) kernel->functions[place] = malloc(sizeof found);
+    if (kernel->functions[place]) return found.signature;
+    kernel->functions[place] = malloc(sizeof found);
     if (!kernel->functions[place]) return cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of host memory");
     *kernel->functions[place] = found;
+    if (found.module) ++*(kernel->module_users[place] = &found.module->users);
     return found.signature;
 }
 

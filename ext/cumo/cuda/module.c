@@ -6,14 +6,17 @@
 #include "core/helper.h"
 #include "core/profile.h"
 #include "core/stats.h"
+#include "core/storage.h"
 
 #define BUCKETS 4096
+#define MOST_UNUSED 128
 
 typedef struct known_module {
     struct known_module *next;
     int device;
     char *key;
     cumo_module loaded;
+    cumo_claim trimmer; /* The call that found it unused, if nothing has asked for it since. */
     char signature[];
 } known_module;
 
@@ -128,22 +131,24 @@ lack_memory(cumo_call *call)
     return cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of host memory for a kernel");
 }
 
-static const cumo_module *
-find(const known_module *bucket, const cumo_device *device, const char *key)
+static cumo_module *
+find(known_module *bucket, const cumo_device *device, const char *key)
 {
-    for (const known_module *known = bucket; known; known = known->next) {
-        if (known->device == device->number && strcmp(known->key, key) == 0) return &known->loaded;
+    for (known_module *known = bucket; known; known = known->next) {
+        if (known->device != device->number || strcmp(known->key, key) != 0) continue;
+        known->trimmer = 0;
+        return &known->loaded;
     }
     return NULL;
 }
 
-const cumo_module *
+cumo_module *
 cumo_module_for(cumo_call *call, const cumo_device *device, const cumo_cuda_source *source)
 {
     char *key = cumo_compiler_key(source, device->architecture);
     if (!key) return lack_memory(call);
     known_module **bucket = &buckets[cumo_checksum(0, key, strlen(key)) % BUCKETS];
-    const cumo_module *found = find(*bucket, device, key);
+    cumo_module *found = find(*bucket, device, key);
     build_job job = {.source = source, .architecture = device->architecture, .device = device};
     if (found || !build(call, &job)) {
         free(key);
@@ -155,7 +160,7 @@ cumo_module_for(cumo_call *call, const cumo_device *device, const cumo_cuda_sour
     size_t signature_size = job.signature ? strlen(job.signature) + 1 : 0;
     known_module *entry = !found && job.signature ? malloc(sizeof *entry + signature_size) : NULL;
     if (entry) {
-        *entry = (known_module){*bucket, device->number, key, {job.module, entry->signature}};
+        *entry = (known_module){*bucket, device->number, key, {job.module, entry->signature, 0}, 0};
         memcpy(entry->signature, job.signature, signature_size);
         *bucket = entry;
         found = &entry->loaded;
@@ -165,6 +170,34 @@ cumo_module_for(cumo_call *call, const cumo_device *device, const cumo_cuda_sour
     }
     free(job.signature);
     return found ? found : lack_memory(call);
+}
+
+bool
+cumo_module_trim(cumo_call *call, const cumo_device *device)
+{
+    int unused = 0;
+    for (int i = 0; i < BUCKETS; i++) {
+        for (known_module *known = buckets[i]; known; known = known->next) {
+            if (known->device != device->number || known->loaded.users > 0) continue;
+            known->trimmer = call->number;
+            unused++;
+        }
+    }
+    if (unused <= MOST_UNUSED) return true;
+    if (!cumo_wait_for(call, device->number)) return false;
+    for (int i = 0; i < BUCKETS; i++) {
+        for (known_module **link = &buckets[i], *known; (known = *link);) {
+            if (known->device != device->number || known->trimmer != call->number) {
+                link = &known->next;
+                continue;
+            }
+            *link = known->next;
+            cumo_driver.cuModuleUnload(known->loaded.module);
+            free(known->key);
+            free(known);
+        }
+    }
+    return true;
 }
 
 const char *

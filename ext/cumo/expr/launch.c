@@ -14,22 +14,42 @@ cumo_launch_is_possible(cumo_call *call)
     return backend && (backend->launch != cumo_cpu_launch || cumo_cpu_launch(call, CUMO_HOST, NULL));
 }
 
+/* How many of the elements that `counted` lays out in the view's buffer are the view's. */
+static bool
+count_reached(cumo_call *call, const cumo_array *view, cumo_layout *counted, uint64_t *count)
+{
+    cumo_array *marks =
+        cumo_array_new(call, CUMO_UINT8, cumo_layout_dense(call, &(cumo_shape){1, {view->buffer->count}}, 0));
+    cumo_array *seen = counted ? cumo_array_view(call, marks, counted) : NULL;
+    cumo_array *sums[CUMO_MAX_ACCUMULATORS] = {0};
+    cumo_scalar sum;
+    if (!seen ||
+        !cumo_store(call, cumo_array_view(call, marks, view->layout), cumo_array_of_integer(call, CUMO_UINT8, 1)) ||
+        !cumo_reduce(call, CUMO_REDUCE_SUM, seen, NULL, (cumo_reduce_options){.axes = cumo_all_axes(counted->rank)},
+                     sums) ||
+        !cumo_read_first(call, sums[0], &sum)) {
+        return false;
+    }
+    *count = cumo_scalar_cast(sum, CUMO_UINT64).as.uint64;
+    return true;
+}
+
 bool
 cumo_views_overlap(cumo_call *call, cumo_array *a, cumo_array *b, bool *overlap)
 {
-    cumo_array *marks =
-        cumo_array_new(call, CUMO_UINT8, cumo_layout_dense(call, &(cumo_shape){1, {a->buffer->count}}, 0));
-    cumo_array *seen = cumo_array_view(call, marks, b->layout);
-    cumo_array *highest[CUMO_MAX_ACCUMULATORS] = {0};
-    cumo_reduce_options everything = {.axes = cumo_all_axes(b->layout->rank)};
-    cumo_scalar mark;
-    if (!seen ||
-        !cumo_store(call, cumo_array_view(call, marks, a->layout), cumo_array_of_integer(call, CUMO_UINT8, 1)) ||
-        !cumo_reduce(call, CUMO_REDUCE_MAX, seen, NULL, everything, highest) ||
-        !cumo_read_first(call, highest[0], &mark)) {
+    uint64_t shared;
+    if (!count_reached(call, a, b->layout, &shared)) return false;
+    *overlap = shared > 0;
+    return true;
+}
+
+bool
+cumo_view_repeats(cumo_call *call, cumo_array *view, bool *repeats)
+{
+    uint64_t reached;
+    if (!count_reached(call, view, cumo_layout_dense(call, &(cumo_shape){1, {view->buffer->count}}, 0), &reached))
         return false;
-    }
-    *overlap = mark.as.uint8 != 0;
+    *repeats = reached < (uint64_t)view->layout->size;
     return true;
 }
 

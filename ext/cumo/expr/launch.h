@@ -22,6 +22,9 @@ bool cumo_launch_is_possible(cumo_call *call);
 /* Whether two views of one buffer share an element. It waits. */
 bool cumo_views_overlap(cumo_call *call, cumo_array *a, cumo_array *b, bool *overlap);
 
+/* Whether a view reaches an element twice. It waits. */
+bool cumo_view_repeats(cumo_call *call, cumo_array *view, bool *repeats);
+
 /* Runs the job on the operands' device, or else the call's. It has an operand for each parameter. */
 bool cumo_launch(cumo_call *call, cumo_launch_job *job, const cumo_kernel_operand *operands);
 

@@ -1,6 +1,7 @@
 /* Cumo::CUDA::Launcher, on which every kernel that users write runs. sig/cumo/cuda/launcher.rbs describes it. */
 #include "expr/launch.h"
 
+#include <math.h>
 #include <ruby/util.h>
 
 #include "core/overlap.h"
@@ -17,7 +18,10 @@ static void
 free_kernel(void *pointer)
 {
     cumo_custom_kernel *kernel = pointer;
-    for (int i = 0; i < CUMO_MAX_DEVICES; i++) free(kernel->functions[i]);
+    for (int i = 0; i < CUMO_MAX_DEVICES; i++) {
+        free(kernel->functions[i]);
+        if (kernel->module_users[i]) --*kernel->module_users[i];
+    }
     for (int i = 0; i < kernel->source.option_count; i++) ruby_xfree((void *)kernel->source.options[i]);
     ruby_xfree((void *)kernel->source.options);
     ruby_xfree((void *)kernel->source.text);
@@ -70,15 +74,22 @@ add_sites(cumo_call *call, void *given)
     return cumo_fault_add_sites(call, list->sites, list->count, &list->kernel->first_site);
 }
 
+static cumo_error_kind
+kind_of(VALUE error_class)
+{
+    for (cumo_error_kind kind = CUMO_ERROR_ARGUMENT; kind <= CUMO_ERROR_VALUE; kind++) {
+        if (cumo_rb_error_class(kind) == error_class) return kind;
+    }
+    rb_raise(rb_eArgError, "a kernel cannot raise %+" PRIsVALUE, error_class);
+}
+
 /* The messages are copied, since a compaction may move a String while the call waits for the lock. */
 static VALUE
-launcher_of_tiles(VALUE klass, VALUE source, VALUE entry, VALUE errors, VALUE messages)
+launcher_with_sites(VALUE self, VALUE errors, VALUE messages)
 {
-    VALUE self = launcher_new(klass, source, entry, rb_ary_new());
     site_list list = {.kernel = rb_check_typeddata(self, &launcher_type)};
     Check_Type(errors, T_ARRAY);
     list.count = (size_t)RARRAY_LEN(errors);
-    list.kernel->takes_sizes = true;
     if (list.count == 0) return self;
 
     VALUE scratch;
@@ -88,13 +99,19 @@ launcher_of_tiles(VALUE klass, VALUE source, VALUE entry, VALUE errors, VALUE me
     text[length] = '\0';
     for (size_t i = 0, start = 0; i < list.count; i++, start += strlen(text + start) + 1) {
         if (start > length) rb_raise(rb_eArgError, "each site needs a message");
-        bool is_index = rb_ary_entry(errors, (long)i) == rb_eIndexError;
-        list.sites[i] = (cumo_fault_site){is_index ? CUMO_ERROR_INDEX : CUMO_ERROR_ZERO_DIVISION, text + start};
+        list.sites[i] = (cumo_fault_site){kind_of(rb_ary_entry(errors, (long)i)), text + start};
     }
     cumo_rb_start_numbering_threads();
     cumo_rb_run(add_sites, &list);
     ALLOCV_END(scratch);
     list.kernel->is_checked = true;
+    return self;
+}
+
+static VALUE
+launcher_with_sizes(VALUE self)
+{
+    ((cumo_custom_kernel *)rb_check_typeddata(self, &launcher_type))->takes_sizes = true;
     return self;
 }
 
@@ -194,30 +211,6 @@ is_addressable(const cumo_array *array, bool is_strided)
     return (is_strided || array->layout->dense) && cumo_has_strides(array);
 }
 
-typedef struct {
-    VALUE first, second;
-    bool overlap;
-} overlap_job;
-
-static bool
-find_overlap(cumo_call *call, void *given)
-{
-    overlap_job *job = given;
-    cumo_array *first = cumo_rb_use(call, job->first);
-    cumo_array *second = cumo_rb_use(call, job->second);
-    if (!first || !second) return false;
-    job->overlap = cumo_arrays_alias(first, second);
-    return first->buffer != second->buffer || cumo_views_overlap(call, first, second, &job->overlap);
-}
-
-static bool
-do_overlap(VALUE first, VALUE second)
-{
-    overlap_job job = {first, second, false};
-    if (cumo_may_overlap(cumo_rb_array_of(first), cumo_rb_array_of(second))) cumo_rb_run(find_overlap, &job);
-    return job.overlap;
-}
-
 static cumo_array *
 make_stand_in(cumo_call *call, void *given)
 {
@@ -233,13 +226,19 @@ static void
 give_stand_in(launch_request *request, int position)
 {
     argument *own = &request->arguments[position];
+    if (cumo_rb_repeats_elements(own->array)) {
+        rb_raise(rb_eArgError,
+                 "%s may write argument %d, which reaches an element twice. The kernel gets a copy of it, "
+                 "so a write would be lost: dup it, or leave out the repeated index",
+                 request->job.kernel->entry, position + 1);
+    }
     own->stand_in = cumo_rb_make(make_stand_in, own);
     for (int i = 0; i < request->job.parameter_count; i++) {
         argument *other = &request->arguments[i];
         if (i == position || NIL_P(other->array)) continue;
         if (cumo_are_same_view(cumo_rb_array_of(own->array), cumo_rb_array_of(other->array)) && !other->is_strided) {
             other->stand_in = own->stand_in;
-        } else if (other->use != CUMO_KERNEL_READS && do_overlap(own->array, other->array)) {
+        } else if (other->use != CUMO_KERNEL_READS && cumo_rb_share_elements(own->array, other->array)) {
             rb_raise(rb_eArgError,
                      "%s may write arguments %d and %d, which overlap. The first is not contiguous, "
                      "so the kernel gets a copy of it: dup one of them",
@@ -280,6 +279,28 @@ copy_back(cumo_call *call, void *given)
     return cumo_store(call, cumo_rb_use_writable(call, own->array), cumo_rb_use(call, own->stand_in));
 }
 
+static bool
+overflows(VALUE number, double converted)
+{
+    return isinf(converted) && !(RB_FLOAT_TYPE_P(number) && isinf(RFLOAT_VALUE(number)));
+}
+
+/* An array's elements wrap or become infinite, but a kernel would go on to compute with the wrong number. */
+static bool
+fits(VALUE number, cumo_scalar converted)
+{
+    switch (cumo_dtype_kind(converted.dtype)) {
+    case CUMO_KIND_BIT: return true;
+    case CUMO_KIND_SIGNED: return RTEST(rb_equal(number, LL2NUM(cumo_scalar_cast(converted, CUMO_INT64).as.int64)));
+    case CUMO_KIND_UNSIGNED:
+        return RTEST(rb_equal(number, ULL2NUM(cumo_scalar_cast(converted, CUMO_UINT64).as.uint64)));
+    default: break;
+    }
+    cumo_dcomplex wide = cumo_scalar_cast(converted, CUMO_DCOMPLEX).as.dcomplex;
+    if (!RB_TYPE_P(number, T_COMPLEX)) return !overflows(number, wide.re);
+    return !overflows(rb_complex_real(number), wide.re) && !overflows(rb_complex_imag(number), wide.im);
+}
+
 static argument
 read_argument(VALUE value, VALUE type, VALUE writes, cumo_parameter *parameter)
 {
@@ -293,7 +314,11 @@ read_argument(VALUE value, VALUE type, VALUE writes, cumo_parameter *parameter)
     cumo_dtype dtype;
     if (!RB_TYPE_P(type, T_CLASS) || !cumo_rb_class_dtype(type, &dtype))
         rb_raise(rb_eTypeError, "%+" PRIsVALUE " is no numeric dtype", type);
-    *parameter = (cumo_parameter){cumo_rb_to_scalar(value, dtype).as, cumo_dtype_size(dtype)};
+    cumo_scalar number = cumo_rb_to_scalar(value, dtype);
+    if (!fits(value, number))
+        rb_raise(rb_eRangeError, "%+" PRIsVALUE " does not fit in a kernel's %s parameter", value,
+                 cumo_dtypes[dtype].name);
+    *parameter = (cumo_parameter){number.as, cumo_dtype_size(dtype)};
     return own;
 }
 
@@ -364,9 +389,10 @@ cumo_rb_init_launch(void)
     rb_undef_alloc_func(launcher);
     rb_define_singleton_method(launcher, "new", launcher_new, 3);
     rb_define_singleton_method(launcher, "of_function", launcher_of_function, 2);
-    rb_define_singleton_method(launcher, "of_tiles", launcher_of_tiles, 4);
     rb_define_singleton_method(launcher, "await", launcher_await, 1);
     cumo_rb_init_launch_views(launcher);
+    rb_define_method(launcher, "with_sites", launcher_with_sites, 2);
+    rb_define_method(launcher, "with_sizes", launcher_with_sizes, 0);
     rb_define_method(launcher, "load", launcher_load, 0);
     rb_define_method(launcher, "compile", launcher_compile, 1);
     rb_define_method(launcher, "launch", launcher_launch, 6);

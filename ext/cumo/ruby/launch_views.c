@@ -1,7 +1,69 @@
 /* What Ruby asks Launcher about a kernel's arguments, to choose the kernel's source and to find it again. */
 #include "ruby/launch_views.h"
 
+#include "expr/launch.h"
+
 #define VECTOR_BYTES 16
+
+typedef struct {
+    VALUE first, second;
+    bool overlap;
+} overlap_job;
+
+static bool
+find_overlap(cumo_call *call, void *given)
+{
+    overlap_job *job = given;
+    cumo_array *first = cumo_rb_use(call, job->first);
+    cumo_array *second = cumo_rb_use(call, job->second);
+    if (!first || !second) return false;
+    job->overlap = cumo_arrays_alias(first, second);
+    return first->buffer != second->buffer || cumo_views_overlap(call, first, second, &job->overlap);
+}
+
+bool
+cumo_rb_share_elements(VALUE first, VALUE second)
+{
+    overlap_job job = {first, second, false};
+    if (cumo_may_overlap(cumo_rb_array_of(first), cumo_rb_array_of(second))) cumo_rb_run(find_overlap, &job);
+    return job.overlap;
+}
+
+static bool
+find_repeats(cumo_call *call, void *given)
+{
+    overlap_job *job = given;
+    cumo_array *view = cumo_rb_use(call, job->first);
+    return view && cumo_view_repeats(call, view, &job->overlap);
+}
+
+bool
+cumo_rb_repeats_elements(VALUE view)
+{
+    overlap_job job = {view, view, false};
+    const cumo_layout *layout = cumo_rb_array_of(view)->layout;
+    if (!layout->dense && layout->size > 0 && !cumo_layout_is_distinct(layout)) cumo_rb_run(find_repeats, &job);
+    return job.overlap;
+}
+
+static VALUE
+launcher_share(VALUE klass, VALUE first, VALUE second)
+{
+    return cumo_rb_share_elements(first, second) ? Qtrue : Qfalse;
+}
+
+static VALUE
+launcher_repeats(VALUE klass, VALUE view)
+{
+    return cumo_rb_repeats_elements(view) ? Qtrue : Qfalse;
+}
+
+static VALUE
+launcher_copies(VALUE klass, VALUE object)
+{
+    const cumo_array *array = cumo_rb_array_of(object);
+    return array->layout->dense && cumo_has_strides(array) ? Qfalse : Qtrue;
+}
 
 static VALUE
 launcher_strides(VALUE klass, VALUE object)
@@ -80,6 +142,9 @@ void
 cumo_rb_init_launch_views(VALUE launcher)
 {
     rb_define_singleton_method(launcher, "strides", launcher_strides, 1);
+    rb_define_singleton_method(launcher, "share?", launcher_share, 2);
+    rb_define_singleton_method(launcher, "repeats?", launcher_repeats, 1);
+    rb_define_singleton_method(launcher, "copies?", launcher_copies, 1);
     rb_define_singleton_method(launcher, "layouts", launcher_layouts, 1);
     rb_define_singleton_method(launcher, "overlaps", launcher_overlaps, 2);
     rb_define_singleton_method(launcher, "misalignment", launcher_misalignment, 1);

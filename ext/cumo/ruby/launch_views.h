@@ -36,6 +36,10 @@ cumo_may_overlap(const cumo_array *a, const cumo_array *b)
     return alias;
 }
 
+/* These are exact, and wait for the device where the layouts alone cannot tell. */
+bool cumo_rb_share_elements(VALUE first, VALUE second);
+bool cumo_rb_repeats_elements(VALUE view);
+
 void cumo_rb_init_launch_views(VALUE launcher);
 
 #endif

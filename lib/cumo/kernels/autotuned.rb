@@ -8,7 +8,8 @@ module Cumo
     class Autotuned
       TRIALS = 5
       ENOUGH_SECONDS = 0.05
-      private_constant :TRIALS, :ENOUGH_SECONDS
+      MOST_CHOICES = 1024
+      private_constant :TRIALS, :ENOUGH_SECONDS, :MOST_CHOICES
       private_class_method :new
 
       # `programs` gives the program for some arguments and constants.
@@ -34,7 +35,10 @@ module Cumo
       # @return [Hash]
       def choice(*arguments, grid:, **constants)
         problem = [Native.signature(arguments), @key.call(*arguments), constants]
-        @choices[problem] ||= choose(problem, arguments, grid, constants)
+        @choices.fetch(problem) do
+          @choices.shift if @choices.size >= MOST_CHOICES
+          @choices[problem] = choose(problem, arguments, grid, constants)
+        end
       end
 
       private

@@ -5,6 +5,7 @@
  * says that a run may pass the end of a row. It writes out the strides that it knows, and they fold away. */
 #pragma once
 #include "cuda/device/custom_types.cuh"
+#include "cuda/device/fault.cuh"
 
 namespace cumo
 {
@@ -131,13 +132,38 @@ template <typename Value> struct Uniform {
     }
 };
 
+// What a thread's indices into a raw array did wrong. Logging that at the end keeps branches out of the user's loops.
+struct Strays {
+    const cumo_checks &checks;
+    int site;
+    long long count;
+    long long index = 0;
+    bool found = false;
+
+    __device__ Strays *address()
+    {
+        return this;
+    }
+    __device__ ~Strays()
+    {
+        if (found) cumo_log_fault(checks, site, index, count);
+    }
+};
+
+// An index out of bounds reaches this instead.
+__device__ Vector<double, 2> spare_element;
+
 template <typename Element> struct Raw {
     Element *elements;
     long long count;
+    Strays *strays;
 
     __device__ Element &operator[](long long i) const
     {
-        return elements[i];
+        bool is_inside = (unsigned long long)i < (unsigned long long)count;
+        strays->index = is_inside ? strays->index : i;
+        strays->found |= !is_inside;
+        return *(is_inside ? elements + i : reinterpret_cast<Element *>(&spare_element));
     }
     __device__ Element *data() const
     {

@@ -7,7 +7,7 @@ __device__ cumo_uint64 cumo_faulty_launch;
 
 // Logs two numbers and the block, unless another thread of the launch was first. A device runs one launch at a time.
 __device__ inline void
-log_fault(const cumo_checks &checks, int site, cumo_int64 first = 0, cumo_int64 second = 0)
+cumo_log_fault(const cumo_checks &checks, int site, cumo_int64 first = 0, cumo_int64 second = 0)
 {
     if (*static_cast<volatile cumo_uint64 *>(&cumo_faulty_launch) == checks.launch) return;
     if (atomicExch(&cumo_faulty_launch, checks.launch) == checks.launch) return;

@@ -98,7 +98,7 @@ struct Checked {
             is_wanted |= mask(r);
         }
         if (__builtin_expect(holds(Signed(highest), 1) || !is_wanted, 1)) return true;
-        log_fault(checks, site, Signed(highest), size);
+        cumo_log_fault(checks, site, Signed(highest), size);
         return false;
     }
 };

@@ -39,10 +39,12 @@ module Cumo
         end
 
         # Functions need no __device__, which NVRTC allows on no lambda. Products and sums contract, as with nvcc.
-        def launcher(source, entry)
+        # +raws+ are the parameters whose indices the source checks.
+        def launcher(source, entry, raws = [])
           contraction = "--fmad=true" if @options.none?(/fmad|use_fast_math/)
           on_device = "-default-device" if @options.none?(/default-device|device-as-default/)
           Launcher.new(source, entry, [*@options, contraction, on_device].compact)
+                  .with_sites(raws.map { IndexError }, raws.map { |raw| stray_message(raw) }.join("\0"))
         end
 
         def explain(error, source)
@@ -54,6 +56,11 @@ module Cumo
           explained.set_backtrace(error.backtrace.to_a)
           Mistakes.at_users_line(explained)
         end
+
+        private
+
+        # The two bytes stand for numbers that the kernel logs.
+        def stray_message(raw) = "#{name}, defined at #{@line}, reaches index \4 of #{raw.name}, which has \5 elements"
       end
     end
   end

@@ -58,6 +58,7 @@ module Cumo
         def quote(role, default = "") = "#line 1 \"#{role}\"\n#{@template.code.fetch(role, default)}\n"
 
         def kernel(name, declarations)
+          declarations += ["const cumo_checks _checks"] if @template.raws.any?
           "extern \"C\" __global__ void __launch_bounds__(#{Launch::BLOCK_THREADS}) #{name}(#{declarations.join(", ")})"
         end
 
@@ -95,7 +96,9 @@ module Cumo
           return array(operand, vectors?(operand), groups.map { |group| spacing(group, operand) }) if operand.walked?
           return "cumo::Uniform<#{operand.type.value}>{#{operand.c_name}}" if operand.number?
 
-          "cumo::Uniform<#{operand.raw_type}>{{#{operand.c_name}, #{pass(operand.size(shape), "long long", Int64)}}}"
+          size = pass(operand.size(shape), "long long", Int64)
+          strays = "cumo::Strays{_checks, #{@template.raws.index(operand.parameter)}, #{size}}.address()"
+          "cumo::Uniform<#{operand.raw_type}>{{#{operand.c_name}, #{size}, #{strays}}}"
         end
       end
     end

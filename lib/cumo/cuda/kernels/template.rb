@@ -29,9 +29,10 @@ module Cumo
 
         def name = @definition.name
         def parameters = inputs + outputs
+        def raws = parameters.select(&:raw?)
         def header(skeleton, code) = @definition.header(skeleton, code)
         def explain(error, source) = @definition.explain(error, source)
-        def launcher(source, entry) = @launchers[[source, entry]] ||= @definition.launcher(source, entry)
+        def launcher(source, entry) = @launchers[[source, entry]] ||= @definition.launcher(source, entry, raws)
 
         def forbid(*names)
           taken = parameters.find { |parameter| names.include?(parameter.name) }
@@ -43,7 +44,7 @@ module Cumo
           key = Launcher.layouts(arguments)
           key << options.inspect unless options.nil?
           @plans.fetch(key) do
-            @plans.clear if @plans.size >= MOST_PLANS
+            [@plans, @launchers].each(&:clear) if @plans.size >= MOST_PLANS
             @plans[key] = yield
           end
         end
@@ -74,10 +75,16 @@ module Cumo
           first = parameters[earlier]
           second = parameters[later]
           if first.output?
-            raise ArgumentError, "the outputs #{first.name} and #{second.name} are the same array" if same
+            check_outputs(first, second, same) { Launcher.share?(arguments[earlier], arguments[later]) }
           elsif !(same && pointwise && [first, second].none?(&:raw?))
             arguments[earlier] = arguments[earlier].dup
           end
+        end
+
+        def check_outputs(first, second, same)
+          both = "the outputs #{first.name} and #{second.name}"
+          raise ArgumentError, "#{both} are the same array" if same
+          raise ArgumentError, "#{both} overlap" if yield
         end
 
         # The first array of that letter decides. Without one, the numbers do.

@@ -3,6 +3,7 @@
 require_relative "cuda_writer"
 require_relative "interpreter"
 require_relative "memory"
+require_relative "sharing"
 require_relative "sites"
 require_relative "tile_scope"
 
@@ -33,6 +34,7 @@ module Cumo
           values = arguments.each_with_index.map { |argument, position| stand_in(argument, position) }
           @trace.run(definition.block, values, constants.except(:warps))
           @written = written_by(@trace.finish([]).body)
+          @sharing = Sharing.new(definition, written)
           check_chains
           @narrowings = @trace.narrowings
           @options = { warps: warps(constants), check_bounds: }
@@ -43,8 +45,9 @@ module Cumo
         # It uses up `arguments`.
         def launch(arguments, grid, constants)
           grid = grid.call(constants) if grid.is_a?(Proc)
+          is_shifted = @sharing.shifted?(arguments)
           launcher = @launcher or return interpret(arguments, grid)
-          launcher = shifted_launcher if shifted?(arguments)
+          launcher = shifted_launcher if is_shifted
           arguments.compact!
           launcher.launch(arguments << 0, @types, @writes, grid, @threads, @shared_bytes)
         end
@@ -99,10 +102,6 @@ module Cumo
         def launcher_for(writer) = @sites.launcher(writer.source, CudaWriter::ENTRY)
 
         # Views such as a[0..-2] and a[1..] need barriers that others do not.
-        def shifted?(arguments)
-          Launcher.overlaps(arguments, 0)&.any? { |one, other, same| !same && written.intersect?([one, other]) }
-        end
-
         def shifted_launcher
           @shifted_launcher ||= launcher_for(CudaWriter.new(trace, @parameters, @sites, **@options, shifted: true))
         end

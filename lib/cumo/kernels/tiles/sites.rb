@@ -21,7 +21,8 @@ module Cumo
         def any? = @numbers.any?
 
         def launcher(source, entry)
-          Launcher.of_tiles(source, entry, @numbers.keys.map(&:first), @numbers.keys.map(&:last).join("\0"))
+          sites = @numbers.keys
+          Launcher.new(source, entry, []).with_sizes.with_sites(sites.map(&:first), sites.map(&:last).join("\0"))
         end
 
         def fail(instruction, *numbers)
