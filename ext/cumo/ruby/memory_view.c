@@ -179,8 +179,10 @@ run_import(VALUE argument)
     static const int readable = RUBY_MEMORY_VIEW_FORMAT | RUBY_MEMORY_VIEW_STRIDES;
     import_job *job = (import_job *)argument;
     rb_memory_view_t *view = &((held_view *)job->import.lender)->view;
-    job->is_held = rb_memory_view_get(job->source, view, readable) ||
-                   rb_memory_view_get(job->source, view, RUBY_MEMORY_VIEW_SIMPLE);
+    /* Ruby 3.1 crashes when it looks for the view of a plain BasicObject. */
+    job->is_held =
+        CLASS_OF(job->source) != rb_cBasicObject && (rb_memory_view_get(job->source, view, readable) ||
+                                                     rb_memory_view_get(job->source, view, RUBY_MEMORY_VIEW_SIMPLE));
     if (!job->is_held) rb_raise(rb_eTypeError, "this %" PRIsVALUE " gives no MemoryView", rb_obj_class(job->source));
     read_view(view, &job->import);
     return cumo_rb_import_memory(&job->import);
