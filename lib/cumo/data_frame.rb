@@ -62,7 +62,7 @@ module Cumo
     # A frame with some columns renamed.
     # @param changes [Hash] from old names to new ones
     def rename(changes)
-      changes = select(changes.keys).names.zip(changes.values).to_h
+      changes = Argument.mapping("the changes", changes).then { select(_1.keys).names.zip(_1.values).to_h }
       with(@vectors.map { |name, vector| [changes.fetch(name, name), vector] })
     end
 
@@ -71,7 +71,7 @@ module Cumo
     # @example
     #   sales.assign(net: sales[:price] * 0.8, tax: ->(frame) { frame[:price] - frame[:net] })
     def assign(columns)
-      columns.reduce(with(@vectors)) do |frame, (name, source)|
+      Argument.mapping("the columns", columns).reduce(with(@vectors)) do |frame, (name, source)|
         Placement.beside(frame) do
           values = source.is_a?(Proc) ? source.call(frame) : source
           values = Names.about(name) { Literal.spread(values, frame.size) } if Literal.single?(values)

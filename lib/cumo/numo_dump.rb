@@ -9,6 +9,7 @@ module Cumo
   # @param source [String, IO] the dump, or a stream that is left just after it
   def self.load_numo(source)
     stream = source.is_a?(String) ? StringIO.new(source) : source
+    Argument.having(:read, "a dump", "a String or an IO", stream)
     Marshal.load(NumoDump.new(stream).renamed) # rubocop:disable Security/MarshalLoad
   end
 

@@ -28,7 +28,7 @@ module Cumo
         end
 
         def numbers(name, value)
-          list = value.respond_to?(:to_a) && !value.nil? ? value.to_a.flatten : [value]
+          list = value.respond_to?(:to_a) && !value.nil? ? Argument.list(name, value).flatten : [value]
           raise ArgumentError, "#{name} is empty" if list.empty?
 
           list.map { |item| number(name, item) }

@@ -17,7 +17,7 @@ module Cumo
         @rows = flatten(sources).map { |source| rows_of(source) }
         labels = labels ? rows_of(labels) : @rows.fetch(-1)
         check_sizes([*@rows, labels].map(&:size))
-        @chosen = choose(labels, Array(classes)) if classes
+        @chosen = choose(labels, Array(NArray.send(:bounded, classes))) if classes
       end
 
       def count = chosen&.size || @rows.fetch(0).size

@@ -51,7 +51,8 @@ module Cumo
       attr_reader :arrow
 
       def known(name)
-        format = SYNONYMS.fetch(name.to_sym, name.to_sym)
+        given = Argument.having(:to_sym, "format", "a Symbol or a String", name).to_sym
+        format = SYNONYMS.fetch(given, given)
         return format if FORMATS.include?(format)
 
         raise ArgumentError, "unknown format #{format.inspect} for #{@path}: format: is one of #{FORMATS.join(", ")}"

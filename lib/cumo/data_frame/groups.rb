@@ -23,6 +23,7 @@ module Cumo
       # @example
       #   sales.group_by(:city).aggregate(orders: :count, total: [:sum, :price])
       def aggregate(outputs)
+        outputs = Argument.mapping("the outputs", outputs)
         requests = outputs.map { |name, request| [name, Names.about(name) { parse(request) }] }
         Names.index([*@keys, *requests])
         Placement.beside(*@vectors.values) { DataFrame.new(Names.index(compute(requests))).evaluate }

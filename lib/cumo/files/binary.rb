@@ -38,6 +38,7 @@ module Cumo
         end
 
         def load(path, only:, max_bytes:)
+          Argument.real("max_bytes", max_bytes) if max_bytes
           reading(path) do |file, format|
             raise ArgumentError, "only: picks named arrays, and #{path} holds just one" if only && format == Npy
 

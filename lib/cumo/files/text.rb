@@ -12,7 +12,8 @@ module Cumo
           check_count(:skiprows, skiprows)
           check_count(:max_rows, options[:max_rows] || 0)
           suspects = Suspects.new if comments == :auto
-          markers = Array(suspects ? "#" : comments).map { |marker| Elements.text(marker) } - [""]
+          comments = suspects ? "#" : NArray.send(:bounded, comments)
+          markers = Array(comments).map { |marker| Elements.text(marker) } - [""]
           reader = Reader.new(options)
           Lines.open(path, encoding:, skiprows:, markers:, suspects:) do |lines|
             Files.naming(path) { reader.read(lines, by_name:) }

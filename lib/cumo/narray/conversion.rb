@@ -1,14 +1,20 @@
 # frozen_string_literal: true
 
+require_relative "../argument"
+
 module Cumo
   # Conversions to other dtypes and to Ruby's numbers, and comparison of whole arrays.
   class NArray
     class << self
       # The class of the result when this dtype meets an operand of class +other+, or nil.
-      def upcast(other) = const_get(:UPCAST)[other]
+      def upcast(other) = dtype_constant(:UPCAST)[other]
 
       # The bytes of one element.
-      def byte_size = const_get(:ELEMENT_BYTE_SIZE)
+      def byte_size = dtype_constant(:ELEMENT_BYTE_SIZE)
+
+      private
+
+      def dtype_constant(name) = const_defined?(name) ? const_get(name) : raise(TypeError, "#{self} is not a dtype")
     end
 
     # The bytes of all the elements.
@@ -18,7 +24,11 @@ module Cumo
     end
 
     # The array as +dtype+: itself if it is of that dtype already.
-    def cast_to(dtype) = dtype.cast(self)
+    def cast_to(dtype)
+      return dtype.cast(self) if dtype.is_a?(Class) && dtype.respond_to?(:cast)
+
+      Argument.refuse("a dtype", "a class such as Cumo::DFloat", dtype)
+    end
 
     # The only element, as an Integer.
     def to_i = only_element(Integer).to_i

@@ -9,7 +9,7 @@ module Cumo
     end
 
     # The Strings of #format, nested as in #to_a.
-    def format_to_a(pattern = nil) = format_nested(to_a, [ndim, 1].max, pattern)
+    def format_to_a(pattern = nil) = format_nested(to_a, [ndim, 1].max, pattern && Argument.string("pattern", pattern))
 
     private
 

@@ -29,7 +29,7 @@ module Cumo
 
       # Arrays of at least +rank+ axes. The block says where an array of a given rank gets its next axis.
       def stackable(arrays, rank)
-        bounded(arrays).to_a.map do |item|
+        Argument.list("arrays", arrays).map do |item|
           part = item.is_a?(NArray) ? item : cast(item)
           part = part.expand_dims(yield(part.ndim)) while part.ndim < rank
           part

@@ -6,7 +6,7 @@ module Cumo
     # The matrix that +text+ spells, or a stack of them. The keywords are what separates elements, rows and matrices.
     # Elements are Ruby's literals for numbers, +true+, +false+ and +nil+. Nothing is evaluated.
     def self.parse(text, split1d: /\s+/, split2d: /;|\n/, split3d: /\n\s*\n/)
-      matrices = Literal.pieces(text, split3d).map do |matrix|
+      matrices = Literal.pieces(Argument.string("text", text), split3d).map do |matrix|
         Literal.pieces(matrix, split2d).map { |row| Literal.pieces(row, split1d).map { |word| Literal.value(word) } }
       end
       matrices.reject!(&:empty?)

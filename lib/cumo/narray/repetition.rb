@@ -34,7 +34,7 @@ module Cumo
 
     def checked_counts(counts, length)
       are_integers = counts.is_a?(NArray) && counts.respond_to?(:bincount)
-      list = are_integers ? counts : NArray.send(:bounded, counts).to_a.each { |count| check_count(count, 0) }
+      list = are_integers ? counts : Argument.list("counts", counts).each { |count| check_count(count, 0) }
       numbers = Int64.cast(list)
       raise ArgumentError, "counts of shape #{numbers.shape} do not fit #{length} slices" if numbers.shape != [length]
 

@@ -12,7 +12,7 @@ module Cumo
     # A view turned +k+ quarter turns, from the first of +axes+ towards the second.
     def rot90(k = 1, axes = [0, 1])
       first, second = axes
-      case k % 4
+      case Argument.integer("k", k) % 4
       when 0 then view
       when 1 then swapaxes(first, second).reverse(first)
       when 2 then reverse(first, second)

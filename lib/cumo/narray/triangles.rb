@@ -6,6 +6,9 @@ module Cumo
     class << self
       # The flat positions of diagonal +k+ in a matrix of +m+ rows and +n+ columns.
       def diag_indices(m, n, k = 0)
+        m = Argument.integer("m", m)
+        n = Argument.integer("n", n)
+        k = Argument.integer("k", k)
         row = [-k, 0].max
         count = [m - row, n - row - k].min
         (m * n > Int32::MAX ? Int64 : Int32).new([count, 0].max).seq(count.positive? ? (row * (n + 1)) + k : 0, n + 1)
@@ -26,6 +29,7 @@ module Cumo
     def diag(k = 0)
       raise ShapeError, "diag needs at least one axis, not shape #{shape}" if ndim.zero?
 
+      k = Argument.integer("k", k)
       side = shape.fetch(-1) + k.abs
       matrices = Placement.beside(self) { self.class.zeros(*shape.take(ndim - 1), side, side) }
       matrices.diagonal(k).store(self) unless empty?

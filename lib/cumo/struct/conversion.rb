@@ -9,8 +9,7 @@ module Cumo
 
       # An array of the records in nested lists, or in an array with the same fields. A number sets every field.
       def cast(source)
-        raise TypeError, "#{self} has no fields: make a record class with #{self}.new" if equal?(Struct)
-
+        require_fields
         case source
         when self then source
         when Array then from_list(source)
@@ -20,9 +19,22 @@ module Cumo
         end
       end
 
+      # An array of the given shape, in which every field is 0.
+      def zeros(*shape)
+        require_fields
+        super
+      end
+
+      # An array of the given shape, in which every field is 1.
+      def ones(*shape)
+        require_fields
+        super
+      end
+
       # The arrays of records, joined along an axis.
       def concatenate(arrays, axis: 0)
-        parts = bounded(arrays).to_a.map { |array| cast(array) }
+        parts = Argument.list("arrays", arrays).map { |array| cast(array) }
+        axis = Argument.integer("axis", axis)
         joined = Int8.concatenate(parts.map { |part| Int8.zeros(part.shape) }, axis: axis)
         filled(joined.shape) do |name, prototype|
           fields = parts.map { |part| part[*Array.new(joined.ndim - part.ndim, :new), false].field(name) }
@@ -32,11 +44,17 @@ module Cumo
 
       # An array of the packed records in +bytes+.
       def from_binary(bytes, shape = nil)
+        require_fields
+        bytes = Argument.string("bytes", bytes)
         new(shape || (bytes.bytesize / [byte_size.to_i, 1].max)).tap { |records| records.store_binary(bytes) }
       end
       alias from_string from_binary
 
       private
+
+      def require_fields
+        raise TypeError, "#{self} has no fields: make a record class with #{self}.new" if equal?(Struct)
+      end
 
       def prototypes = const_get(:DEFINITIONS).to_h { |name, prototype| [name, prototype] }
 
