@@ -9,6 +9,13 @@ class ProductTest < Test::Unit::TestCase
   SHAPES = [[[5000], [5000]], [[70, 65], [65]], [[65], [65, 70]], [[70, 65], [65, 33]], [[1, 65], [65, 1]],
             [[70, 1], [1, 70]], [[4, 33, 35], [4, 35, 34]], [[4, 33, 35], [35, 34]], [[33, 35], [4, 35, 34]],
             [[2, 1, 17, 18], [3, 18, 19]]].freeze
+  MISMATCHES = [[[3, 4], [1, 2]], [[3, 1], [4, 2]], [[4], [1]], [[1], [4]], [[3, 4], [1]], [[1], [4, 2]], [[3, 4], [5]],
+                [[2, 3, 4], [1, 2]], [[5], [2, 3, 4]], [[2, 3, 4], [3, 4, 5]]].freeze
+
+  def assert_names_shapes(shapes, &)
+    message = assert_raise(Cumo::NArray::ShapeError, &).message
+    assert_equal(shapes, message.scan(/\[.*?\]/).map { |shape| shape.scan(/\d+/).map(&:to_i) })
+  end
 
   # Quarters multiply and add exactly, so no order of summation costs anything.
   data(:dtype, %i[Int32 SFloat DComplex])
@@ -76,7 +83,29 @@ class ProductTest < Test::Unit::TestCase
     assert_equal(in_child(products, **PLAIN_CPU), in_child(products, **PLAIN_CPU, CUMO_BLAS: "OFF"))
   end
 
-  test "dot casts a Ruby number to the array's dtype" do
-    assert_same_as_numo { |xm| [xm::Int32[4, 3].dot(1.5), xm::UInt8[[4, 4]].dot(1.5)] }
+  data(:dtype, %i[Int8 UInt64 HFloat SFloat DComplex RObject])
+  test "shapes that do not go together are named, even where an extent of 1 could broadcast" do |data|
+    dtype = Cumo.const_get(data[:dtype])
+    MISMATCHES.each { |shapes| assert_names_shapes(shapes) { shapes.map { dtype.ones(_1) }.reduce(:dot) } }
+  end
+
+  test "Linalg's products and gemm name the shapes too" do
+    require "cumo/linalg"
+    [*MISMATCHES, [[2, 0, 3], [3, 3, 1]]].each do |shapes|
+      left, right = shapes.map { Cumo::DFloat.ones(_1) }
+      calls = [-> { Cumo::Linalg.dot(left, right) }, -> { left.gemm(right) }]
+      calls << -> { Cumo::Linalg.matmul(left, right) } if shapes.all? { _1.size > 1 }
+      calls.each { assert_names_shapes(shapes, &_1) }
+    end
+  end
+
+  test "inner and mulsum broadcast along the axis that they sum" do
+    assert_same_as_numo { |xm| %i[inner mulsum].map { xm::DFloat[[1, 2], [3, 4]].send(_1, xm::DFloat[3], axis: 1) } }
+  end
+
+  data(:dtype, %i[Int32 SFloat DFloat DComplex RObject])
+  test "two arrays without axes have a product" do |data|
+    two, three = [2, 3].map { Cumo.const_get(data[:dtype]).cast(_1) }
+    assert_equal([6] * 4, [two.dot(three), two.dot(3), two.inner(three), two.inner(3)])
   end
 end

@@ -119,12 +119,24 @@ run_padded(cumo_call *call, cumo_product product, cumo_array *left, cumo_array *
     return cumo_copy(call, cumo_corner(call, result, product.rows, product.columns), result->dtype);
 }
 
+static bool
+can_multiply(const cumo_layout *a, const cumo_layout *b)
+{
+    if (a->rank < 2 || b->rank < 2) return false;
+    for (int back = 3; back <= a->rank && back <= b->rank; back++) {
+        int64_t left = a->axes[a->rank - back].extent;
+        int64_t right = b->axes[b->rank - back].extent;
+        if (left != right && left != 1 && right != 1) return false;
+    }
+    return a->axes[a->rank - 1].extent == b->axes[b->rank - 2].extent;
+}
+
 static cumo_array *
 multiply(cumo_call *call, cumo_array *left, cumo_array *right, cumo_dtype dtype, cumo_dtype result_dtype)
 {
     const cumo_layout *a = left->layout;
     const cumo_layout *b = right->layout;
-    if (a->rank < 2 || b->rank < 2 || a->axes[a->rank - 1].extent != b->axes[b->rank - 2].extent) {
+    if (!can_multiply(a, b)) {
         return cumo_fail_null(call, CUMO_ERROR_SHAPE, "cannot multiply matrices of shapes %s and %s",
                               cumo_layout_describe(a).text, cumo_layout_describe(b).text);
     }

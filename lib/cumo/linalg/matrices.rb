@@ -71,8 +71,8 @@ module Cumo
 
       def product(a, b)
         return a.dot(b) unless a.empty? || b.empty?
-        raise NArray::ShapeError, "cannot multiply shapes #{a.shape} and #{b.shape}" if a.shape[-1] != b.shape[-2]
 
+        a.send(:check_factors, b)
         a.class.zeros([*batch(a), a.shape[-2], 1]) + a.class.zeros([*batch(b), 1, b.shape[-1]])
       end
 

@@ -14,7 +14,10 @@ module Cumo
     end
 
     # The sum of products over one axis of both arrays.
-    def inner(other, axis: -1) = summed_products(self, as_factor(other), axis)
+    def inner(other, axis: -1)
+      other = as_factor(other)
+      axis == -1 && ndim.zero? && other.ndim.zero? ? as_numbers.mulsum(other) : summed_products(self, other, axis)
+    end
 
     # Each element along +axis+ times each of +other+'s, which makes two axes of the one. The rest broadcast.
     def outer(other, axis: nil)
@@ -50,12 +53,24 @@ module Cumo
     end
 
     def general_product(other)
-      other = other.is_a?(Numeric) ? self.class.cast(other) : as_factor(other)
-      return summed_products(self, other, -1) if ndim.zero? || other.ndim.zero? || ndim + other.ndim == 2
+      other = as_factor(other)
+      return inner(other) if ndim.zero? || other.ndim.zero?
+
+      check_factors(other)
+      return inner(other) if ndim + other.ndim == 2
       return matrix_product(self, other.expand_dims(-1))[false, 0].dup if other.ndim == 1
       return matrix_product(expand_dims(0), other)[false, 0, true].dup if ndim == 1
 
       matrix_product(self, other)
+    end
+
+    # Only a batch broadcasts: an axis that is summed over must have the same extent in both, even if one has 1.
+    def check_factors(other)
+      batches = [shape, other.shape].map { |extents| extents.reverse.drop(2) }
+      broadcasts = batches.first.zip(batches.last).all? { |pair| (pair.compact.uniq - [1]).size < 2 }
+      return if broadcasts && shape[-1] == other.shape.last(2).first
+
+      raise ShapeError, "cannot multiply shapes #{shape} and #{other.shape}"
     end
 
     def block_products(factors, block, grid, extents)
@@ -64,15 +79,18 @@ module Cumo
       products.reshape(*grid.each_with_index.map { |count, axis| count * extents.fetch(axis) })
     end
 
+    # Multiplying Ruby numbers by one gives them the dtype that they would have in arithmetic.
     def as_factor(other)
       other = NumoBridge.import(other)
-      other.is_a?(NArray) ? other : (self.class.upcast(other.class) || self.class).cast(other)
+      return other if other.is_a?(NArray)
+
+      promotes = (other.is_a?(Numeric) || other.is_a?(Array)) && !is_a?(RObject)
+      promotes ? self.class.cast(1) * other : self.class.cast(other)
     end
 
     def matrix_product(left, right)
       factors = [left, right]
-      on_blas = factors.any? { _1.respond_to?(:isnan) } && factors.none?(RObject) && left.shape[-1] == right.shape[-2]
-      return left.send(:blas_product, right) if on_blas
+      return left.send(:blas_product, right) if factors.any? { _1.respond_to?(:isnan) } && factors.none?(RObject)
 
       summed_products(left.expand_dims(-1), right.expand_dims(-3), -2) #: NArray
     end
