@@ -13,6 +13,41 @@ class ConstructionTest < Test::Unit::TestCase
     end
   end
 
+  data(:dtype, %i[Int32 UInt8 HFloat SFloat DFloat DComplex RObject])
+  test "linspace ends on its bound" do |data|
+    dtype = Cumo.const_get(data[:dtype])
+    [[0, 1], [1, 0], [3, 100]].product([2, 50, 99, 5000]) do |(first, last), count|
+      values = dtype.linspace(first, last, count)
+      assert_equal([dtype, [count], first, last], [values.class, values.shape, values[0], values[-1]])
+    end
+  end
+
+  test "linspace counts by its step up to the last value, which it does not compute until it is needed" do
+    assert_equal(Array.new(49) { _1 * (1 / 49.0) }, Cumo::DFloat.linspace(0, 1, 50).to_a.first(49))
+    assert_equal(1 + 3i, Cumo::DComplex.linspace(0, 1 + 3i, 50)[-1])
+    needs_fusion
+    assert_stats({ launches: 1 }) { assert_equal(0, Cumo::DFloat.linspace(-1, 0, 99_983).max) }
+  end
+
+  test "linspace of Int64 is exact beyond 2**53" do
+    assert_equal([1, 2, 3], (Cumo::Int64.linspace((2**62) + 1, (2**62) + 3, 3) - (2**62)).to_a)
+    assert_equal([(2**64) - 1, (2**64) - 3], Cumo::UInt64.linspace((2**64) - 1, (2**64) - 3, 2).to_a)
+    assert_equal((2**62) + 1, Cumo::Int64.linspace(0, (2**62) + 1, 3)[-1])
+  end
+
+  data(:dtype, %i[DFloat DComplex RObject])
+  test "logspace ends on its bound" do |data|
+    dtype = Cumo.const_get(data[:dtype])
+    assert_equal([10, 256], [dtype.logspace(0, 1, 50)[-1], dtype.logspace(0, 8, 50, 2)[-1]])
+  end
+
+  test "the bounds of linspace and logspace are numbers" do
+    %i[linspace logspace].product([nil, "1", [1], Cumo::DFloat[1, 2]]) do |name, bound|
+      assert_raise(TypeError) { Cumo::DFloat.send(name, 0, bound) }
+    end
+    assert_equal([0, 1, 2], Cumo::DFloat.linspace(Cumo::DFloat.cast(0), Cumo::Int8[2], 3).to_a)
+  end
+
   test "a sequence in a view counts in the view's order" do
     assert_same_as_numo { |xm| xm::Int32.zeros(70, 80).tap { |a| a.transpose[1..-2, true].seq(5) } }
   end

@@ -18,23 +18,46 @@ module Cumo
     # +count+ evenly spaced values from +first+ to +last+, both included.
     def self.linspace(first, last, count = 100)
       values = new(count) #: numeric_array
-      # RBS cannot subtract one union of numbers from another.
-      values.seq(first, step_between(first, last, count)) #: NArray
+      first, last = [first, last].map { |bound| plain_number(bound) }
+      step = step_between(first, last, values.size - 1)
+      values.seq(first, step)
+      reached = first + (step * (values.size - 1))
+      values.size < 2 || reached == last ? values : ending_with(values, last)
     end
 
     # +count+ values from <tt>base**first</tt> to <tt>base**last</tt>, whose exponents are evenly spaced.
     def self.logspace(first, last, count = 50, base = 10)
       values = new(count) #: NArray & LogSequence
-      values.logseq(first, step_between(first, last, count), base)
+      first, last, base = [first, last, base].map { |number| plain_number(number) }
+      values.logseq(first, step_between(first, last, values.size - 1), base)
+      power = (base * 1.0)**last
+      values[-1] = power if values.size > 1 && (power.real? || values.respond_to?(:imag))
       values
     end
 
-    # An array may stand for a number, and must not be overwritten if it is flagged as inplace.
-    def self.step_between(*numbers)
-      first, last, count = numbers.map { |number| number.is_a?(NArray) ? number.view : number } #: untyped
-      count > 1 ? (last - first) / (count - 1.0) : 0
+    # An array of one element may stand for a number. An RObject counts with any object that has the arithmetic.
+    def self.plain_number(value)
+      value = value.to_a.flatten.first if value.is_a?(NArray) && value.size == 1
+      return value if value.is_a?(Numeric) || (self <= RObject && value.respond_to?(:-) && !value.is_a?(Array))
+
+      raise TypeError, "expected a number, not #{value.class}"
     end
-    private_class_method :step_between
+
+    # A whole step lets an integer dtype count exactly beyond 2**53.
+    def self.step_between(first, last, steps)
+      return 0 if steps < 1
+
+      span = last - first
+      span.is_a?(Integer) && (span % steps).zero? && method_defined?(:bincount) ? span / steps : span / steps.to_f
+    end
+
+    # A choice is deferred, which a write to the last element would not be.
+    def self.ending_with(values, last)
+      return values.tap { values[-1] = last + 0.0 } if values.is_a?(RObject)
+
+      LinalgEngine.choose(Int64.new(values.size).seq.lt(values.size - 1), values, last)
+    end
+    private_class_method :plain_number, :step_between, :ending_with
 
     # An unallocated array of the same dtype and shape.
     def new_narray = self.class.new(shape) #: self
