@@ -2,16 +2,85 @@
 
 # Adds #median to the dtypes whose elements have an order.
 module Cumo
+  # Percentiles, and the steps that they share with the median.
+  class NArray
+    # The value below which +q+ percent of the elements lie, along +axis+ or of all. It interpolates linearly.
+    # A list of percents adds a first axis to the result. NaN is skipped unless +nan+ is set.
+    def percentile(q, axis: nil, nan: false)
+      percents = checked_percents(q)
+      reduced = axis ? [checked_axis(axis)] : Array(0...ndim)
+      sorted = sorted_rows(reduced)
+      values = Placement.beside(sorted) { percentiles_of_rows(sorted, percents, nan) }
+      extents = shape.values_at(*(Array(0...ndim) - reduced))
+      as_percentiles(values, percents.is_a?(Array) ? [percents.size, *extents] : extents)
+    end
+
+    private
+
+    def checked_percents(q)
+      q = NumoBridge.import(q)
+      percents = q.is_a?(NArray) ? q.to_a : q
+      listed = percents.is_a?(Array) ? percents : [percents]
+      listed.each do |percent|
+        raise TypeError, "a percent must be a real number, not #{percent.class}" unless real_number?(percent)
+        raise ArgumentError, "a percentile must be from 0 to 100, not #{percent}" unless (0..100).cover?(percent)
+      end
+      q.is_a?(NArray) && q.ndim.zero? ? listed.first : percents
+    end
+
+    def real_number?(value) = value.is_a?(Numeric) && value.real?
+
+    # A sorted row for each element of a reduction over these axes.
+    def sorted_rows(reduced)
+      kept = Array(0...ndim) - reduced
+      as_numbers.transpose(*kept, *reduced).reshape(shape.values_at(*kept).reduce(1, :*), nil).sort(axis: 1)
+    end
+
+    # The column of each row's largest number. NaN sorts last, so the numbers come first.
+    def last_numbers(sorted)
+      last = sorted.shape[1] - 1
+      sorted.respond_to?(:isnan) ? Int64.maximum(last - sorted.isnan.count_true(axis: 1), 0) : Int64[last]
+    end
+
+    def row_starts(sorted) = Placement.beside(sorted) { Int64.new(sorted.shape[0]).seq(0, sorted.shape[1]) }
+
+    def with_nan_of_rows(values, sorted) = values.class.minimum(values, sorted[true, -1], nan: true)
+
+    def percentiles_of_rows(sorted, percents, nan)
+      is_float = sorted.respond_to?(:isnan)
+      # As in Numo, one percentile that is the last of some integers stays an integer.
+      return sorted[true, -1] if !is_float && percents.is_a?(Numeric) && (percents == 100 || sorted.shape[1] == 1)
+      return DFloat.zeros(0) if percents == []
+
+      # Dividing last keeps a whole position whole, which matters next to an infinity.
+      values = interpolated(sorted, DFloat[*percents].expand_dims(1) * last_numbers(sorted) / 100)
+      nan && is_float ? with_nan_of_rows(values, sorted) : values
+    end
+
+    def interpolated(sorted, positions)
+      starts = row_starts(sorted)
+      low, high = [positions.floor, positions.ceil].map { |columns| DFloat.cast(sorted[starts + Int64.cast(columns)]) }
+      share = positions - positions.floor
+      gap = high - low
+      weighted = LinalgEngine.choose(low.eq(high), low, (low * (1 - share)) + (high * share))
+      LinalgEngine.choose(gap.isfinite, low + (gap * share), weighted)
+    end
+
+    # A Ruby number is not rounded to the dtype.
+    def as_percentiles(values, extents)
+      result = extents.empty? ? values[0] : values.reshape(*extents)
+      result.is_a?(NArray) && respond_to?(:isnan) ? self.class.cast(result) : result
+    end
+  end
+
   # The median, for the integer and float dtypes.
   module Median
     # The middle value along the axes, or the mean of the middle two. NaN is skipped unless +nan+ is set.
     def median(*axes, axis: nil, keepdims: false, nan: false)
       reduced = reduced_axes(*axes, axis: axis)
-      kept = (0...ndim).to_a - reduced
-      sorted = transpose(*kept, *reduced).reshape(shape.values_at(*kept).reduce(1, :*), nil).sort(axis: 1)
+      sorted = sorted_rows(reduced)
       middles = respond_to?(:isnan) ? float_medians(sorted, nan) : integer_medians(sorted)
-      extents = keepdims ? collapsed_shape(reduced) : shape.values_at(*kept)
-      extents.empty? ? middles[0] : middles.reshape(*extents)
+      as_percentiles(middles, keepdims ? collapsed_shape(reduced) : shape.values_at(*(Array(0...ndim) - reduced)))
     end
 
     private
@@ -20,24 +89,29 @@ module Cumo
 
     def integer_medians(sorted)
       half, odd = sorted.shape[1].divmod(2)
-      return sorted[true, half] if odd == 1
-
-      wide = is_a?(UInt64) ? UInt64 : Int64
-      self.class.cast((wide.cast(sorted[true, half - 1]) + sorted[true, half]) / 2)
+      odd == 1 ? sorted[true, half] : integer_between(sorted[true, half - 1], sorted[true, half])
     end
 
-    # NaN sorts last, so each row's numbers come first.
+    # The shared bits and half of the others make the mean without a sum that could wrap. It is cut towards zero.
+    def integer_between(low, high)
+      floor = (low & high) + ((low ^ high) >> 1)
+      floor + ((low ^ high) & floor.lt(0))
+    end
+
     def float_medians(sorted, nan)
-      rows, length = sorted.shape #: [Integer, Integer]
-      nan_counts = sorted.isnan.count_true(axis: 1) #: Int64
-      last = Int64.maximum(-nan_counts + (length - 1), 0)
-      starts = Placement.beside(sorted) { Int64.new(rows).seq(0, length) }
-      middles = between(sorted[starts + (last / 2)], sorted[starts + ((last + 1) / 2)])
-      nan ? sorted.class.minimum(middles, sorted[true, -1], nan: true) : middles
+      last = last_numbers(sorted)
+      starts = row_starts(sorted)
+      working = is_a?(DFloat) ? DFloat : SFloat
+      low, high = [last, last + 1].map { |doubled| working.cast(sorted[starts + (doubled / 2)]) }
+      middles = float_between(low, high)
+      nan ? with_nan_of_rows(middles, sorted) : middles
     end
 
-    # Halving first cannot overflow, and the bounds undo what it does to the smallest numbers.
-    def between(low, high) = low.class.minimum(low.class.maximum((low / 2) + (high / 2), low), high)
+    # Halving first would round the smallest numbers, so it is only for a sum that overflows.
+    def float_between(low, high)
+      sum = low + high
+      LinalgEngine.choose(sum.isfinite, sum / 2, (low / 2) + (high / 2))
+    end
   end
   private_constant :Median
 
