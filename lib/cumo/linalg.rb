@@ -3,6 +3,7 @@
 require_relative "../cumo"
 require_relative "linalg/cholesky"
 require_relative "linalg/eigenvalues"
+require_relative "linalg/exponential"
 require_relative "linalg/ldl"
 require_relative "linalg/lu"
 require_relative "linalg/matrices"

@@ -45,8 +45,11 @@ module Cumo
         sizes.public_send(order.positive? ? :max : :min, axis: axes, keepdims: true, nan: true)
       end
 
-      # A power of two rounds nothing, but a high power of what it leaves may still overflow.
+      # A power of two rounds nothing, but a high power of what it leaves may still overflow. Powers below the first
+      # stay in range by themselves, and the root of their scaled sum might not.
       def scale_for(extreme, order)
+        return 1 if order.abs < 1
+
         power = Matrices.nearby_power_of_two(extreme)
         order == 2 ? power : Matrices.choose(extreme.isfinite & extreme.ne(0), extreme, power)
       end
@@ -77,7 +80,7 @@ module Cumo
       end
 
       def product_with_inverse(a, order)
-        factors, pivots, status = Routines.lu(a)
+        factors, pivots, status = Routines.eliminate(a)
         inverse = Routines.lu_solve(factors, pivots, Matrices.identity(a.class, a.shape[-1]))
         axes = axes(a, nil)
         regular = Matrices.spread(status.eq(0)) & inverse.isfinite.all?(axis: axes, keepdims: true)
@@ -102,13 +105,14 @@ module Cumo
       keepdims ? norms : Norms.without(norms, axes)
     end
 
-    # The condition number in a matrix {norm}, which is Infinity if the inverse does not exist or overflows.
+    # The condition number in a matrix {norm}, which is Infinity if it overflows or there is no inverse.
     # Without +ord+ it is the ratio of the extreme singular values, and is an array even for one matrix.
     def cond(a, ord = nil)
       a = Operands.matrix(a)
       raise NArray::ShapeError, "an empty matrix has no condition number" if a.empty?
 
       order = Norms.order(ord)
+      a, = Routines.normalized(a, 0) # Scaling leaves the number as it is, and keeps both norms in range.
       return Norms.product_with_inverse(Operands.require_square(a), order) unless [nil, 2, -2].include?(order)
 
       ratios = Matrices.first_column(Norms.spectral_ratio(a, order))

@@ -41,10 +41,12 @@ module Cumo
       # The factors, the pivots and the status.
       def lu(a) = eliminate(Operands.require_finite(a))
 
-      # cuBLAS's batched routine squares complex elements to compare them.
+      # cuBLAS's batched routine squares complex elements to compare them, so each column is brought near 1 for it.
+      # That changes no pivot, and loses no column that is tiny beside another.
       def eliminate(a)
-        unit, scales = Matrices.complex?(a) && a.ndim > 2 ? normalized(a, 0) : [a, nil]
-        factors, pivots, status = LinalgEngine.lu(flip(unit))
+        is_squared = Matrices.complex?(a) && a.ndim > 2 && !a.empty?
+        scales = Matrices.nearby_power_of_two(a.abs.max(axis: -2)) if is_squared
+        factors, pivots, status = LinalgEngine.lu(flip(scales ? a * (1 / scales).expand_dims(-2) : a))
         [rescaled(flip(factors), scales), pivots, status]
       end
 
@@ -93,9 +95,9 @@ module Cumo
         [a * (1 / scales), scales[false, 0]]
       end
 
-      # Of two factors in one matrix, the upper has the scale.
+      # Of two factors in one matrix, the upper has the scales: one for each column, or one for all.
       def rescaled(packed, scales)
-        scales.nil? || packed.empty? ? packed : Matrices.triangle(packed * scales.expand_dims(-1), false, packed)
+        scales.nil? || packed.empty? ? packed : Matrices.triangle(packed * scales.expand_dims(-2), false, packed)
       end
 
       # R and the reflectors in one matrix, and the reflectors' factors.

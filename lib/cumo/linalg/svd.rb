@@ -3,7 +3,8 @@
 module Cumo
   # Singular values, and what follows from them. +driver+ chooses LAPACK's algorithm, and changes nothing on a GPU.
   module Linalg
-    # Decides which singular values count as zero.
+    # Decides which singular values count as zero. They come from double precision whatever the dtype: in single
+    # precision, the rounding of a long matrix's factorisation would hide values that matter.
     module Rank
       # Whether each divides and conquers.
       DRIVERS = { /\A(ge)?svd\z/i => false, /\A((ge)?sdd|turbo)\z/i => true }.freeze
@@ -18,13 +19,15 @@ module Cumo
         values.gt(values[false, 0..0] * (share.nil? || share.negative? ? usual : share))
       end
 
-      def noise(a) = a.shape.last(2).max * Matrices.epsilon(a)
+      # What rounding in a factorisation can make of a singular value that is zero, as a share of the largest.
+      def roundoff(a) = a.shape.last(2).max * DFloat::EPSILON
 
-      def roundoff(a) = Matrices.epsilon(a) / 2
+      # The same with the rounding of the elements themselves, which does not grow with the longer side.
+      def noise(a) = [roundoff(a), a.shape.last(2).min * Matrices.epsilon(a)].max
 
       # As in numo-linalg, pinv drops far more unless it is given a driver of lstsq.
       def inversion_cutoff(a, driver)
-        wide = Matrices.epsilon(a) * (Matrices.real_dtype(a) == SFloat ? 1e3 : 1e6)
+        wide = [Matrices.epsilon(a) * (Matrices.real_dtype(a) == SFloat ? 1e2 : 1e6), roundoff(a)].max
         Operands.option("driver", driver, Regexp.union(DRIVERS.keys) => wide, /\A(ge)?ls[dsy]\z/i => roundoff(a))
       end
 
@@ -36,10 +39,12 @@ module Cumo
       end
 
       def least_squares(a, b, rcond)
-        values, left, right = Routines.thin_svd(a)
+        wide, sides = [a, b].map { |operand| Matrices.doubled(operand) }
+        values, left, right = Routines.thin_svd(wide)
         kept = kept(values, rcond, roundoff(a))
-        x = Matrices.product(weighted_basis(values, right, kept), Matrices.product(Matrices.adjoint(left), b))
-        [x, residuals(a, x, b, kept), count(a, kept), values]
+        x = Matrices.product(weighted_basis(values, right, kept), Matrices.product(Matrices.adjoint(left), sides))
+        real = Matrices.real_dtype(a)
+        [a.class.cast(x), residuals(wide, x, sides, kept)&.cast_to(real), count(a, kept), real.cast(values)]
       end
 
       # Only a tall matrix of full rank has them.
@@ -76,8 +81,8 @@ module Cumo
     # Orthonormal columns that span those of +a+. Singular values up to +rcond+ times the largest count as zero.
     def orth(a, rcond: -1)
       a = Operands.require_single(Operands.matrix(a))
-      values, left, = Linalg.svd(a, job: "S")
-      Matrices.corner(left, a.shape[0], Rank.of_matrix(a, values, rcond)).dup
+      values, left, = Linalg.svd(Matrices.doubled(a), job: "S")
+      a.class.cast(Matrices.corner(left, a.shape[0], Rank.of_matrix(a, values, rcond))).dup
     end
 
     # Orthonormal columns that span the vectors which +a+ takes to zero. +rcond+ is as for {orth}.
@@ -86,16 +91,16 @@ module Cumo
       rows, columns = a.shape
       return Matrices.identity(a.class, columns) if a.empty?
 
-      values, _, right = Routines.svd(a, [rows, columns].min, columns, divide: false)
+      values, _, right = Routines.svd(Matrices.doubled(a), [rows, columns].min, columns, divide: false)
       rank = Rank.of_matrix(a, values, rcond)
-      rank == columns ? a.class.zeros(columns, 0) : Matrices.adjoint(right[rank.., true]).dup
+      rank == columns ? a.class.zeros(columns, 0) : a.class.cast(Matrices.adjoint(right[rank.., true])).dup
     end
 
     # How many singular values exceed +tol+, which by default is their rounding error.
     def matrix_rank(m, tol: nil, driver: "svd")
       m = Operands.cast(m).first
       m = m.expand_dims(0) while m.ndim < 2
-      values = Linalg.svdvals(m, driver:)
+      values = Linalg.svdvals(Matrices.doubled(m), driver:)
       Operands.number("tol", tol) if tol.is_a?(Numeric)
       Rank.count(m, tol ? values.gt(tol) : Rank.kept(values, nil, Rank.noise(m)))
     end
@@ -104,9 +109,9 @@ module Cumo
     def pinv(a, driver: "svd", rcond: nil)
       a = Operands.matrix(a)
       usual = Rank.inversion_cutoff(a, driver)
-      values, left, right = Routines.thin_svd(a)
+      values, left, right = Routines.thin_svd(Matrices.doubled(a))
       kept = Rank.kept(values, rcond, usual)
-      Matrices.product(Rank.weighted_basis(values, right, kept), Matrices.adjoint(left))
+      a.class.cast(Matrices.product(Rank.weighted_basis(values, right, kept), Matrices.adjoint(left)))
     end
 
     # <tt>[x, residuals, rank, s]</tt>: the shortest +x+ that brings <tt>a.dot(x)</tt> closest to +b+, the squared
