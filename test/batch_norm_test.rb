@@ -81,6 +81,57 @@ class BatchNormTest < Test::Unit::TestCase
     assert_near(y, cumo(x, :SFloat).batch_norm([1] * 4, [0] * 4, eps: EPS, axis:), :SFloat, tolerance: 1e-3)
   end
 
+  # Short and long channels, in planes and without, take different paths.
+  LENGTHS = { "few rows" => [6, 2], "many rows" => [9000, 2], "planes" => [6, 2, 64], "odd planes" => [6, 2, 999],
+              "long planes" => [2, 2, 70_000] }.freeze
+
+  def other_axes(shape) = [0, 2].first(shape.size - 1)
+
+  # Along the first axis, the elements are +even+ and +odd+ in turn.
+  def alternating(dtype, shape, even, odd)
+    dtype.zeros(shape).store(dtype.cast([even, odd] * (shape[0] / 2)).reshape(shape[0], *[1] * (shape.size - 1)))
+  end
+
+  data(LENGTHS)
+  test "a channel of equal elements is at its mean, however large" do |shape|
+    [[Cumo::SFloat, 123_456.7], [Cumo::SFloat, 3e38], [Cumo::BFloat, 3e38], [Cumo::DFloat, 1.234567e15 + 0.25],
+     [Cumo::DFloat, 1.7e308]].each do |dtype, value|
+      x = dtype.new(shape).fill(value)
+      running = fresh(:DFloat, [2], :running_mean, :running_var)
+      assert_equal([0, 0], x.batch_norm([1, 1], [0, 0], **running, decay: 0, axis: other_axes(shape)).minmax(nan: true))
+      assert_equal([[x[0]] * 2, [0, 0]], running.values.map(&:to_a))
+    end
+  end
+
+  data(LENGTHS)
+  test "neither a mean that its dtype cannot hold nor a variance that overflows changes the result" do |shape|
+    [[:SFloat, 1e20, 3e20], [:SFloat, -3e38, 3e38], [:SFloat, 2**24, (2**24) + 2], [:BFloat, 1e20, 3e20],
+     [:HFloat, -6e4, 6e4], [:DFloat, 1e200, 3e200], [:DFloat, -1.7e308, 1.7e308]].each do |name, low, high|
+      x = alternating(Cumo.const_get(name), shape, low, high)
+      saved = fresh(:DFloat, [2], :mean, :inv_std)
+      y = x.batch_norm([1, 1], [0, 0], **saved, eps: 1e-9, axis: other_axes(shape))
+      assert_near(alternating(Cumo::DFloat, shape, -1, 1), y, name, tolerance: 1e-6)
+      middle, deviation = x.minmax.then { |least, most| [(most / 2) + (least / 2), (most / 2) - (least / 2)] }
+      assert_in_delta(middle, saved[:mean][1], 1e-6 * high)
+      assert_in_epsilon(1 / deviation, saved[:inv_std][1], 1e-5)
+    end
+  end
+
+  data(LENGTHS)
+  test "the gradients of huge elements are those of small ones, scaled" do |shape|
+    x, gy = Array.new(2) { numbers(*shape) }
+    options = { eps: 0, axis: other_axes(shape) }
+    gx, ggamma, gbeta = cumo(x).batch_norm_backward([1, 2], cumo(gy), **options)
+    { SFloat: 2.0**110, DFloat: 2.0**1000 }.each do |dtype, scale|
+      huge = cumo(x * scale, dtype)
+      saved = fresh(dtype, [2], :mean, :inv_std).tap { huge.batch_norm([1, 2], [0, 0], **_1, **options) }
+      [saved, {}].each do |given|
+        found = huge.batch_norm_backward([1, 2], cumo(gy, dtype), **given, **options)
+        [gx, ggamma, gbeta].zip([found[0] * scale, *found.drop(1)]) { |pair| assert_near(*pair, dtype) }
+      end
+    end
+  end
+
   data("two rows" => [[[1, 2], [3, 6]], [1, 4]], "one row" => [[[2, 4]], [0, 0]])
   test "running statistics start as zeros, and each may come alone" do |(rows, running_var)|
     x = Cumo::SFloat.cast(rows)

@@ -166,6 +166,25 @@ class ConvolutionTest < Test::Unit::TestCase
       exact.zip(all_three(*arrays, pad: 1)) { |wide, actual| assert_near(wide, actual, data[:dtype], tolerance:) }
     end
 
+    # Sizes at which a Winograd algorithm, or an FFT, is likely to be the fastest.
+    data("3 x 3" => [[32, 128, 28, 28], 3], "5 x 5" => [[32, 64, 28, 28], 5], "13 x 13" => [[32, 32, 52, 52], 13])
+    test "whatever the algorithm, a NaN or an infinity reaches only the sums that hold it" do |(shape, side)|
+      filters = [shape[1], shape[1], side, side]
+      reach = side / 2
+      %i[SFloat HFloat].product([Float::NAN, Float::INFINITY]) do |dtype, value|
+        x, w, gy = [shape, filters, shape].map { Cumo.const_get(dtype).new(*_1).rand(0.01, 0.1) }
+        x[1, 2, 0, 0] = gy[3, 4, 14, 15] = 0
+        clean = all_three(x, w, gy, pad: reach).map { Cumo::DFloat.cast(_1) }
+        x[1, 2, 0, 0] = gy[3, 4, 14, 15] = value
+        clean[0][1, true, 0..reach, 0..reach] = value
+        clean[1][3, true, (14 - reach)..(14 + reach), (15 - reach)..(15 + reach)] = value
+        clean[2][true, 2, 0..reach, 0..reach] = clean[2][4, true, true, true] = value
+        clean.zip(all_three(x, w, gy, pad: reach)) do |expected, actual|
+          assert_same_value(expected, Cumo::DFloat.cast(actual), "#{dtype} #{value}", dtype == :SFloat ? 1e-3 : 2e-2)
+        end
+      end
+    end
+
     test "TF32 is used only while it is allowed" do
       omit_if(Cumo::CUDA::Device.new.compute_capability.to_i < 80, "needs TF32")
       x, w, = layer(:SFloat)

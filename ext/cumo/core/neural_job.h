@@ -4,7 +4,8 @@
 #include "core/dtype.h"
 
 #define CUMO_SPATIAL_AXES 3
-#define CUMO_TENSOR_ALIGNMENT 16 /* Bytes. Tensor cores need it. */
+#define CUMO_TENSOR_ALIGNMENT 16      /* Bytes. Tensor cores need it. */
+#define CUMO_NORM_SMALL_UNIT 0x1p-600 /* Scales a channel of doubles whose variance would overflow. */
 
 typedef enum {
     CUMO_NEURAL_START,          /* Only readies the library. */

@@ -13,7 +13,8 @@ typedef struct {
     const cumo_neural_job *job;
     int64_t first, channels;
     int64_t lanes_per_channel;
-    double mean[LANES], inv_std[LANES];
+    double unit[LANES];
+    double mean[LANES], inv_std[LANES]; /* Of the elements times the unit. */
 } group;
 
 /* Evaluates the expression for each element of the group: `at` is its position, and `lane` its lane.
@@ -80,23 +81,45 @@ blend(const group *g, cumo_tensor tensor, double kept, double factor, const doub
 CUMO_TYPED double
 deviation(const group *g, const void *x, int64_t at, int64_t lane, bool is_double)
 {
-    return cumo_real_at(x, at, is_double) - g->mean[lane];
+    return cumo_real_at(x, at, is_double) * (is_double ? g->unit[lane] : 1) - g->mean[lane];
 }
 
+/* The mean comes from the distances to the channel's first element, so that of equal elements is exact. */
 CUMO_TYPED void
 measure(group *g, double *restrict variance, bool is_double)
 {
     const void *restrict x = g->job->tensors[CUMO_TENSOR_X];
-    EACH_ELEMENT(g, g->mean[lane] += cumo_real_at(x, at, is_double));
-    average(g, g->mean);
+    int64_t lanes = g->channels * g->lanes_per_channel;
+    double shift[LANES] = {0};
+    for (int64_t i = 0; i < lanes; i++) {
+        int64_t first = (g->first + i / g->lanes_per_channel) * CUMO_VOLUME(&g->job->windows, image);
+        g->mean[i] = cumo_real_at(x, first, is_double) * g->unit[i];
+        variance[i] = 0;
+    }
+    EACH_ELEMENT(g, shift[lane] += deviation(g, x, at, lane, is_double));
+    average(g, shift);
+    for (int64_t i = 0; i < lanes; i++) g->mean[i] += shift[i];
     EACH_ELEMENT(g, variance[lane] += deviation(g, x, at, lane, is_double) * deviation(g, x, at, lane, is_double));
     average(g, variance);
-    for (int64_t i = 0; i < g->channels * g->lanes_per_channel; i++)
-        g->inv_std[i] = 1 / sqrt(variance[i] + g->job->epsilon);
+    for (int64_t i = 0; i < lanes; i++)
+        g->inv_std[i] = 1 / sqrt(variance[i] + g->job->epsilon * g->unit[i] * g->unit[i]);
+}
+
+/* Gives a small unit to each channel whose variance has overflowed, and says whether there is one. */
+static bool
+shrink_units(group *g, const double *variance)
+{
+    bool shrank = false;
+    for (int i = 0; i < LANES; i++) {
+        if (isfinite(variance[i])) continue;
+        g->unit[i] = CUMO_NORM_SMALL_UNIT;
+        shrank = true;
+    }
+    return shrank;
 }
 
 CUMO_TYPED void
-forward(group *g, const double *variance, const double *scale, bool is_double)
+forward(group *g, double *variance, const double *scale, bool is_double)
 {
     const void *restrict x = g->job->tensors[CUMO_TENSOR_X];
     void *restrict y = g->job->tensors[CUMO_TENSOR_Y];
@@ -104,6 +127,11 @@ forward(group *g, const double *variance, const double *scale, bool is_double)
     spread(g, CUMO_TENSOR_BETA, beta);
     EACH_ELEMENT(g, cumo_set_real(y, at, deviation(g, x, at, lane, is_double) * scale[lane] + beta[lane], is_double));
 
+    for (int i = 0; is_double && i < LANES; i++) {
+        g->mean[i] /= g->unit[i];
+        g->inv_std[i] *= g->unit[i];
+        variance[i] = variance[i] / g->unit[i] / g->unit[i];
+    }
     double count = count_per_channel(g);
     double decay = g->job->decay;
     blend(g, CUMO_TENSOR_MEAN, 0, 1, g->mean);
@@ -113,7 +141,7 @@ forward(group *g, const double *variance, const double *scale, bool is_double)
 }
 
 CUMO_TYPED void
-backward(group *g, const double *scale, bool is_double)
+backward(group *g, double *scale, bool is_double)
 {
     const void *restrict x = g->job->tensors[CUMO_TENSOR_X];
     const void *restrict gy = g->job->tensors[CUMO_TENSOR_GY];
@@ -122,13 +150,16 @@ backward(group *g, const double *scale, bool is_double)
     double slope[LANES] = {0};
     EACH_ELEMENT(g, level[lane] += cumo_real_at(gy, at, is_double));
     EACH_ELEMENT(g, slope[lane] +=
-                    cumo_real_at(gy, at, is_double) * deviation(g, x, at, lane, is_double) * g->inv_std[lane]);
+                    cumo_real_at(gy, at, is_double) * (deviation(g, x, at, lane, is_double) * g->inv_std[lane]));
     average(g, level);
     average(g, slope);
     blend(g, CUMO_TENSOR_GBETA, 0, count_per_channel(g), level);
     blend(g, CUMO_TENSOR_GGAMMA, 0, count_per_channel(g), slope);
 
-    for (int i = 0; i < LANES; i++) slope[i] *= g->inv_std[i];
+    for (int i = 0; i < LANES; i++) {
+        slope[i] *= g->inv_std[i];
+        scale[i] *= g->unit[i];
+    }
     EACH_ELEMENT(g, cumo_set_real(gx, at,
                                   scale[lane] * (cumo_real_at(gy, at, is_double) - level[lane] -
                                                  slope[lane] * deviation(g, x, at, lane, is_double)),
@@ -146,11 +177,13 @@ group_task(void *argument, int64_t task, int worker)
                .lanes_per_channel = cumo_min(LANES, CUMO_VOLUME(&job->windows, image))};
     double variance[LANES] = {0};
     double scale[LANES] = {0};
+    for (int i = 0; i < LANES; i++) g.unit[i] = 1;
     if (job->operation == CUMO_NEURAL_NORM_BACKWARD && job->tensors[CUMO_TENSOR_MEAN]) {
         spread(&g, CUMO_TENSOR_MEAN, g.mean);
         spread(&g, CUMO_TENSOR_INV_STD, g.inv_std);
     } else {
         CUMO_CALL_TYPED(job->dtype, measure, &g, variance);
+        if (job->dtype == CUMO_DFLOAT && shrink_units(&g, variance)) measure(&g, variance, true);
     }
     spread(&g, CUMO_TENSOR_GAMMA, scale);
     for (int i = 0; i < LANES; i++) scale[i] *= g.inv_std[i];

@@ -8,6 +8,7 @@
 #include "core/settings.h"
 #include "core/storage.h"
 #include "core/thresholds.h"
+#include "cuda/convolution_repair.h"
 #include "cuda/cudnn_plans.h"
 #include "cuda/disk_cache.h"
 
@@ -64,6 +65,15 @@ make_plans(void *argument)
     pthread_mutex_unlock(&planning_lock);
 }
 
+static bool
+run_plan(const cumo_device *device, void *handle, const cumo_cudnn_plan *plan, const cumo_neural_job *job,
+         const cumo_block *workspace, cumo_error *error)
+{
+    if (!cumo_cudnn_plan_run(handle, plan, job, workspace->address, error)) return false;
+    const char *failure = plan->mixes_windows ? cumo_cuda_repair_convolution(device->stream, job) : NULL;
+    return !failure || cumo_error_fail(error, CUMO_ERROR_CUDA, "a convolution failed: %s", failure);
+}
+
 /* The milliseconds of one run, or infinity if it fails. */
 static float
 time_plan(const contest *c, int candidate, const CUevent *events)
@@ -72,7 +82,7 @@ time_plan(const contest *c, int candidate, const CUevent *events)
     cumo_error error = {0};
     CUstream stream = c->device->stream;
     bool ran = CUMO_DRIVER(&error, cuEventRecord, events[0], stream) &&
-               cumo_cudnn_plan_run(c->handle, &c->plans[candidate], c->job, c->workspace->address, &error) &&
+               run_plan(c->device, c->handle, &c->plans[candidate], c->job, c->workspace, &error) &&
                CUMO_DRIVER(&error, cuEventRecord, events[1], stream) &&
                CUMO_DRIVER(&error, cuEventSynchronize, events[1]) &&
                CUMO_DRIVER(&error, elapsed_time, &milliseconds, events[0], events[1]);
@@ -204,7 +214,8 @@ cumo_cuda_convolve(cumo_call *call, int place, void *handle, const cumo_neural_j
     if (!chosen) return false;
     chosen->last_use = ++uses;
     cumo_block *workspace = acquire_workspace(call, place, &chosen->plan);
-    bool ran = workspace && cumo_cudnn_plan_run(handle, &chosen->plan, job, workspace->address, &call->error);
+    const cumo_device *device = workspace ? cumo_device_enter(place, &call->error) : NULL;
+    bool ran = device && run_plan(device, handle, &chosen->plan, job, workspace, &call->error);
     cumo_pool_release(workspace);
     return ran;
 }

@@ -33,7 +33,7 @@ bind_library(cumo_error *error)
                                MAJOR_VERSION, library ? "lacks some of its functions" : "was not found", MAJOR_VERSION,
                                MAJOR_VERSION, cumo_driver_start(&cause)->major_version);
     }
-    /* This loads the part that pools and normalises, which would otherwise happen under the engine lock. */
+    /* This loads the part that pools, which would otherwise happen under the engine lock. */
     return cumo_cudnn_check(cumo_cudnn.cudnnOpsVersionCheck(), "cudnnOpsVersionCheck", error);
 }
 

@@ -6,7 +6,6 @@
 
 /* The one that is written is not const, but all are declared alike. */
 #define CUMO_CUDNN_TENSOR(name) void *name##_descriptor, void *name
-#define CUMO_CUDNN_FACTORS(name) const void *name##_alpha, const void *name##_beta
 
 /* clang-format off */
 #define CUMO_EACH_CUDNN_FUNCTION(X) \
@@ -29,13 +28,7 @@
     X(int, cudnnPoolingForward, void *handle, void *pooling, const void *alpha, CUMO_CUDNN_TENSOR(x), \
       const void *beta, CUMO_CUDNN_TENSOR(y)) \
     X(int, cudnnPoolingBackward, void *handle, void *pooling, const void *alpha, CUMO_CUDNN_TENSOR(y), \
-      CUMO_CUDNN_TENSOR(gy), CUMO_CUDNN_TENSOR(x), const void *beta, CUMO_CUDNN_TENSOR(gx)) \
-    X(int, cudnnBatchNormalizationForwardTraining, void *handle, int mode, CUMO_CUDNN_FACTORS(y), \
-      CUMO_CUDNN_TENSOR(x), CUMO_CUDNN_TENSOR(y), CUMO_CUDNN_TENSOR(gamma), void *beta, double new_share, \
-      void *running_mean, void *running_var, double epsilon, void *mean, void *inv_std) \
-    X(int, cudnnBatchNormalizationBackward, void *handle, int mode, CUMO_CUDNN_FACTORS(gx), \
-      CUMO_CUDNN_FACTORS(ggamma), CUMO_CUDNN_TENSOR(x), CUMO_CUDNN_TENSOR(gy), CUMO_CUDNN_TENSOR(gx), \
-      CUMO_CUDNN_TENSOR(gamma), void *ggamma, void *gbeta, double epsilon, void *mean, void *inv_std)
+      CUMO_CUDNN_TENSOR(gy), CUMO_CUDNN_TENSOR(x), const void *beta, CUMO_CUDNN_TENSOR(gx))
 /* clang-format on */
 
 typedef struct {

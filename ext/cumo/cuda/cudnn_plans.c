@@ -206,7 +206,9 @@ notes_of(void *configuration)
 static bool
 build(void *handle, cumo_dtype dtype, cumo_cudnn_demands demands, cumo_cudnn_plan *plan)
 {
-    if (notes_of(plan->configuration) & forbidden_notes(dtype, demands)) return false;
+    unsigned notes = notes_of(plan->configuration);
+    if (notes & forbidden_notes(dtype, demands)) return false;
+    plan->mixes_windows = notes & (1U << NOTE_FFT | 1U << NOTE_WINOGRAD);
     int64_t bytes = 0;
     plan->descriptor =
         DESCRIBE(&(cumo_error){0}, EXECUTION_PLAN_DESCRIPTOR, {EXECUTION_PLAN_HANDLE, TYPE_HANDLE, 1, &handle},

@@ -6,6 +6,7 @@
 typedef struct {
     void *descriptor, *configuration;
     size_t workspace_bytes;
+    bool mixes_windows; /* As FFT and Winograd do. */
 } cumo_cudnn_plan;
 
 /* Which plans will do. None ever rounds its operands or its sums further than the dtype does, TF32 apart. */

@@ -1,25 +1,14 @@
 #include "cuda/max_pool.h"
 
 #include "cuda/primitives.cuh"
-#include "op/formulas/half_bits.h"
+#include "cuda/reals.cuh"
 
 namespace
 {
 
-template <cumo_dtype Dtype, typename Element>
-__device__ auto
-value_of(Element element)
-{
-    if constexpr (Dtype == CUMO_HFLOAT) {
-        return cumo_widen_hfloat(element);
-    } else if constexpr (Dtype == CUMO_BFLOAT) {
-        return cumo_widen_bfloat(element);
-    } else {
-        return element;
-    }
-}
+template <typename R, int FirstAxis> struct WindowMaximum {
+    using Element = typename R::Element;
 
-template <cumo_dtype Dtype, typename Element, int FirstAxis> struct WindowMaximum {
     cumo_windows windows;
     const Element *x;
     Element *y;
@@ -48,8 +37,8 @@ template <cumo_dtype Dtype, typename Element, int FirstAxis> struct WindowMaximu
 #pragma unroll 1
                 for (unsigned column = first[2]; column < end[2]; column++) {
                     Element element = line[column];
-                    auto value = value_of<Dtype>(element);
-                    if (value > value_of<Dtype>(best) || isnan(value)) best = element;
+                    auto value = R::widen(element);
+                    if (value > R::widen(best) || isnan(value)) best = element;
                 }
             }
         }
@@ -57,15 +46,16 @@ template <cumo_dtype Dtype, typename Element, int FirstAxis> struct WindowMaximu
     }
 };
 
-template <cumo_dtype Dtype, typename Element>
+template <typename R>
 cudaError_t
 launch(cudaStream_t stream, const cumo_neural_job &job)
 {
+    using Element = typename R::Element;
     const auto *x = static_cast<const Element *>(job.tensors[CUMO_TENSOR_X]);
     auto *y = static_cast<Element *>(job.tensors[CUMO_TENSOR_Y]);
     int64_t count = cumo_tensor_size(&job.windows, CUMO_TENSOR_Y);
-    return cumo_is_flat(&job.windows) ? for_each(stream, count, WindowMaximum<Dtype, Element, 1>{job.windows, x, y})
-                                      : for_each(stream, count, WindowMaximum<Dtype, Element, 0>{job.windows, x, y});
+    return cumo_is_flat(&job.windows) ? for_each(stream, count, WindowMaximum<R, 1>{job.windows, x, y})
+                                      : for_each(stream, count, WindowMaximum<R, 0>{job.windows, x, y});
 }
 
 } // namespace
@@ -74,10 +64,5 @@ const char *
 cumo_cuda_max_pool(void *stream, const cumo_neural_job *job)
 {
     auto queue = static_cast<cudaStream_t>(stream);
-    switch (job->dtype) {
-    case CUMO_HFLOAT: return message_of(launch<CUMO_HFLOAT, uint16_t>(queue, *job));
-    case CUMO_BFLOAT: return message_of(launch<CUMO_BFLOAT, uint16_t>(queue, *job));
-    case CUMO_SFLOAT: return message_of(launch<CUMO_SFLOAT, float>(queue, *job));
-    default: return message_of(launch<CUMO_DFLOAT, double>(queue, *job));
-    }
+    return message_of(with_reals(job->dtype, [&](auto reals) { return launch<decltype(reals)>(queue, *job); }));
 }

@@ -1,18 +1,18 @@
-/* The neural network primitives on cuDNN. Pooling and batch normalisation have no algorithm to choose. */
+/* The neural network primitives, on cuDNN where its answers are right. Pooling has no algorithm to choose. */
 #include <limits.h>
 
 #include "cuda/convolution.h"
 #include "cuda/cudnn.h"
 #include "cuda/max_pool.h"
+#include "cuda/normalisation.h"
 
 #define MOST_POOLED_CHANNELS 65535
 
 enum { PROPAGATE_NAN = 1 };
-enum { BATCHNORM_SPATIAL = 1 }; /* Also for planes of one element, where it beats the mode that is meant for them. */
 
 /* They belong to no device, and are set afresh for each job, under the engine lock. */
 static struct {
-    void *x, *y, *channels, *pooling;
+    void *x, *y, *pooling;
 } descriptors;
 
 static void
@@ -92,38 +92,20 @@ pool(cumo_error *error, int place, void *handle, const cumo_neural_job *job)
 }
 
 static bool
-normalise(cumo_error *error, void *handle, const cumo_neural_job *job)
+normalise(cumo_error *error, int place, const cumo_neural_job *job)
 {
-    int64_t channels = job->windows.channels;
-    int64_t plane = CUMO_VOLUME(&job->windows, image);
-    cumo_cudnn_layout images = {4, {job->windows.batch, channels, plane, 1}, {channels * plane, plane, 1, 1}};
-    cumo_cudnn_layout row = {4, {1, channels, 1, 1}, {channels, 1, 1, 1}};
-    if (!describe_tensor(error, &descriptors.x, job->dtype, images) ||
-        !describe_tensor(error, &descriptors.channels, cumo_tensor_dtype(job->dtype, CUMO_TENSOR_GAMMA), row)) {
-        return false;
-    }
-    void *const *t = job->tensors;
-    void *x = descriptors.x;
-    const void *one = cumo_cudnn_factor(job->dtype, true);
-    const void *zero = cumo_cudnn_factor(job->dtype, false);
-    if (job->operation == CUMO_NEURAL_NORM) {
-        return CUMO_CUDNN(error, cudnnBatchNormalizationForwardTraining, handle, BATCHNORM_SPATIAL, one, zero, x,
-                          t[CUMO_TENSOR_X], x, t[CUMO_TENSOR_Y], descriptors.channels, t[CUMO_TENSOR_GAMMA],
-                          t[CUMO_TENSOR_BETA], 1 - job->decay, t[CUMO_TENSOR_RUNNING_MEAN], t[CUMO_TENSOR_RUNNING_VAR],
-                          job->epsilon, t[CUMO_TENSOR_MEAN], t[CUMO_TENSOR_INV_STD]);
-    }
-    return CUMO_CUDNN(error, cudnnBatchNormalizationBackward, handle, BATCHNORM_SPATIAL, one, zero, one, zero, x,
-                      t[CUMO_TENSOR_X], x, t[CUMO_TENSOR_GY], x, t[CUMO_TENSOR_GX], descriptors.channels,
-                      t[CUMO_TENSOR_GAMMA], t[CUMO_TENSOR_GGAMMA], t[CUMO_TENSOR_GBETA], job->epsilon,
-                      t[CUMO_TENSOR_MEAN], t[CUMO_TENSOR_INV_STD]);
+    const cumo_device *device = cumo_device_enter(place, error);
+    const char *failure = device ? cumo_cuda_normalise(device->stream, job) : NULL;
+    return failure ? cumo_error_fail(error, CUMO_ERROR_CUDA, "batch normalisation failed: %s", failure)
+                   : device != NULL;
 }
 
 bool
 cumo_cuda_neural(cumo_call *call, int place, const cumo_neural_job *job)
 {
+    if (job->operation >= CUMO_NEURAL_NORM) return normalise(&call->error, place, job);
     void *handle = cumo_cudnn_handle(call, place);
     if (!handle || job->operation == CUMO_NEURAL_START) return handle != NULL;
-    if (cumo_neural_convolves(job)) return cumo_cuda_convolve(call, place, handle, job);
-    return job->operation >= CUMO_NEURAL_NORM ? normalise(&call->error, handle, job)
-                                              : pool(&call->error, place, handle, job);
+    return cumo_neural_convolves(job) ? cumo_cuda_convolve(call, place, handle, job)
+                                      : pool(&call->error, place, handle, job);
 }

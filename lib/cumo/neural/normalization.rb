@@ -8,7 +8,7 @@ module Cumo
   module Neural
     # Batch normalisation. The axes that are not reduced count the channels, each of which has its own statistics.
     class Normalization
-      # Where cuDNN stops being faster than {ComposedNormalization} on an H100.
+      # Where a block of threads for each channel stops being faster than {ComposedNormalization} on an H100.
       LONG_CHANNEL = 1 << 17
       MANY_CHANNELS = 256
       SMALL_PLANE = 16
@@ -90,8 +90,8 @@ module Cumo
         @outputs.deliver
       end
 
-      # cuDNN takes the variance of a single value for NaN, and counts in 32 bits. It also gives each channel to one
-      # block of threads, which is slow for a few long channels, and for many small planes.
+      # On a GPU the engine counts in 32 bits. It gives each channel to one block of threads, which is slow for single
+      # values, for a few long channels and for many small planes.
       def suits_engine?(shape)
         _, channels, plane = shape #: [Integer, Integer, Integer]
         count = @x.size / channels
