@@ -6,7 +6,8 @@
 #include "cpu/avx2.h"
 #include "op/formulas/all.h"
 
-#define CHUNK 256
+/* A draw that starts inside a block needs a further batch for each chunk, so chunks are as long as a program runs. */
+#define CHUNK 512
 
 /* Blocks computed together: two vectors of four, so that one multiplies while the other waits. */
 #define VECTORS 2
