@@ -17,11 +17,21 @@ medley = Cumo.tile_kernel do |x, counts|
   atomic_add(counts, arange(4), 1)
 end
 
+# Its checks follow a fault through a product, a loop and a reduction.
+dividing = Cumo.tile_kernel do |x, step|
+  offsets = (arange(16)[true, :new] * 16) + arange(16)
+  tile = load(x, offsets)
+  repeat(9, step:) { tile = (tile / tile.transpose).dot(tile) }
+  store(x, arange(16), tile.sum(axis: 0), mask: arange(16) < step)
+end
+
 float = Cumo::SFloat[1]
 sources = [
   Examples::ESCAPE_TIME.source(float, float, 9),
   Cumo.reduction_kernel(combine: ->(x, y) { [x[0] + y[0], x[1] | y[1]] }, identity: [0, false]) { [_1, _1.nan?] }
       .source(float),
+  dividing.source(Cumo::Int32[1], 1),
+  Cumo.tile_kernel(check_bounds: false) { |y, far| store(y, arange(256), far) }.source(float, 2**40),
   Examples::SOFTMAX.source(float, float, 1, block: 1024),
   *[Cumo::Int8, Cumo::BFloat, Cumo::SComplex].map do |dtype|
     Examples::MATMUL.source(*[dtype[1]] * 3, 1, 1, 1, height: 32, width: 32, depth: 4)

@@ -193,6 +193,16 @@ atomic_add(Element *array, Bounds bounds, Offset offset, Mask mask, Tile tile)
     }
 }
 
+// Each element is 0, or the number of a fault that has spoiled a value that matters. Fault n is site n - 1.
+template <class L, class Faults>
+__device__ inline void
+check(const cumo_checks &checks, Faults faults)
+{
+    cumo_int32 highest = 0;
+    EACH (L) highest = max(highest, cumo_int32(faults(r)));
+    if (__builtin_expect(highest > 0, 0)) cumo_log_fault(checks, highest - 1);
+}
+
 // Puts a tile in shared memory, where row i and column j are at i * RowPitch + j * ColumnPitch.
 template <class L, int RowPitch, int ColumnPitch, typename Held, class Tile>
 __device__ inline void

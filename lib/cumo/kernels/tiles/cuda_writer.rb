@@ -61,16 +61,17 @@ module Cumo
         end
 
         # Elementwise values are written where they are needed.
-        def write_body(body)
-          body.instructions.each do |instruction|
-            case instruction.op
-            when :load, :store, :atomic_add then write_access(instruction)
-            when :reduce then write_reduction(instruction)
-            when :dot then write_product(instruction)
-            when :loop then write_loop(instruction)
-            when :break, :next then write_jump(instruction, body.variables)
-            when :result then @registers.share_home(instruction, instruction.variable)
-            end
+        def write_body(body) = body.instructions.each { |instruction| write(instruction, body) }
+
+        def write(instruction, body)
+          case instruction.op
+          when :load, :store, :atomic_add then write_access(instruction)
+          when :check then write_check(instruction.operands.first)
+          when :reduce then write_reduction(instruction)
+          when :dot then write_product(instruction)
+          when :loop then write_loop(instruction)
+          when :break, :next then write_jump(instruction, body.variables)
+          when :result then @registers.share_home(instruction, instruction.variable)
           end
         end
 
@@ -85,6 +86,11 @@ module Cumo
         def array_of(access)
           span = "argument#{access.detail}"
           ["#{span}.data", @check_bounds ? "Checked{checks, #{@sites.number(access)}, #{span}.size}" : "Unchecked{}"]
+        end
+
+        def write_check(faults)
+          frame = @placement.natural_frame(faults)
+          @sheet.say "check<#{frame.layout.name}>(checks, AT(#{@registers.read(faults, frame)}));"
         end
 
         def owners(access, frame)

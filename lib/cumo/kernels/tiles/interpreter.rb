@@ -48,7 +48,7 @@ module Cumo
 
           case instruction.op
           when :cast then instruction.dtype.cast(operands.first)
-          when :load, :store, :atomic_add then @memory.public_send(instruction.op, instruction, *operands)
+          when :load, :store, :atomic_add, :check then @memory.public_send(instruction.op, instruction, *operands)
           when :loop then run_loop(instruction.detail, *operands)
           when :result then operands.first[instruction.detail]
           else operands.empty? ? source(instruction) : reshaped(instruction, operands)

@@ -3,7 +3,7 @@
 module Cumo
   module Kernels
     module Tiles
-      # A tile kernel's arrays, as the interpreter reaches them.
+      # A tile kernel's arrays, as the interpreter reaches them, and the checks that come first.
       class Memory
         attr_writer :program
 
@@ -57,6 +57,11 @@ module Cumo
           @flat[instruction.detail][sums.keys] += instruction.dtype.cast(addends)
         end
 
+        def check(_instruction, faults)
+          number = faults.max.to_i
+          @sites.raise_fault(number, @program) if number.positive?
+        end
+
         private
 
         # A new row with a value for each element of the access.
@@ -70,7 +75,7 @@ module Cumo
           places = spread(offsets, instruction)[chosen]
           size = @arguments[instruction.detail].size
           stray = places.to_a.minmax.grep_v(0...size).first
-          stray ? @sites.fail(instruction, *@program, stray, size) : [chosen, places]
+          stray ? @sites.raise_stray(instruction, @program, stray, size) : [chosen, places]
         end
       end
     end

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../tracing/checked_trace"
 require_relative "cuda_writer"
 require_relative "interpreter"
 require_relative "memory"
@@ -28,15 +29,12 @@ module Cumo
 
         def initialize(definition, arguments, constants, wide:, check_bounds:)
           @definition = definition
-          @sites = Sites.new(definition)
-          @trace = Trace.new(TileScope, index_dtype: wide ? Int64 : Int32, instructions: Budget::TILE_INSTRUCTIONS)
-          @parameters = {}
-          values = arguments.each_with_index.map { |argument, position| stand_in(argument, position) }
-          @trace.run(definition.block, values, constants.except(:warps))
-          @written = written_by(@trace.finish([]).body)
+          record(arguments, constants, wide)
+          @written = written_by(trace.body)
           @sharing = Sharing.new(definition, written)
+          @narrowings = trace.narrowings
+          @sites = Sites.new(definition, add_checks)
           check_chains
-          @narrowings = @trace.narrowings
           @options = { warps: warps(constants), check_bounds: }
           @cuda = CudaWriter.new(@trace, @parameters, @sites, **@options)
           Cumo.backend == :cuda ? prepare_launcher : @functions = {}
@@ -53,6 +51,25 @@ module Cumo
         end
 
         private
+
+        def record(arguments, constants, wide)
+          @trace = Trace.new(TileScope, index_dtype: wide ? Int64 : Int32, instructions: Budget::TILE_INSTRUCTIONS)
+          @parameters = {}
+          values = arguments.each_with_index.map { |argument, position| stand_in(argument, position) }
+          trace.run(@definition.block, values, constants.except(:warps))
+          trace.finish([])
+        end
+
+        # Returns the faults that the checks tell of. A kernel whose faults are all discarded needs none.
+        def add_checks
+          return [] unless CheckedTrace.needed_for?(trace)
+
+          checked = CheckedTrace.new(trace).finish([])
+          return [] if checked.body.instructions.none?(&:checks?)
+
+          @trace = checked
+          checked.faults
+        end
 
         def stand_in(argument, position)
           return if argument.nil?

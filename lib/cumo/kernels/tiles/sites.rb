@@ -10,32 +10,35 @@ module Cumo
         OFFSET = "\4"
         SIZE = "\5"
 
-        def initialize(definition)
+        # `faults` are those of a CheckedTrace. They come first, so fault n is site n - 1.
+        def initialize(definition, faults)
           @definition = definition
-          @numbers = {}
+          @faults = faults
+          @numbers = faults.each_with_index.to_h
         end
 
-        # The number by which CUDA source names the instruction's site.
-        def number(instruction) = @numbers[site(instruction)] ||= @numbers.size
+        # The number by which CUDA source names an access.
+        def number(access) = @numbers[stray(access)] ||= @numbers.size
 
         def any? = @numbers.any?
 
         def launcher(source, entry)
           sites = @numbers.keys
-          Launcher.new(source, entry, []).with_sizes.with_sites(sites.map(&:first), sites.map(&:last).join("\0"))
+          Launcher.new(source, entry, []).with_sizes.with_sites(sites.map(&:type), sites.map { text(_1) }.join("\0"))
         end
 
-        def fail(instruction, *numbers)
-          error, message = site(instruction)
-          raise error, message.gsub(/[\x01-\x05]/) { |byte| numbers[byte.ord - 1].to_s }
-        end
+        def raise_stray(access, program, offset, size) = report(stray(access), [*program, offset, size])
+        def raise_fault(number, program) = report(@faults.fetch(number - 1), program)
 
         private
 
-        def site(instruction)
-          [IndexError, "#{instruction.line}: #{instruction.op} reaches offset #{OFFSET} of " \
-                       "#{@definition.name_of(instruction.detail)}, which has #{SIZE} elements, in program #{PROGRAM}"]
+        def stray(access)
+          Fault.new(IndexError, "#{access.line}: #{access.op} reaches offset #{OFFSET} of " \
+                                "#{@definition.name_of(access.detail)}, which has #{SIZE} elements")
         end
+
+        def text(fault) = "#{fault.message}, in program #{PROGRAM}"
+        def report(fault, numbers) = raise(fault.type, text(fault).gsub(/[\x01-\x05]/) { numbers[_1.ord - 1].to_s })
       end
     end
   end

@@ -6,7 +6,7 @@ require_relative "test_helper"
 require_relative "support/fault_injection"
 
 # Who is told of an error that a kernel finds on a GPU, and when.
-class KernelFaultTest < Test::Unit::TestCase
+class FaultLogTest < Test::Unit::TestCase
   include FaultInjection
 
   DRIVERS = { "GPU" => :real, "stand-in" => :stand_in }.freeze
@@ -109,6 +109,19 @@ class KernelFaultTest < Test::Unit::TestCase
       tuned = -> { KERNEL.autotune([{ warps: 1 }, { warps: 2 }], key: ->(_) { rand }) }
       [raises? { tuned.call.call(target, grid: 1) }, raises? { y.to_a },
        raises? { tuned.call.call(target, grid: [1, 1, 7]) }, raises? { target.to_a && Cumo.synchronize }]
+    RUBY
+  end
+
+  data(DRIVERS)
+  test "a division by 0 is told in the same way, also where offsets are not checked" do |driver|
+    assert_match(/:\d+: an integer is divided by 0, in program \[\d, \d, \d\]\z/, on_cuda(driver, <<~RUBY))
+      y = Cumo::Int32.zeros(1)
+      Cumo.tile_kernel(check_bounds: false) { |y| store(y, 0, 1 / (program_id(2) - 6)) }.call(y, grid: [1, 1, 7])
+      begin
+        y.to_a
+      rescue ZeroDivisionError => e
+        e.message
+      end
     RUBY
   end
 
