@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "cumo/version"
+require_relative "cumo/switch"
 require "cumo/cumo"
 require_relative "cumo/placement"
 require_relative "cumo/signal_handler"

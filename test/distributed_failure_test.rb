@@ -136,9 +136,8 @@ class DistributedFailureTest < Test::Unit::TestCase
     assert_match(/libm.so.6 has neither/, first_use(PMIX_RANK: 0, CUMO_MPI_LIBRARY: "libm.so.6"))
   end
 
-  test "settings are obeyed or refused" do
+  test "settings are obeyed" do
     assert_equal("1", first_use(SLURM_NTASKS: 4, SLURM_STEP_NUM_TASKS: 1))
     assert_equal("1", first_use(OMPI_COMM_WORLD_RANK: 3, CUMO_MPI: "off"))
-    assert_match(/CUMO_NCCL must be one of auto, on, off, not "yes"/, first_use(CUMO_NCCL: "yes"))
   end
 end

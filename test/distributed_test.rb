@@ -33,7 +33,7 @@ class DistributedTest < Test::Unit::TestCase
     needs_gpu
     yield({ CUMO_NCCL: "on", **LOOPBACK })
   rescue Test::Unit::AssertionFailedError => e
-    cause = e.message[/NCCL cannot be loaded.*/] unless ENV["CUMO_TEST_PEERS"] == "1"
+    cause = e.message[/NCCL cannot be loaded.*/] unless switch_on?("CUMO_TEST_PEERS")
     cause ? omit(cause) : raise
   end
 
@@ -112,7 +112,7 @@ class DistributedTest < Test::Unit::TestCase
 
   test "counts past 2**31 arrive whole" do
     needs_gpu # For its memory, and its speed at checking.
-    omit("takes gigabytes: set CUMO_TEST_THOROUGH=1") unless ENV["CUMO_TEST_THOROUGH"] == "1"
+    omit("takes gigabytes: set CUMO_TEST_THOROUGH=1") unless switch_on?("CUMO_TEST_THOROUGH")
     results = on_ranks(2, <<~RUBY, **ONE_CARD)
       d = Cumo::Distributed
       mine = Cumo::UInt8.new((2**31) + 3).seq(d.rank)

@@ -3,7 +3,8 @@
 # What the engine runs on, and what it does meanwhile.
 module Engine
   def gpu? = Cumo.backend == :cuda
-  def fusion? = ENV.fetch("CUMO_FUSION", "ON") != "OFF"
+  def fusion? = switch_on?("CUMO_FUSION", default: true)
+  def switch_on?(name, default: false) = Cumo.const_get(:Switch).read(name, default)
   def device_count = Cumo::CUDA::Runtime.cudaGetDeviceCount
 
   def needs_gpu = omit_unless(gpu?, "needs a GPU")

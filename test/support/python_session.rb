@@ -30,7 +30,7 @@ module PythonSession
   # Runs +code+ with the keywords as its variables, and gives what it leaves in +result+.
   def python(code, **variables)
     reply = PythonSession.ask([code, variables])
-    omit("needs Python's libraries: #{reply["absent"]}") if reply["absent"] && ENV["CUMO_TEST_PEERS"] != "1"
+    omit("needs Python's libraries: #{reply["absent"]}") if reply["absent"] && !switch_on?("CUMO_TEST_PEERS")
     reply.fetch("result") { flunk(reply["absent"] || reply["error"]) }
   end
 end

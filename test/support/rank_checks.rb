@@ -68,7 +68,7 @@ class RankChecks
     [:sum, :prod, *(%i[min max] unless COMPLEXES.include?(dtype)), *(:mean unless INTEGERS.include?(dtype))]
   end
 
-  def brief? = Cumo.backend == :cuda && ENV["CUMO_TEST_THOROUGH"] != "1"
+  def brief? = Cumo.backend == :cuda && !Cumo.const_get(:Switch).read("CUMO_TEST_THOROUGH", false)
   def reductions = brief? ? FEW : DTYPES.to_h { |dtype| [dtype, ops_of(dtype)] }
   def carried_dtypes = brief? ? [Cumo::SFloat, Cumo::Bit] : DTYPES
 

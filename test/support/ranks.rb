@@ -45,7 +45,7 @@ module Ranks
   def spawn_launcher(environment, command, logs)
     Process.spawn(environment, *command, in: File::NULL, out: logs[0], err: logs[1])
   rescue Errno::ENOENT
-    ENV["CUMO_TEST_PEERS"] == "1" ? flunk("#{LAUNCHER} was not found") : omit("needs #{LAUNCHER}")
+    switch_on?("CUMO_TEST_PEERS") ? flunk("#{LAUNCHER} was not found") : omit("needs #{LAUNCHER}")
   end
 
   # Nil if it had to be stopped. On SIGTERM the launcher takes its ranks with it.

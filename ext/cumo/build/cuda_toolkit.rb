@@ -2,6 +2,7 @@
 
 require "open3"
 require "shellwords"
+require_relative "../../../lib/cumo/switch"
 
 # Finds the CUDA Toolkit, and the architectures that nvcc should compile for.
 class CudaToolkit
@@ -12,12 +13,7 @@ class CudaToolkit
   attr_reader :root
 
   # CUMO_BUILD_CUDA as true or false, or nil when it leaves the choice to the build.
-  def self.wanted
-    setting = ENV.fetch("CUMO_BUILD_CUDA", "")
-    { "" => nil, "0" => false, "1" => true }.fetch(setting) do
-      abort "CUMO_BUILD_CUDA must be 0 or 1, not #{setting.inspect}."
-    end
-  end
+  def self.wanted = Cumo.const_get(:Switch).read("CUMO_BUILD_CUDA", nil)
 
   # Returns nil when there is none. CUDA_HOME or CUDA_PATH, when set, is the only place to look.
   def self.find

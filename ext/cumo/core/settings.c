@@ -20,22 +20,6 @@ variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-/* The first Cumo's rule, which its own switches keep. */
-static bool
-read_old_switch(const char *name, bool preset)
-{
-    const char *value = variable(name);
-    if (!value) return preset;
-    return strcasecmp(value, "OFF") != 0 && strcasecmp(value, "NO") != 0 && strcmp(value, "0") != 0;
-}
-
-static bool
-read_switch(const char *name, bool preset)
-{
-    const char *value = variable(name);
-    return read_old_switch(name, preset) && !(value && strcasecmp(value, "FALSE") == 0);
-}
-
 static int64_t
 read_count(const char *name, int64_t preset, int64_t limit, cumo_error *error)
 {
@@ -78,7 +62,7 @@ read_cache_directory(char *path, size_t capacity)
 }
 
 bool
-cumo_settings_load(cumo_error *error)
+cumo_settings_load(cumo_switch_reader read_switch, cumo_error *error)
 {
     static const char *const backends[] = {"auto", "cuda", "cpu"};
     static const char *const isas[] = {"portable", "avx2", "avx512"};
@@ -89,14 +73,14 @@ cumo_settings_load(cumo_error *error)
     cumo_setting.threads = (int)read_count("CUMO_NUM_THREADS", 0, MAX_THREADS, error);
     cumo_setting.simulated_devices = (int)read_count("CUMO_TEST_DEVICES", 0, CUMO_MAX_DEVICES, error);
     cumo_setting.fusion = read_switch("CUMO_FUSION", true);
-    cumo_setting.memory_pool = read_old_switch("CUMO_MEMORY_POOL", true);
-    cumo_setting.compatible_mode = read_old_switch("CUMO_COMPATIBLE_MODE", true);
+    cumo_setting.memory_pool = read_switch("CUMO_MEMORY_POOL", true);
+    cumo_setting.compatible_mode = read_switch("CUMO_COMPATIBLE_MODE", true);
     cumo_setting.blas = read_switch("CUMO_BLAS", true);
     cumo_setting.tf32 = read_switch("CUMO_TF32", false);
     cumo_setting.save_source = read_switch("CUMO_CACHE_SAVE_CUDA_SOURCE", false);
     cumo_setting.dump_source_on_error = read_switch("CUMO_DUMP_CUDA_SOURCE_ON_ERROR", false);
-    cumo_setting.warn_of_waits = read_old_switch("CUMO_SHOW_WARNING", false);
-    cumo_setting.warn_once = read_old_switch("CUMO_SHOW_WARNING_ONCE", true);
+    cumo_setting.warn_of_waits = read_switch("CUMO_SHOW_WARNING", false);
+    cumo_setting.warn_once = read_switch("CUMO_SHOW_WARNING_ONCE", true);
     cumo_setting.cache_bytes = read_count("CUMO_CACHE_MIB", DEFAULT_CACHE_MIB, INT32_MAX, error) << 20;
     read_cache_directory(cumo_setting.cache_directory, sizeof cumo_setting.cache_directory);
     return error->kind == CUMO_OK;

@@ -17,7 +17,7 @@ typedef struct {
     bool memory_pool;            /* CUMO_MEMORY_POOL */
     bool compatible_mode;        /* CUMO_COMPATIBLE_MODE */
     bool blas;                   /* CUMO_BLAS */
-    bool tf32;                   /* CUMO_TF32, or Cumo.tf32= */
+    bool tf32;                   /* CUMO_TF32, or Cumo.tf32=; work follows its call's allows_tf32 */
     int threads;                 /* CUMO_NUM_THREADS; 0 for one a core */
     cumo_isa highest_isa;        /* CUMO_CPU_ISA */
     int simulated_devices;       /* CUMO_TEST_DEVICES: pretend to have this many, for tests */
@@ -31,7 +31,10 @@ typedef struct {
 
 extern cumo_settings cumo_setting;
 
-/* Fails, naming the variable, on a value that makes no sense. */
-bool cumo_settings_load(cumo_error *error);
+/* Says whether a variable is on. The rule is in lib/cumo/switch.rb, since the build needs it too. */
+typedef bool (*cumo_switch_reader)(const char *name, bool preset);
+
+/* Fails, naming the variable, on a number or a choice that makes no sense. */
+bool cumo_settings_load(cumo_switch_reader read_switch, cumo_error *error);
 
 #endif

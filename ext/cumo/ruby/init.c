@@ -102,12 +102,19 @@ keep(VALUE *variable, VALUE value)
     rb_gc_register_address(variable);
 }
 
+static bool
+read_switch(const char *name, bool preset)
+{
+    VALUE rule = rb_path2class("Cumo::Switch");
+    return RTEST(rb_funcall(rule, rb_intern("read"), 2, rb_str_new_cstr(name), preset ? Qtrue : Qfalse));
+}
+
 RUBY_FUNC_EXPORTED void
 Init_cumo(void)
 {
     rb_ext_ractor_safe(true);
     cumo_error error = {0};
-    if (!cumo_settings_load(&error)) rb_raise(rb_eArgError, "%s", error.message);
+    if (!cumo_settings_load(read_switch, &error)) rb_raise(rb_eArgError, "%s", error.message);
 
     keep(&cumo_rb_module, rb_define_module("Cumo"));
     keep(&cumo_rb_cuda, rb_define_module_under(cumo_rb_module, "CUDA"));

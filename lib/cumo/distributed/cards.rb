@@ -7,10 +7,11 @@ module Cumo
     # The device of each rank, and whether NCCL links them. All ranks decide that together.
     class Cards
       PCI_ATTRIBUTES = [50, 33, 34].freeze # Domain, bus and device.
+      MODES = { nil => "auto", true => "on", false => "off" }.freeze
 
       def initialize(group, launched:)
         @group = group
-        @mode = Setting.choice("CUMO_NCCL", "auto", "on", "off")
+        @mode = MODES.fetch(Switch.read("CUMO_NCCL", nil))
         @mode = "off" if @mode == "auto" && !launched
         @devices = nil
         @linked = false

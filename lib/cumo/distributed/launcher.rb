@@ -25,7 +25,7 @@ module Cumo
 
       # Nil for a process that is alone.
       def self.find
-        return if Setting.choice("CUMO_MPI", "auto", "off") == "off"
+        return if Switch.read("CUMO_MPI", nil) == false
 
         KINDS.each { |variable, libraries| return new(variable, libraries) if Setting.text(variable) }
 

@@ -12,5 +12,5 @@ module Cumo
     SignalHandler.load { Profile }.send(:record) { yield.tap { Recorder.finish_pending } }
   end
 
-  Profile.send(:record_until_exit) unless /\A(off|no|0|)\z/i.match?(ENV.fetch("CUMO_PROFILE", "").b)
+  Profile.send(:record_until_exit) if Switch.read("CUMO_PROFILE", false)
 end
