@@ -2,17 +2,9 @@
 
 # Lower precision: the 16-bit floats, and TF32.
 module Cumo
-  # Sets Cumo.tf32? for the length of the block. Like the switch itself, this holds for every thread.
+  # Sets Cumo.tf32? for the block alone. Other threads and fibers, also those that it starts, keep their own setting.
   # @return [Object] the block's value
-  def self.with_tf32(allowed = true) # rubocop:disable Style/OptionalBooleanParameter
-    earlier = tf32?
-    begin
-      self.tf32 = allowed
-      yield
-    ensure
-      self.tf32 = earlier
-    end
-  end
+  def self.with_tf32(allowed = true, &) = TF32Scope.with(allowed, &) # rubocop:disable Style/OptionalBooleanParameter
 
   # The composed methods whose steps would overflow 16 bits or lose digits in them. Each rounds only its result.
   module HalfPrecision

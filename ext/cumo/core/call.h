@@ -41,6 +41,7 @@ typedef struct cumo_call {
 
     cumo_claim number, blocker;
     bool has_left_lock;
+    bool allows_tf32;               /* The caller's setting, whichever thread runs the call. */
     bool may_collect;               /* It may still fail with CUMO_ERROR_COLLECTION_DUE, to be run again after one. */
     bool has_waited;                /* For a device. */
     bool is_committed;              /* It writes where a user can see, so no interrupt may stop it any more. */

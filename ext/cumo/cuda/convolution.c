@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "core/profile.h"
-#include "core/settings.h"
 #include "core/storage.h"
 #include "core/thresholds.h"
 #include "cuda/convolution_repair.h"
@@ -194,7 +193,7 @@ choice_for(cumo_call *call, int place, const cumo_neural_job *job)
                  .operation = job->operation,
                  .dtype = job->dtype,
                  .device = place,
-                 .allows_tf32 = job->dtype == CUMO_SFLOAT && cumo_setting.tf32,
+                 .allows_tf32 = job->dtype == CUMO_SFLOAT && call->allows_tf32,
                  .is_timed = !job->is_deterministic && cumo_convolution_work(&job->windows) >= SMALLEST_TIMED};
     uint64_t checksum = cumo_checksum(0, &p, sizeof p);
     for (choice *known = choices; known < choices + choice_count; known++) {

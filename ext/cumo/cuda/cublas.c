@@ -2,7 +2,6 @@
 
 #include "core/memory.h"
 #include "core/scalar.h"
-#include "core/settings.h"
 #include "cuda/cublas_plans.h"
 #include "cuda/handle.h"
 #include "cuda/library.h"
@@ -82,7 +81,7 @@ cumo_cublas_library(void)
 }
 
 static cumo_gemm_types
-types_of(const cumo_product *p)
+types_of(const cumo_product *p, bool allows_tf32)
 {
     static const int32_t data_types[CUMO_DTYPE_COUNT] = {
         [CUMO_SFLOAT] = 0,   [CUMO_DFLOAT] = 1,   [CUMO_HFLOAT] = 2,
@@ -90,7 +89,7 @@ types_of(const cumo_product *p)
     };
     cumo_dtype working = cumo_dtype_working(p->dtype);
     bool is_double = cumo_dtype_part(working) == CUMO_DFLOAT;
-    bool uses_tf32 = p->dtype == CUMO_SFLOAT && cumo_setting.tf32;
+    bool uses_tf32 = p->dtype == CUMO_SFLOAT && allows_tf32;
     return (cumo_gemm_types){.operands = data_types[p->dtype],
                              .result = data_types[p->unrounded ? working : p->dtype],
                              .scale = data_types[working],
@@ -110,7 +109,7 @@ cumo_cuda_multiply(cumo_call *call, int place, const cumo_product *p)
     /* cuBLAS reads a double complex factor with an aligned load. */
     _Alignas(16) cumo_value one = cumo_scalar_from_integer(cumo_dtype_working(p->dtype), 1).as;
     _Alignas(16) cumo_value zero = cumo_scalar_from_integer(cumo_dtype_working(p->dtype), 0).as;
-    cumo_gemm_types types = types_of(p);
+    cumo_gemm_types types = types_of(p, call->allows_tf32);
     const cumo_gemm_plan *plan = cumo_gemm_plan_for(handle, device, p, types);
     if (plan) {
         cumo_block *workspace = cumo_memory_acquire(call, place, cumo_gemm_plan_workspace(plan));

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/arithmetic.h"
-#include "core/settings.h"
 #include "expr/apply.h"
 #include "expr/write.h"
 
@@ -27,9 +26,9 @@ is_aligned(const cumo_layout *layout, cumo_dtype dtype)
 }
 
 bool
-cumo_padding_pays(const cumo_product *p, const cumo_layout *left, const cumo_layout *right)
+cumo_padding_pays(const cumo_call *call, const cumo_product *p, const cumo_layout *left, const cumo_layout *right)
 {
-    bool uses_tensor_cores = cumo_dtype_is_half(p->dtype) || (p->dtype == CUMO_SFLOAT && cumo_setting.tf32);
+    bool uses_tensor_cores = cumo_dtype_is_half(p->dtype) || (p->dtype == CUMO_SFLOAT && call->allows_tf32);
     if (!uses_tensor_cores || (is_aligned(left, p->dtype) && is_aligned(right, p->dtype))) return false;
     double results = (double)(p->batch * p->rows * p->columns);
     double volume = results * (double)p->inner;

@@ -6,7 +6,8 @@
 #include "core/jobs.h"
 
 /* Whether the product of these factors would run on tensor cores, and sooner if they were padded. */
-bool cumo_padding_pays(const cumo_product *product, const cumo_layout *left, const cumo_layout *right);
+bool cumo_padding_pays(const cumo_call *call, const cumo_product *product, const cumo_layout *left,
+                       const cumo_layout *right);
 
 /* The matrices in `dtype`, with sides that tensor cores like. It is the array itself if that will do. */
 cumo_array *cumo_pad(cumo_call *call, cumo_array *array, cumo_dtype dtype);

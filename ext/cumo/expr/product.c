@@ -152,7 +152,7 @@ multiply(cumo_call *call, cumo_array *left, cumo_array *right, cumo_dtype dtype,
     if (suits_reduction(&product, a, shape, place))
         return rows_times_vector(call, left, product.unrounded ? as_dtype(call, right, result_dtype) : right);
     if (cumo_plain_backend_at(place)->multiplies_halves) {
-        if (cumo_padding_pays(&product, a, b)) return run_padded(call, product, left, right, batch, place);
+        if (cumo_padding_pays(call, &product, a, b)) return run_padded(call, product, left, right, batch, place);
         return run(call, product, left, right, batch, place);
     }
     if (cumo_dtype_is_half(dtype)) {

@@ -46,9 +46,6 @@ typedef bool (*cumo_rb_body)(cumo_call *call, void *arguments);
 /* Runs the body to success, collecting garbage and waiting for other threads as needed, or raises. */
 void cumo_rb_run(cumo_rb_body body, void *arguments);
 
-int cumo_rb_current_device(void);
-void cumo_rb_set_current_device(int device);
-
 /* runtime.c: opens the back end, or raises. */
 const cumo_backend *cumo_rb_backend(void);
 

@@ -1,6 +1,7 @@
 /* Choosing a device, and asking or changing where an array is. */
 #include "expr/relocate.h"
 #include "ruby/binding.h"
+#include "ruby/scoped.h"
 
 /* Device 0 stands for the CPU when there is no other, so that one program runs on both back ends. */
 static int
@@ -33,6 +34,12 @@ choose_device(VALUE self, VALUE number)
 {
     cumo_rb_set_current_device(to_device_number(number));
     return Qnil;
+}
+
+static VALUE
+on_device(VALUE self, VALUE number)
+{
+    return cumo_rb_yield_on_device(to_device_number(number));
 }
 
 typedef struct {
@@ -84,6 +91,7 @@ cumo_rb_init_devices(void)
     rb_define_singleton_method(runtime, "cudaGetDeviceCount", device_count, 0);
     rb_define_singleton_method(runtime, "cudaGetDevice", current_device, 0);
     rb_define_singleton_method(runtime, "cudaSetDevice", choose_device, 1);
+    rb_define_singleton_method(cumo_rb_define_private_module("DeviceScope"), "with", on_device, 1);
 
     rb_define_method(cumo_rb_narray, "device", device, 0);
     rb_define_method(cumo_rb_narray, "to_device", to_device, 1);

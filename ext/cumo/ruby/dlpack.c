@@ -5,6 +5,7 @@
 #include "core/backend.h"
 #include "ruby/dlpack_abi.h"
 #include "ruby/exchange.h"
+#include "ruby/scoped.h"
 
 #define PER_THREAD_STREAM 2
 #define LOWEST_ADDRESS 4096

@@ -13,27 +13,11 @@
 #include "expr/export.h"
 #include "expr/flush.h"
 #include "ruby/deputy.h"
+#include "ruby/scoped.h"
 #include "ruby/thread_number.h"
 
-static ID id_device, id_start;
+static ID id_start;
 static VALUE minor_options;
-static atomic_bool any_device_chosen;
-
-/* Kept on the Ruby thread: C's thread-locals would pass to the next thread that reuses the native one. */
-int
-cumo_rb_current_device(void)
-{
-    if (!atomic_load_explicit(&any_device_chosen, memory_order_relaxed)) return 0;
-    VALUE device = rb_attr_get(rb_thread_current(), id_device);
-    return NIL_P(device) ? 0 : FIX2INT(device);
-}
-
-void
-cumo_rb_set_current_device(int device)
-{
-    rb_ivar_set(rb_thread_current(), id_device, INT2FIX(device));
-    atomic_store(&any_device_chosen, true);
-}
 
 typedef struct {
     cumo_work work;
@@ -121,6 +105,7 @@ attempt(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect)
     job.device = cumo_rb_current_device();
     call->thread = cumo_rb_thread_number();
     job.line.number = 0;
+    call->allows_tf32 = cumo_rb_allows_tf32();
     if (cumo_is_profiling()) cumo_rb_find_line(&job.line);
     run_errand(&job, NULL);
     while (call->error.kind == CUMO_ERROR_INTERRUPTED) {
@@ -278,7 +263,7 @@ void
 cumo_rb_init_engine(void)
 {
     ruby_vm_at_exit(guard_exit);
-    id_device = rb_intern("cumo_device");
+    cumo_rb_init_scoped();
     id_start = rb_intern("start");
     minor_options = rb_hash_new();
     rb_gc_register_address(&minor_options);

@@ -6,6 +6,7 @@
 #include "expr/flush.h"
 #include "ruby/binding.h"
 #include "ruby/requests.h"
+#include "ruby/scoped.h"
 
 static bool
 open_backend(cumo_call *call, void *backend)
@@ -94,16 +95,28 @@ disable_compatible(VALUE self)
 static VALUE
 allows_tf32(VALUE self)
 {
-    return cumo_setting.tf32 ? Qtrue : Qfalse;
+    return cumo_rb_allows_tf32() ? Qtrue : Qfalse;
+}
+
+static bool
+to_tf32_setting(VALUE allowed)
+{
+    if (allowed != Qtrue && allowed != Qfalse)
+        rb_raise(rb_eTypeError, "tf32 must be true or false, not %+" PRIsVALUE, allowed);
+    return allowed == Qtrue;
 }
 
 static VALUE
 allow_tf32(VALUE self, VALUE allowed)
 {
-    if (allowed != Qtrue && allowed != Qfalse)
-        rb_raise(rb_eTypeError, "tf32 must be true or false, not %+" PRIsVALUE, allowed);
-    cumo_setting.tf32 = allowed == Qtrue;
+    cumo_setting.tf32 = to_tf32_setting(allowed);
     return allowed;
+}
+
+static VALUE
+yield_with_tf32(VALUE self, VALUE allowed)
+{
+    return cumo_rb_yield_with_tf32(to_tf32_setting(allowed));
 }
 
 /* The pool of the current device, or the host's on the CPU back end. */
@@ -188,6 +201,7 @@ cumo_rb_init_runtime(void)
     rb_define_singleton_method(cumo_rb_module, "disable_compatible_mode", disable_compatible, 0);
     rb_define_singleton_method(cumo_rb_module, "tf32?", allows_tf32, 0);
     rb_define_singleton_method(cumo_rb_module, "tf32=", allow_tf32, 1);
+    rb_define_singleton_method(cumo_rb_define_private_module("TF32Scope"), "with", yield_with_tf32, 1);
 
     VALUE runtime = rb_define_module_under(cumo_rb_cuda, "Runtime");
     rb_define_singleton_method(runtime, "cudaDeviceSynchronize", synchronize, 0);

@@ -20,16 +20,8 @@ module Cumo
       # Makes this the current device.
       def use = Runtime.cudaSetDevice(id)
 
-      # Makes this the current device for the block, and gives the block's value.
-      def with
-        earlier = Runtime.cudaGetDevice
-        use
-        begin
-          yield
-        ensure
-          Runtime.cudaSetDevice(earlier)
-        end
-      end
+      # Makes this the current device for the block, and gives the block's value. No other thread or fiber sees that.
+      def with(&) = DeviceScope.with(id, &)
 
       # Waits for this device's work, as {Cumo.synchronize} does for every device.
       def synchronize = with { Runtime.cudaDeviceSynchronize }
