@@ -68,6 +68,14 @@ class BlockSettingsTest < Test::Unit::TestCase
     RUBY
   end
 
+  test "a loader reads samples ahead with its caller's setting" do
+    source = Object.new
+    def source.size = 4
+    def source.[](_) = Cumo.tf32? ? 1 : 0
+    loader = Cumo::Data::Loader.new(source, batch_size: 2, resident: false)
+    assert_equal([[1] * 4, [0] * 4], [true, false].map { |on| Cumo.with_tf32(on) { loader.flat_map(&:to_a) } })
+  end
+
   test "a Ractor's block is its own" do
     assert_equal([false, true], in_child(<<~RUBY, CUMO_TF32: nil))
       ractor = Cumo.with_tf32 { Ractor.new { [Cumo.tf32?, Cumo.with_tf32 { Cumo.tf32? }] }.tap { Thread.pass } }

@@ -34,8 +34,8 @@ module Cumo
       private
 
       def start
-        @thread = Thread.new((@step += 1) - 1) do |step|
-          @work.call(step, -> { Thread.exit if @closing })
+        @thread = Thread.new((@step += 1) - 1, Cumo.tf32?) do |step, allows_tf32|
+          Cumo.with_tf32(allows_tf32) { @work.call(step, -> { Thread.exit if @closing }) }
         rescue Exception => e # rubocop:disable Lint/RescueException
           e
         end
