@@ -131,7 +131,7 @@ class FilesPeersTest < Test::Unit::TestCase
 
   data(:format, %w[npy npz safetensors])
   test "arrays past 4 GiB cross, and so does what follows them" do |data|
-    omit("takes 15 GB of memory and 9 GB of disk: set CUMO_TEST_HUGE_FILES=1") unless ENV["CUMO_TEST_HUGE_FILES"] == "1"
+    omit("takes 15 GB of memory and 9 GB of disk: set CUMO_TEST_HUGE_FILES=1") unless switch_on?("CUMO_TEST_HUGE_FILES")
     big = Cumo::Int64.new((2**29) + 5).seq
     target = path("a.#{data[:format]}")
     Cumo.save(target, data[:format] == "npy" ? big : { big:, last: Cumo::Int8[7] })

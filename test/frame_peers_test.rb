@@ -14,7 +14,7 @@ class FramePeersTest < Test::Unit::TestCase
     table = pa.table({"n": [1, None, 3], "s": ["b", "a", None]})
   PYTHON
 
-  def lacks(what) = ENV["CUMO_TEST_PEERS"] == "1" ? flunk("needs #{what}") : omit("needs #{what}")
+  def lacks(what) = switch_on?("CUMO_TEST_PEERS") ? flunk("needs #{what}") : omit("needs #{what}")
 
   def assert_passes(ruby, file, **variables)
     environment = variables.transform_keys(&:to_s)
