@@ -72,6 +72,37 @@ class ProfileTest < Test::Unit::TestCase
     assert_equal([3, 2, 0], [outer, inner, Cumo.profile { nil }].map { |profile| profile.lines.sum(&:launches) })
   end
 
+  def named_lines(profile) = profile.lines.flat_map { |line| [line.location, *line.flushes.map(&:cause)] }.uniq
+
+  test "the cause of a flush is the line that asked most often in this profile" do
+    needs_fusion
+    build = -> { @a + 1 }
+    Cumo.profile { 9.times { build.call.evaluate } }
+    profile = Cumo.profile do
+      3.times { build.call.evaluate }
+      2.times { build.call.evaluate }
+    end
+    flush, = profile.lines.flat_map(&:flushes)
+    assert_equal([5, "#{__FILE__}:#{__LINE__ - 4}"], [flush.count, flush.cause])
+  end
+
+  test "what an earlier profile left pending is charged to the line that needs it" do
+    pending = nil
+    Cumo.profile { (pending = @a * 2).sum }
+    assert_equal(["#{__FILE__}:#{__LINE__}"], named_lines(Cumo.profile { pending.evaluate && @a.sum }))
+  end
+
+  test "a profile neither computes nor names what was built before it" do
+    needs_fusion
+    results = []
+    Cumo.profile { (results << (@a * 2)) && break }
+    outer = Cumo.profile do
+      results.push(@a * 3, @a * 4)
+      assert_equal(["#{__FILE__}:#{__LINE__}"], named_lines(Cumo.profile { results.last.evaluate }))
+    end
+    assert_equal([__LINE__ - 3, __LINE__ - 2], outer.lines.flat_map { [_1.number] * _1.launches }.sort)
+  end
+
   test "a block that raises or breaks leaves the profiler off" do
     assert_raise(Cumo::NArray::ShapeError) { Cumo.profile { @a.sum && (@a + @a[1..]) } }
     Cumo.profile { break }

@@ -14,20 +14,20 @@ module Cumo
       private
 
       def record
-        Recorder.start(Recording::LIBRARY)
+        number = Recorder.start(Recording::LIBRARY)
         begin
-          Recording.new.finish(yield)
+          Recording.new.finish(yield(number))
         ensure
-          Recorder.stop
+          Recorder.stop(number)
         end
       end
 
       def record_until_exit
-        Recorder.start(Recording::LIBRARY)
+        number = Recorder.start(Recording::LIBRARY)
         recording = Recording.new
         process = Process.pid
         trace_path = ENV.fetch("CUMO_PROFILE_TRACE", "").then { |path| File.expand_path(path) unless path.empty? }
-        at_exit { report(recording.finish(nil).tap { Recorder.stop }, trace_path) if Process.pid == process }
+        at_exit { report(recording.finish(nil).tap { Recorder.stop(number) }, trace_path) if Process.pid == process }
       end
 
       def report(profile, trace_path)

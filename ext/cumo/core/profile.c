@@ -6,10 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/arithmetic.h"
 #include "core/settings.h"
 
-#define LONGEST_LEAD 4
 #define MOST_EVENTS 500000
 #define FEW_QUEUED 64 /* Asking the device how far it is costs as much as a launch, so it is not asked until then. */
 
@@ -17,6 +15,14 @@
 const char *const cumo_activity_names[CUMO_ACTIVITY_COUNT] = {CUMO_EACH_ACTIVITY(ACTIVITY_NAME)};
 
 atomic_int cumo_open_profiles;
+
+cumo_profile_number cumo_last_profile;
+
+/* Newest first. */
+static struct open_profile {
+    struct open_profile *older;
+    cumo_profile_number number;
+} * newest_open;
 
 static cumo_timeline timeline;
 static size_t timeline_capacity;
@@ -144,15 +150,32 @@ cumo_profile_settle(cumo_call *call)
     return true;
 }
 
-void
-cumo_profile_open(void)
+bool
+cumo_profile_open(cumo_call *call)
 {
+    struct open_profile *opened = malloc(sizeof *opened);
+    if (!opened) return cumo_fail(call, CUMO_ERROR_HOST_MEMORY, "out of host memory for a profile");
+    *opened = (struct open_profile){newest_open, ++cumo_last_profile};
+    newest_open = opened;
     cumo_open_profiles++;
+    return true;
+}
+
+bool
+cumo_predates_open_profile(cumo_profile_number last_then)
+{
+    return newest_open && last_then < newest_open->number;
 }
 
 void
-cumo_profile_close(void)
+cumo_profile_close(cumo_profile_number number)
 {
+    struct open_profile **link = &newest_open;
+    while (*link && (*link)->number != number) link = &(*link)->older;
+    struct open_profile *closed = *link;
+    if (!closed) return;
+    *link = closed->older;
+    free(closed);
     if (--cumo_open_profiles > 0) return;
     for (int place = 0; place < CUMO_MAX_DEVICES; place++) {
         while (queues[place].first) retire_first(place, false);
@@ -255,9 +278,5 @@ cumo_profile_note(cumo_call *call, cumo_activity activity, double start)
 void
 cumo_profile_note_flush(const cumo_call *call, cumo_origin origin, cumo_flush_reason reason)
 {
-    cumo_line *line = cumo_line_at(origin ? origin : call->origin);
-    line->flushes[reason].count++;
-    if (line->flushes[reason].lead == 0) line->flushes[reason].cause = call->origin;
-    int vote = line->flushes[reason].cause == call->origin ? 1 : -1;
-    line->flushes[reason].lead = (int)cumo_min(line->flushes[reason].lead + vote, LONGEST_LEAD);
+    cumo_tally_flush(origin ? origin : call->origin, call->origin, reason);
 }

@@ -72,9 +72,15 @@ cumo_is_profiling(void)
 /* Seconds on the monotonic clock. Needs no lock. */
 double cumo_now(void);
 
+/* The number of the last profile to have opened. They count from 1. */
+extern cumo_profile_number cumo_last_profile;
+
 /* Profiles may nest and overlap. Closing the last one drops the timeline. */
-void cumo_profile_open(void);
-void cumo_profile_close(void);
+bool cumo_profile_open(cumo_call *call);
+void cumo_profile_close(cumo_profile_number number);
+
+/* Whether a profile that is open began after cumo_last_profile was `last_then`. */
+bool cumo_predates_open_profile(cumo_profile_number last_then);
 
 /* Bracket work that runs at `place`: for a device, what is queued in between. */
 void cumo_profile_begin(cumo_call *call, cumo_timing *timing, cumo_activity activity, int place, double bytes);

@@ -54,3 +54,46 @@ cumo_line_count(void)
 {
     return entry_count + 1;
 }
+
+typedef struct {
+    cumo_flush_tally tally;
+    uint32_t next_in_bucket;
+} tally_entry;
+
+static tally_entry *tallies; /* A link of n means entry n - 1. */
+static uint32_t tally_count, tally_capacity;
+static uint32_t tally_buckets[BUCKETS];
+
+void
+cumo_tally_flush(cumo_origin origin, cumo_origin cause, cumo_flush_reason reason)
+{
+    uint32_t *bucket = &tally_buckets[(origin * 31 + cause) % BUCKETS];
+    for (uint32_t link = *bucket; link; link = tallies[link - 1].next_in_bucket) {
+        cumo_flush_tally *known = &tallies[link - 1].tally;
+        if (known->origin == origin && known->cause == cause && known->reason == reason) {
+            known->count++;
+            return;
+        }
+    }
+    if (tally_count == tally_capacity) {
+        uint32_t capacity = 2 * tally_capacity + 64;
+        tally_entry *grown = realloc(tallies, capacity * sizeof *grown);
+        if (!grown) return;
+        tallies = grown;
+        tally_capacity = capacity;
+    }
+    tallies[tally_count++] = (tally_entry){{origin, cause, reason, 1}, *bucket};
+    *bucket = tally_count;
+}
+
+const cumo_flush_tally *
+cumo_flush_tally_at(uint32_t index)
+{
+    return &tallies[index].tally;
+}
+
+uint32_t
+cumo_flush_tally_count(void)
+{
+    return tally_count;
+}

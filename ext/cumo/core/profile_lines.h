@@ -7,6 +7,8 @@
 /* The number of a source line. 0 stands for any that is unknown. */
 typedef uint32_t cumo_origin;
 
+typedef uint32_t cumo_profile_number;
+
 /* Why pending work ran. */
 #define CUMO_EACH_FLUSH_REASON(X)                                                 \
     X(DEMANDED, demanded)   /* Its elements were needed. */                       \
@@ -43,12 +45,14 @@ typedef struct {
 #define CUMO_FIGURE_FIELD(name) double name;
     CUMO_EACH_FIGURE(CUMO_FIGURE_FIELD)
 #undef CUMO_FIGURE_FIELD
-    struct {
-        uint64_t count;
-        cumo_origin cause; /* The line that has asked most of late, by a running majority vote. */
-        int lead;
-    } flushes[CUMO_FLUSH_REASON_COUNT];
 } cumo_line;
+
+/* How often one line has made another's pending work run, for one reason. */
+typedef struct {
+    cumo_origin origin, cause;
+    cumo_flush_reason reason;
+    uint64_t count;
+} cumo_flush_tally;
 
 /* 0 when memory runs out. */
 cumo_origin cumo_origin_of(const char *path, int number);
@@ -57,5 +61,12 @@ cumo_origin cumo_origin_of(const char *path, int number);
 cumo_line *cumo_line_at(cumo_origin origin);
 
 cumo_origin cumo_line_count(void);
+
+/* Counts nothing when memory runs out. */
+void cumo_tally_flush(cumo_origin origin, cumo_origin cause, cumo_flush_reason reason);
+
+/* The tallies keep their order, and new ones follow. */
+const cumo_flush_tally *cumo_flush_tally_at(uint32_t index);
+uint32_t cumo_flush_tally_count(void);
 
 #endif

@@ -164,15 +164,16 @@ cumo_flush_admit(cumo_call *call, const cumo_operand *operands, int arity, const
     return true;
 }
 
-/* Computes the chosen nodes of one list, oldest first, while pending nodes keep `bytes` or more alive. */
+/* Computes the chosen nodes of one list, oldest first, while pending nodes keep `bytes` or more alive.
+ * It leaves those that were made before profile number `since` opened. */
 static bool
-flush_chosen(cumo_call *call, bool consumed, bool (*is_chosen)(const cumo_node *), size_t bytes,
-             cumo_flush_reason reason)
+flush_chosen(cumo_call *call, bool consumed, bool (*is_chosen)(const cumo_node *), cumo_profile_number since,
+             size_t bytes, cumo_flush_reason reason)
 {
     /* Computing a node changes the list, and so may other threads meanwhile, so they are borrowed first. */
     size_t first_loan = call->loan_count;
     for (const cumo_node *node = cumo_newest_node(consumed); node; node = node->older) {
-        if (is_chosen(node) && !cumo_borrow(call, node->storage)) return false;
+        if (node->last_profile >= since && is_chosen(node) && !cumo_borrow(call, node->storage)) return false;
     }
     while (call->loan_count > first_loan) {
         size_t last = call->loan_count - 1;
@@ -196,15 +197,15 @@ is_profiled_result(const cumo_node *node)
 }
 
 bool
-cumo_flush_profiled(cumo_call *call)
+cumo_flush_profiled(cumo_call *call, cumo_profile_number profile)
 {
-    return flush_chosen(call, false, is_profiled_result, 0, CUMO_FLUSH_DEMANDED);
+    return flush_chosen(call, false, is_profiled_result, profile, 0, CUMO_FLUSH_DEMANDED);
 }
 
 bool
 cumo_synchronize(cumo_call *call)
 {
-    if (!flush_chosen(call, false, is_in_array, 0, CUMO_FLUSH_DEMANDED)) return false;
+    if (!flush_chosen(call, false, is_in_array, 0, 0, CUMO_FLUSH_DEMANDED)) return false;
     for (int device = 0; device < CUMO_MAX_DEVICES; device++) {
         if (cumo_memory_is_in_use(device) && !cumo_wait_for(call, device)) return false;
     }
@@ -227,7 +228,7 @@ cumo_flush_down_to(cumo_call *call, size_t bytes)
     /* A computed node may itself be abandoned, and read by others: each round moves one op up the expressions. */
     for (int round = 0; round < CUMO_FUSE_MAX_OPS && cumo_storage_pending_bytes() > bytes; round++) {
         for (int consumed = 0; consumed < 2; consumed++) {
-            if (!flush_chosen(call, consumed, reads_abandoned_storage, bytes + 1, CUMO_FLUSH_MEMORY)) return false;
+            if (!flush_chosen(call, consumed, reads_abandoned_storage, 0, bytes + 1, CUMO_FLUSH_MEMORY)) return false;
         }
     }
     return true;

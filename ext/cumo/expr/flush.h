@@ -27,8 +27,8 @@ bool cumo_flush_admit(cumo_call *call, const cumo_operand *operands, int arity, 
 /* Computes the pending results that nothing has consumed, then waits for every device in use. */
 bool cumo_synchronize(cumo_call *call);
 
-/* Computes those of them that were built while a profile was open, and does not wait. */
-bool cumo_flush_profiled(cumo_call *call);
+/* Computes those of them that were built since the profile opened, and does not wait. */
+bool cumo_flush_profiled(cumo_call *call, cumo_profile_number profile);
 
 /* Computes pending results until they keep no more than `bytes` alive. */
 bool cumo_flush_down_to(cumo_call *call, size_t bytes);

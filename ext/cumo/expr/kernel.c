@@ -99,8 +99,9 @@ is_wanted_elsewhere(const cumo_node *node)
 static void
 note_author(kernel *k, const cumo_node *node)
 {
+    cumo_origin origin = cumo_node_origin(node);
     if (k->authors.count <= CUMO_FUSE_MAX_OPS)
-        k->authors.origins[k->authors.count++] = node->origin ? node->origin : k->call->origin;
+        k->authors.origins[k->authors.count++] = origin ? origin : k->call->origin;
 }
 
 static cumo_value_id emit_node(kernel *k, const cumo_node *node);
@@ -197,13 +198,13 @@ note_flushes(const kernel *k, int access_count)
     bool stores_root = false;
     for (int i = 0; i < access_count; i++) {
         const cumo_node *node = k->roles[i] == FILLS ? k->storages[i]->node : NULL;
-        if (node) cumo_profile_note_flush(k->call, node->origin, node->reason);
+        if (node) cumo_profile_note_flush(k->call, cumo_node_origin(node), node->reason);
         stores_root |= node && node == k->root;
     }
     for (int i = 0; i < k->root->arity && !stores_root; i++) {
         const cumo_node *node = cumo_operand_node(&k->root->operands[i]);
         if (!node || is_wanted_elsewhere(node) || cumo_operand_repeats(k->root->operands, i)) continue;
-        cumo_profile_note_flush(k->call, node->origin,
+        cumo_profile_note_flush(k->call, cumo_node_origin(node),
                                 cumo_program_reduces(&k->program) ? CUMO_FLUSH_REDUCED : CUMO_FLUSH_ASSIGNED);
     }
 }

@@ -1,6 +1,7 @@
 #include "expr/node.h"
 
 #include "core/backend.h"
+#include "core/profile.h"
 #include "expr/flush.h"
 
 static cumo_node *newest[2]; /* Without consumers, and with. */
@@ -135,6 +136,12 @@ cumo_array_constant(const cumo_array *array, cumo_scalar *value)
     return true;
 }
 
+cumo_origin
+cumo_node_origin(const cumo_node *node)
+{
+    return node->origin && !cumo_predates_open_profile(node->last_profile) ? node->origin : 0;
+}
+
 int
 cumo_storage_home(const cumo_storage *storage)
 {
@@ -238,6 +245,7 @@ make_node(cumo_call *call, cumo_operation operation, const cumo_function *functi
     node->shape = cumo_retain(shape);
     node->place = place;
     node->origin = call->origin;
+    node->last_profile = cumo_last_profile;
     node->ops = size.ops;
     node->inputs = size.inputs;
     node->arity = arity;

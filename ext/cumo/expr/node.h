@@ -31,7 +31,8 @@ typedef struct cumo_node {
     cumo_layout *shape; /* Compact. */
     int place;          /* Fixed from the start: the host and a device differ in the last bit of exp. */
     cumo_origin origin;
-    cumo_flush_reason reason; /* Why it is being computed. */
+    cumo_profile_number last_profile; /* When it was made. */
+    cumo_flush_reason reason;         /* Why it is being computed. */
 
     int ops, inputs;   /* Upper bounds on the size of its expression. */
     int64_t consumers; /* Never falls, so that the collector's timing cannot shape a kernel. */
@@ -59,6 +60,9 @@ cumo_node_weight(const cumo_node *node)
 {
     return node->function ? cumo_function_weight(node->function) : 1;
 }
+
+/* The line that made the node, or 0 if an open profile began after that, and so must not name it. */
+cumo_origin cumo_node_origin(const cumo_node *node);
 
 /* The device on which storage is, or will be computed; else CUMO_HOST. */
 int cumo_storage_home(const cumo_storage *storage);

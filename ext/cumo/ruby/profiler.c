@@ -45,54 +45,60 @@ cumo_rb_find_line(cumo_rb_line *line)
 }
 
 static bool
-open_profile(cumo_call *call, void *unused)
+open_profile(cumo_call *call, void *number)
 {
-    cumo_profile_open();
-    return true;
+    bool opened = cumo_profile_open(call);
+    *(cumo_profile_number *)number = cumo_last_profile;
+    return opened;
 }
 
+/* Returns the profile's number. */
 static VALUE
 start(VALUE self, VALUE folder)
 {
+    cumo_profile_number number;
     if (NIL_P(library_folder)) library_folder = rb_str_new_frozen(StringValue(folder));
-    cumo_rb_run(open_profile, NULL);
-    return Qnil;
+    cumo_rb_run(open_profile, &number);
+    return UINT2NUM(number);
 }
 
 static bool
-close_profile(cumo_call *call, void *unused)
+close_profile(cumo_call *call, void *number)
 {
-    cumo_profile_close();
+    cumo_profile_close(*(cumo_profile_number *)number);
     return true;
 }
 
 static VALUE
-stop(VALUE self)
+stop(VALUE self, VALUE number)
 {
-    cumo_rb_run(close_profile, NULL);
+    cumo_rb_run(close_profile, &(cumo_profile_number){NUM2UINT(number)});
     return Qnil;
 }
 
 /* What does not fit in memory stays pending, and fails where it is needed, as it would without a profile. */
 static bool
-flush_profiled(cumo_call *call, void *unused)
+flush_profiled(cumo_call *call, void *number)
 {
-    if (!cumo_flush_profiled(call) && !cumo_error_lacks_memory(&call->error)) return false;
+    if (!cumo_flush_profiled(call, *(cumo_profile_number *)number) && !cumo_error_lacks_memory(&call->error))
+        return false;
     call->error = (cumo_error){0};
     return true;
 }
 
 static VALUE
-finish_pending(VALUE self)
+finish_pending(VALUE self, VALUE number)
 {
-    cumo_rb_run(flush_profiled, NULL);
+    cumo_rb_run(flush_profiled, &(cumo_profile_number){NUM2UINT(number)});
     return Qnil;
 }
 
 typedef struct {
     size_t first_event, event_end, dropped;
     cumo_origin line_count;
+    uint32_t tally_count;
     cumo_line *lines;
+    cumo_flush_tally *tallies;
     char *events;
 } snapshot_job;
 
@@ -102,17 +108,19 @@ take_measure(cumo_call *call, void *argument)
     snapshot_job *job = argument;
     if (!cumo_profile_settle(call)) return false;
     job->line_count = cumo_line_count();
+    job->tally_count = cumo_flush_tally_count();
     job->event_end = cumo_profile_timeline()->count;
     job->dropped = cumo_profile_timeline()->dropped;
     return true;
 }
 
-/* Both only grow while a profile is open, so what was measured is still there. */
+/* They only grow while a profile is open, so what was measured is still there. */
 static bool
 copy_records(cumo_call *call, void *argument)
 {
     const snapshot_job *job = argument;
     for (cumo_origin i = 0; i < job->line_count; i++) job->lines[i] = *cumo_line_at(i);
+    for (uint32_t i = 0; i < job->tally_count; i++) job->tallies[i] = *cumo_flush_tally_at(i);
     if (job->event_end > job->first_event) {
         memcpy(job->events, cumo_profile_timeline()->events + job->first_event,
                (job->event_end - job->first_event) * sizeof(cumo_event));
@@ -123,38 +131,45 @@ copy_records(cumo_call *call, void *argument)
 static VALUE
 describe_line(const cumo_line *line)
 {
-#define REASON_NAME(id, name) #name,
-    static const char *const reasons[] = {CUMO_EACH_FLUSH_REASON(REASON_NAME)};
     VALUE figures = rb_hash_new();
-    VALUE flushes = rb_hash_new();
 #define ADD_FIGURE(name) rb_hash_aset(figures, ID2SYM(rb_intern(#name)), DBL2NUM(line->name));
     CUMO_EACH_FIGURE(ADD_FIGURE)
-    for (int i = 0; i < CUMO_FLUSH_REASON_COUNT; i++) {
-        if (line->flushes[i].count == 0) continue;
-        rb_hash_aset(flushes, ID2SYM(rb_intern(reasons[i])),
-                     rb_assoc_new(ULL2NUM(line->flushes[i].count), UINT2NUM(line->flushes[i].cause)));
-    }
-    return rb_ary_new_from_args(4, rb_utf8_str_new_cstr(line->path), INT2NUM(line->number), figures, flushes);
+    return rb_ary_new_from_args(3, rb_utf8_str_new_cstr(line->path), INT2NUM(line->number), figures);
 }
 
-/* Every line so far, the count of events kept and dropped so far, and the events from `first_event` on, packed. */
+static VALUE
+describe_tally(const cumo_flush_tally *tally)
+{
+#define REASON_NAME(id, name) #name,
+    static const char *const reasons[] = {CUMO_EACH_FLUSH_REASON(REASON_NAME)};
+    return rb_ary_new_from_args(4, UINT2NUM(tally->origin), ID2SYM(rb_intern(reasons[tally->reason])),
+                                UINT2NUM(tally->cause), ULL2NUM(tally->count));
+}
+
+/* Every line and tally of flushes so far, the count of events kept and dropped so far, and the events from
+ * `first_event` on, packed. */
 static VALUE
 snapshot(VALUE self, VALUE first_event)
 {
     VALUE scratch;
+    VALUE tally_scratch;
     snapshot_job job;
     cumo_rb_run(take_measure, &job);
     job.first_event =
         NIL_P(first_event) || NUM2SIZET(first_event) > job.event_end ? job.event_end : NUM2SIZET(first_event);
     VALUE events = rb_str_new(NULL, (long)((job.event_end - job.first_event) * sizeof(cumo_event)));
     job.lines = ALLOCV_N(cumo_line, scratch, job.line_count);
+    job.tallies = ALLOCV_N(cumo_flush_tally, tally_scratch, job.tally_count);
     job.events = RSTRING_PTR(events);
     cumo_rb_run(copy_records, &job);
 
     VALUE lines = rb_ary_new_capa(job.line_count);
     for (cumo_origin i = 0; i < job.line_count; i++) rb_ary_push(lines, describe_line(&job.lines[i]));
+    VALUE tallies = rb_ary_new_capa(job.tally_count);
+    for (uint32_t i = 0; i < job.tally_count; i++) rb_ary_push(tallies, describe_tally(&job.tallies[i]));
     ALLOCV_END(scratch);
-    return rb_ary_new_from_args(4, lines, SIZET2NUM(job.event_end), SIZET2NUM(job.dropped), events);
+    ALLOCV_END(tally_scratch);
+    return rb_ary_new_from_args(5, lines, tallies, SIZET2NUM(job.event_end), SIZET2NUM(job.dropped), events);
 }
 
 static VALUE
@@ -198,8 +213,8 @@ cumo_rb_init_profiler(void)
     VALUE recorder = cumo_rb_define_private_module("Recorder");
     rb_gc_register_address(&library_folder);
     rb_define_singleton_method(recorder, "start", start, 1);
-    rb_define_singleton_method(recorder, "stop", stop, 0);
-    rb_define_singleton_method(recorder, "finish_pending", finish_pending, 0);
+    rb_define_singleton_method(recorder, "stop", stop, 1);
+    rb_define_singleton_method(recorder, "finish_pending", finish_pending, 1);
     rb_define_singleton_method(recorder, "snapshot", snapshot, 1);
     rb_define_singleton_method(recorder, "activities", activities, 0);
     rb_define_singleton_method(recorder, "bandwidth", bandwidth, 1);

@@ -9,7 +9,7 @@ module Cumo
   def self.profile
     raise ArgumentError, "Cumo.profile needs a block" unless block_given?
 
-    SignalHandler.load { Profile }.send(:record) { yield.tap { Recorder.finish_pending } }
+    SignalHandler.load { Profile }.send(:record) { |number| yield.tap { Recorder.finish_pending(number) } }
   end
 
   Profile.send(:record_until_exit) if Switch.read("CUMO_PROFILE", false)

@@ -10,7 +10,7 @@ module Cumo
       # How often.
       attr_reader :count
 
-      # The line that most often made them run, of late, as <tt>"path:number"</tt>.
+      # The line that most often made them run, as <tt>"path:number"</tt>.
       attr_reader :cause
 
       def initialize(reason, count, cause)

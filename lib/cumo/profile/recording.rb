@@ -8,35 +8,49 @@ module Cumo
 
       # The profiler must be on, and stay so until #finish.
       def initialize
-        @earlier_lines, @first_event, @earlier_dropped = Recorder.snapshot(nil)
+        @earlier_lines, @earlier_tallies, @first_event, @earlier_dropped = Recorder.snapshot(nil)
         @start = now
       end
 
       def finish(result)
-        records, _, dropped, events = Recorder.snapshot(@first_event)
+        records, tallies, _, dropped, events = Recorder.snapshot(@first_event)
         seconds = now - @start
         locations = records.map { |path, number| "#{path}:#{number}" }
         trace = Trace.new(events, locations, @start, dropped - @earlier_dropped)
-        Profile.send(:new, lines_since(records, locations), seconds, trace, result)
+        Profile.send(:new, lines_since(records, flushes_since(tallies, locations)), seconds, trace, result)
       end
 
       private
 
       def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
 
-      def lines_since(records, locations)
-        lines = records.each_with_index.map { |record, origin| line_since(@earlier_lines[origin], record, locations) }
+      def lines_since(records, flushes)
+        lines = records.each_with_index.map do |(path, number, figures), origin|
+          earlier = @earlier_lines[origin]
+          figures = figures.merge(earlier[2]) { |_, later, before| later - before } if earlier
+          Line.new(path, number, figures, flushes.fetch(origin, []))
+        end
         lines.select { |line| line.cost.positive? || line.flushes.any? }
       end
 
-      def line_since(earlier, record, locations)
-        path, number, figures, flushes = record
-        figures = figures.merge(earlier[2]) { |_, later, before| later - before } if earlier
-        new_flushes = flushes.filter_map do |reason, (count, cause)|
-          count -= earlier&.dig(3, reason, 0) || 0
-          Flush.new(reason, count, locations.fetch(cause, "(unknown):0")) if count.positive?
+      # The flushes of each line, by its number in the engine, the most frequent first.
+      def flushes_since(tallies, locations)
+        tallies_since(tallies).group_by(&:first).transform_values do |own|
+          flushes = own.group_by { |_, reason| reason }.map { |reason, alike| flush_of(reason, alike, locations) }
+          flushes.sort_by { |flush| -flush.count }
         end
-        Line.new(path, number, figures, new_flushes.sort_by { |flush| -flush.count })
+      end
+
+      def tallies_since(tallies)
+        tallies.each_with_index.filter_map do |(origin, reason, cause, count), index|
+          count -= @earlier_tallies.dig(index, 3) || 0
+          [origin, reason, cause, count] if count.positive? #: Recorder::tally?
+        end
+      end
+
+      def flush_of(reason, tallies, locations)
+        cause = tallies.max_by { |tally| tally[3] }&.at(2) #: Integer
+        Flush.new(reason, tallies.sum { |tally| tally[3] }, locations.fetch(cause))
       end
     end
     private_constant :Recording
