@@ -43,4 +43,6 @@ class PoolTest < Test::Unit::TestCase
   test("a block that another stream uses is reused only after its event") { assert_scenario("fence") }
   test("a failing allocator leaves the pool usable") { assert_scenario("failure") }
   test("a small block does not pin a huge chunk") { assert_scenario("pinning") }
+  test("nor does a middling one, unless memory has run out") { assert_scenario("proportion") }
+  test("idle memory is given back, and memory that is reused is kept") { assert_scenario("idle") }
 end

@@ -31,7 +31,7 @@ static struct {
     span chunks[MAX_CHUNKS];
     int chunk_count;
     uintptr_t next_address;
-    size_t allocated, capacity;
+    size_t allocated, capacity, discarded;
     bool broken;
 } device = {.next_address = CUMO_MIB(1), .capacity = SIZE_MAX};
 
@@ -113,7 +113,14 @@ retire_event(int number, void *event)
     return held->event_passed;
 }
 
-static const cumo_allocator allocator = {allocate, deallocate, retire_event, ALIGNMENT, NULL};
+static void
+discard(void *address, size_t bytes)
+{
+    CHECK(!is_held((span){(uintptr_t)address, bytes}));
+    device.discarded += bytes;
+}
+
+static const cumo_allocator allocator = {allocate, deallocate, retire_event, ALIGNMENT, NULL, discard};
 static cumo_pool pool = {.allocator = &allocator, .caching = true};
 
 static bool
@@ -221,6 +228,7 @@ churn(void)
             (random_below(4) == 0 ? release_after_event : release)(held);
         }
         if (random_below(200) == 0) trim();
+        if (random_below(50) == 0) cumo_pool_release_idle(&pool, 1);
         check_accounts();
     }
 }
@@ -297,6 +305,46 @@ small_beside_huge(void)
     CHECK(device.allocated <= CUMO_MIB(32));
 }
 
+static void
+middling_beside_huge(void)
+{
+    static const size_t sizes[][2] = {{CUMO_MIB(254), CUMO_MIB(10)}, {CUMO_MIB(8192), CUMO_MIB(300)}};
+    for (int i = 0; i < 2; i++) {
+        CHECK(acquire(&holdings[0], sizes[i][0]));
+        release(&holdings[0]);
+        CHECK(acquire(&holdings[1], sizes[i][1]));
+        trim();
+        CHECK(device.allocated == sizes[i][1]);
+        release_everything();
+    }
+
+    /* A gap in a chunk that is held anyway serves when nothing else can. */
+    device.capacity = CUMO_MIB(256);
+    CHECK(acquire(&holdings[0], device.capacity));
+    release(&holdings[0]);
+    CHECK(acquire(&holdings[0], CUMO_MIB(200)) && acquire(&holdings[1], CUMO_MIB(10)));
+}
+
+static void
+idle_memory(void)
+{
+    CHECK(acquire(&holdings[0], CUMO_MIB(100)) && acquire(&holdings[1], CUMO_MIB(100)));
+    release(&holdings[1]);
+    for (int round = 0; round < 10; round++) {
+        release(&holdings[0]);
+        cumo_pool_release_idle(&pool, 2);
+        CHECK(device.allocated == CUMO_MIB(round < 2 ? 200 : 100));
+        CHECK(acquire(&holdings[0], CUMO_MIB(100)));
+    }
+    CHECK(pool.cold_bytes == CUMO_MIB(200));
+
+    /* The gap beside a block that is in use is discarded, once. */
+    release(&holdings[0]);
+    CHECK(acquire(&holdings[0], CUMO_MIB(40)));
+    for (int round = 0; round < 10; round++) cumo_pool_release_idle(&pool, 2);
+    CHECK(device.allocated == CUMO_MIB(100) && device.discarded == CUMO_MIB(160));
+}
+
 int
 main(int argc, char **argv)
 {
@@ -311,6 +359,8 @@ main(int argc, char **argv)
         {"fence", fence},
         {"failure", allocator_failure},
         {"pinning", small_beside_huge},
+        {"proportion", middling_beside_huge},
+        {"idle", idle_memory},
     };
     CHECK(argc == 3);
     random_state = strtoull(argv[2], NULL, 10);

@@ -19,6 +19,9 @@ static cumo_call *away_calls;
 /* Oldest first. */
 static cumo_call *waiting_calls;
 
+/* While there are any, a call that writes where a user can see keeps the lock until it ends. */
+static int pending_forks;
+
 /* The loans of a failed call, which something else is still using. */
 typedef struct estate {
     struct estate *next;
@@ -56,6 +59,7 @@ static void
 forget_other_threads(void)
 {
     away_calls = waiting_calls = NULL;
+    pending_forks = 0;
     pthread_cond_init(&call_ended, NULL);
 }
 
@@ -125,6 +129,14 @@ static void __attribute__((noinline)) settle_estates(void)
 }
 
 void
+cumo_release_left_loans(void)
+{
+    cumo_engine_lock();
+    settle_estates();
+    cumo_engine_unlock();
+}
+
+void
 cumo_call_begin(cumo_call *call, int device, bool inherits)
 {
     call->error.kind = CUMO_OK;
@@ -133,7 +145,7 @@ cumo_call_begin(cumo_call *call, int device, bool inherits)
     call->origin = 0;
     call->authors = NULL;
     call->timing = NULL;
-    call->has_waited = call->is_committed = false;
+    call->has_waited = call->is_committed = call->keeps_lock = false;
     call->loan_count = 0;
     call->loan_capacity = CUMO_CALL_INLINE_LOANS;
     call->loans = call->inline_loans;
@@ -162,6 +174,10 @@ cumo_call_end(cumo_call *call)
 static void
 leave_lock(cumo_call *call, cumo_work work, void *argument, cumo_watch *watch)
 {
+    if (call->keeps_lock || (call->is_committed && pending_forks > 0)) {
+        work(argument);
+        return;
+    }
     if (!call->has_left_lock) mark_away(call);
     cumo_engine_unlock();
     yield_hook(work, argument, watch);
@@ -188,6 +204,37 @@ cumo_call_stoppable(cumo_call *call, cumo_work work, void *argument)
     leave_lock(call, work, argument, call->is_committed ? NULL : &watch);
     if (watch.has_stopped) cumo_error_set(&call->error, CUMO_ERROR_INTERRUPTED, "interrupted");
     return call->error.kind == CUMO_OK;
+}
+
+void
+cumo_count_pending_forks(int change)
+{
+    cumo_engine_lock();
+    if (pending_forks + change >= 0) pending_forks += change; /* A child starts from none. */
+    cumo_engine_unlock();
+}
+
+static bool
+is_any_write_away(void)
+{
+    for (const cumo_call *call = away_calls; call; call = call->next) {
+        if (call->is_committed) return true;
+    }
+    return false;
+}
+
+static void
+wait_for_writes(void *unused)
+{
+    cumo_engine_lock();
+    while (is_any_write_away() && !cumo_should_stop()) cumo_wait_briefly(&call_ended, &engine_lock);
+    cumo_engine_unlock();
+}
+
+bool
+cumo_call_await_writes(cumo_call *call)
+{
+    return !is_any_write_away() || cumo_call_stoppable(call, wait_for_writes, NULL);
 }
 
 bool

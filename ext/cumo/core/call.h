@@ -41,6 +41,7 @@ typedef struct cumo_call {
 
     cumo_claim number, blocker;
     bool has_left_lock;
+    bool keeps_lock;                /* It runs on a thread that the language does not know, and so cannot yield. */
     bool allows_tf32;               /* The caller's setting, whichever thread runs the call. */
     bool may_collect;               /* It may still fail with CUMO_ERROR_COLLECTION_DUE, to be run again after one. */
     bool has_waited;                /* For a device. */
@@ -78,6 +79,11 @@ void cumo_call_unlocked(cumo_call *call, cumo_work work, void *argument);
 /* The same for work that asks cumo_should_stop. False if the call has failed, as it does when the work stops. */
 bool cumo_call_stoppable(cumo_call *call, cumo_work work, void *argument);
 
+/* A fork must not copy an array that is half written. While one is pending, no call that has committed itself leaves
+ * the lock, which the fork takes. The first function takes the lock too. The second waits for those that are away. */
+void cumo_count_pending_forks(int change);
+bool cumo_call_await_writes(cumo_call *call);
+
 /* Comes before work so long that it must not be lost to a harmless interrupt. Fails, to be run again by a deputy. */
 bool cumo_call_require_deputy(cumo_call *call);
 
@@ -85,6 +91,9 @@ bool cumo_call_require_deputy(cumo_call *call);
  * `has_ended`, which must not wait, has once been true. */
 void cumo_call_leave_loans(cumo_call *call, size_t first, bool (*has_ended)(int place, void *user), int place,
                            void *user);
+
+/* Releases those of them whose use has ended, as each call does when it begins. Takes the lock. */
+void cumo_release_left_loans(void);
 
 bool cumo_call_claim(cumo_call *call, cumo_claim *claim);
 

@@ -41,12 +41,17 @@ static atomic_bool collection_overdue;
     for (place_memory *memory = places; memory < places + 1 + CUMO_MAX_DEVICES; memory++) \
         if (memory->pool.allocator)
 
+static void
+advise_whole_huge_pages(void *address, size_t bytes, int advice)
+{
+    size_t skipped = -(uintptr_t)address & (HUGE_PAGE - 1);
+    if (bytes >= skipped + HUGE_PAGE) madvise((char *)address + skipped, (bytes - skipped) & ~(HUGE_PAGE - 1), advice);
+}
+
 void
 cumo_advise_huge_pages(void *address, size_t bytes)
 {
-    size_t skipped = -(uintptr_t)address & (HUGE_PAGE - 1);
-    if (bytes >= skipped + HUGE_PAGE)
-        madvise((char *)address + skipped, (bytes - skipped) & ~(HUGE_PAGE - 1), MADV_HUGEPAGE);
+    advise_whole_huge_pages(address, bytes, MADV_HUGEPAGE);
 }
 
 static void *
@@ -64,8 +69,15 @@ host_deallocate(int device, void *address, size_t bytes)
     free(address);
 }
 
+/* `free` alone keeps the pages of all but the largest allocations. Only whole huge pages go, so none is split. */
+static void
+host_discard(void *address, size_t bytes)
+{
+    advise_whole_huge_pages(address, bytes, MADV_DONTNEED);
+}
+
 const cumo_allocator cumo_host_allocator = {
-    .allocate = host_allocate, .deallocate = host_deallocate, .alignment = CUMO_CACHE_LINE};
+    .allocate = host_allocate, .deallocate = host_deallocate, .alignment = CUMO_CACHE_LINE, .discard = host_discard};
 
 static size_t
 held_bytes(const place_memory *memory)

@@ -8,13 +8,15 @@
 #define UNCACHED (-1)
 #define CHUNK_GRANULE CUMO_MIB(2)
 
-/* Requests of very different sizes never share a chunk, so a small block cannot pin a huge one. */
+/* A block keeps its whole chunk from the system. So small requests have chunks of their own size class, and a large
+ * one takes no part of a chunk that is over this many times its size. */
+#define LARGEST_CHUNK_RATIO 4
+
 static const struct {
     size_t largest_request, smallest_chunk;
 } tiers[CUMO_POOL_TIERS] = {
     {CUMO_KIB(512), CUMO_MIB(2)},
     {CUMO_MIB(8), CUMO_MIB(16)},
-    {CUMO_MIB(256), 0},
     {SIZE_MAX, 0},
 };
 
@@ -61,6 +63,7 @@ insert_free(cumo_block *block)
     *smaller = *larger = NULL;
     *link = block;
     block->is_free = true;
+    block->idle_rounds = 0;
     block->pool->free_blocks++;
 }
 
@@ -103,6 +106,19 @@ first_free_from(cumo_block *tree, const cumo_block *bound)
     return best;
 }
 
+/* The free block that follows `block`, which need not be free itself. */
+static cumo_block *
+next_free(cumo_block *tree, const cumo_block *block)
+{
+    return first_free_from(tree, &(cumo_block){.bytes = block->bytes, .address = block->address + 1});
+}
+
+static bool
+is_whole_chunk(const cumo_block *block)
+{
+    return !block->before && !block->after;
+}
+
 static cumo_block *
 allocate_chunk(cumo_pool *pool, size_t bytes, int tier, cumo_error *error)
 {
@@ -112,7 +128,8 @@ allocate_chunk(cumo_pool *pool, size_t bytes, int tier, cumo_error *error)
         free(chunk);
         return NULL;
     }
-    *chunk = (cumo_block){.address = address, .bytes = bytes, .pool = pool, .tier = tier};
+    *chunk = (cumo_block){
+        .address = address, .bytes = bytes, .pool = pool, .chunk_bytes = bytes, .tier = tier, .is_cold = true};
     pool->total_bytes += bytes;
     return chunk;
 }
@@ -137,7 +154,9 @@ split(cumo_block *block, size_t bytes)
                          .pool = block->pool,
                          .before = block,
                          .after = block->after,
-                         .tier = block->tier};
+                         .chunk_bytes = block->chunk_bytes,
+                         .tier = block->tier,
+                         .is_cold = block->is_cold};
     if (rest->after) rest->after->before = rest;
     block->after = rest;
     block->bytes = bytes;
@@ -170,6 +189,7 @@ recycle(cumo_block *block)
         remove_free(block);
         absorb_next(block);
     }
+    block->is_cold = false;
     insert_free(block);
 }
 
@@ -188,21 +208,46 @@ recycle_fenced(cumo_pool *pool)
     }
 }
 
+/* Takes the smallest free block that holds `bytes`, among those of a suitable chunk. */
+static cumo_block *
+take_best_fit(cumo_pool *pool, int tier, size_t bytes, bool (*suits)(const cumo_block *block, size_t bytes))
+{
+    cumo_block *tree = pool->free_trees[tier];
+    cumo_block *block = first_free_from(tree, &(cumo_block){.bytes = bytes});
+    while (block && !suits(block, bytes)) block = next_free(tree, block);
+    if (block) remove_free(block);
+    return block;
+}
+
+static bool
+is_in_proportion(const cumo_block *block, size_t bytes)
+{
+    return block->chunk_bytes <= tiers[block->tier].smallest_chunk || block->chunk_bytes / LARGEST_CHUNK_RATIO <= bytes;
+}
+
+static bool
+is_pinned_already(const cumo_block *block, size_t bytes)
+{
+    return !is_whole_chunk(block);
+}
+
 static cumo_block *
 acquire_cached(cumo_pool *pool, size_t bytes, cumo_error *error)
 {
     int tier = 0;
     while (bytes > tiers[tier].largest_request) tier++;
 
-    cumo_block *block = first_free_from(pool->free_trees[tier], &(cumo_block){.bytes = bytes});
-    if (block) {
-        remove_free(block);
-    } else {
+    cumo_block *block = take_best_fit(pool, tier, bytes, is_in_proportion);
+    if (!block) {
         size_t roomy = round_up(bytes > tiers[tier].smallest_chunk ? bytes : tiers[tier].smallest_chunk, CHUNK_GRANULE);
         block = allocate_chunk(pool, roomy, tier, error);
         if (!block && error->kind == CUMO_OK && roomy > bytes) block = allocate_chunk(pool, bytes, tier, error);
     }
-    if (block) split(block, bytes);
+    /* Memory has run out. A trim would give back a chunk that is wholly free, but not the gaps in the others. */
+    if (!block && error->kind == CUMO_OK) block = take_best_fit(pool, tier, bytes, is_pinned_already);
+    if (!block) return NULL;
+    split(block, bytes);
+    if (block->is_cold) pool->cold_bytes += block->bytes;
     return block;
 }
 
@@ -237,30 +282,53 @@ cumo_pool_release_after(cumo_block *block, void *event)
     pool->fenced = block;
 }
 
-/* Takes the tier's wholly free chunks out of its tree, as a list. */
+/* Links them by `next_in_list`, so that the caller may take them out of their trees as it goes. */
 static cumo_block *
-detach_free_chunks(cumo_pool *pool, int tier)
+list_free_blocks(cumo_pool *pool)
 {
-    cumo_block *chunks = NULL;
-    cumo_block bound = {0};
-    for (cumo_block *block; (block = first_free_from(pool->free_trees[tier], &bound));) {
-        bound = (cumo_block){.bytes = block->bytes, .address = block->address + 1};
-        if (block->before || block->after) continue;
-        remove_free(block);
-        block->next_in_list = chunks;
-        chunks = block;
+    cumo_block *list = NULL;
+    for (int tier = 0; tier < CUMO_POOL_TIERS; tier++) {
+        cumo_block *tree = pool->free_trees[tier];
+        for (cumo_block *block = first_free_from(tree, &(cumo_block){0}); block; block = next_free(tree, block)) {
+            block->next_in_list = list;
+            list = block;
+        }
     }
-    return chunks;
+    return list;
+}
+
+static void
+release_if_whole(cumo_block *block)
+{
+    if (!is_whole_chunk(block)) return;
+    remove_free(block);
+    deallocate_chunk(block);
 }
 
 void
 cumo_pool_trim(cumo_pool *pool)
 {
     recycle_fenced(pool);
-    for (int tier = 0; tier < CUMO_POOL_TIERS; tier++) {
-        for (cumo_block *chunk = detach_free_chunks(pool, tier), *next; chunk; chunk = next) {
-            next = chunk->next_in_list;
-            deallocate_chunk(chunk);
+    for (cumo_block *block = list_free_blocks(pool), *next; block; block = next) {
+        next = block->next_in_list;
+        release_if_whole(block);
+    }
+}
+
+void
+cumo_pool_release_idle(cumo_pool *pool, int rounds)
+{
+    for (cumo_block *block = list_free_blocks(pool), *next; block; block = next) {
+        next = block->next_in_list;
+        if (block->idle_rounds < rounds) {
+            block->idle_rounds++;
+            continue;
         }
+        if (!block->is_cold) {
+            pool->allocator->discard(block->address, block->bytes);
+            pool->discarded_bytes += block->bytes;
+            block->is_cold = true;
+        }
+        release_if_whole(block);
     }
 }

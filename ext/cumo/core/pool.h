@@ -16,6 +16,8 @@ typedef struct {
     size_t alignment; /* A power of two, which `allocate` honours. */
     /* Gives back what the back end itself keeps of this memory. May be NULL. */
     void (*trim)(int device);
+    /* Gives back the pages of a range, which stays allocated. Only cumo_pool_release_idle needs it. */
+    void (*discard)(void *address, size_t bytes);
 } cumo_allocator;
 
 typedef struct cumo_pool cumo_pool;
@@ -30,17 +32,21 @@ typedef struct cumo_block {
     struct cumo_block *smaller, *larger; /* Children in the tree of free blocks. */
     struct cumo_block *next_in_list;
     void *event;
+    size_t chunk_bytes;
     int tier;
+    int idle_rounds;
     bool is_free;
+    bool is_cold; /* Its pages are new, or were discarded. */
 } cumo_block;
 
-#define CUMO_POOL_TIERS 4
+#define CUMO_POOL_TIERS 3
 
 struct cumo_pool {
     const cumo_allocator *allocator;
     int device;
     bool caching; /* When false, each new block is one allocation, given back on release. */
     size_t used_bytes, fenced_bytes, total_bytes, free_blocks;
+    size_t cold_bytes, discarded_bytes; /* Running totals: handed out in cold blocks, and discarded. */
     cumo_block *free_trees[CUMO_POOL_TIERS];
     cumo_block *fenced;
 };
@@ -57,5 +63,9 @@ void cumo_pool_release_after(cumo_block *block, void *event);
 
 /* Gives every wholly free chunk back to the allocator. */
 void cumo_pool_trim(cumo_pool *pool);
+
+/* Gives back the memory that has stayed free since `rounds` calls ago: whole chunks, and the pages of gaps in others.
+ */
+void cumo_pool_release_idle(cumo_pool *pool, int rounds);
 
 #endif

@@ -13,6 +13,7 @@
 #define ROOM_BYTES 256
 
 static size_t pending_bytes;
+static cumo_storage *abandoned;
 
 size_t
 cumo_storage_bytes(const cumo_storage *storage)
@@ -26,11 +27,37 @@ cumo_storage_device(const cumo_storage *storage)
     return storage->device_current ? storage->block->pool->device : CUMO_HOST;
 }
 
+cumo_storage *
+cumo_storage_first_abandoned(void)
+{
+    return __atomic_load_n(&abandoned, __ATOMIC_RELAXED);
+}
+
+void
+cumo_storage_dismiss_abandoned(cumo_storage *storage)
+{
+    if (!storage->abandoned_link) return;
+    __atomic_store_n(storage->abandoned_link, storage->next_abandoned, __ATOMIC_RELAXED);
+    if (storage->next_abandoned) storage->next_abandoned->abandoned_link = storage->abandoned_link;
+    storage->abandoned_link = NULL;
+}
+
+static void
+list_as_abandoned(cumo_storage *storage)
+{
+    storage->next_abandoned = abandoned;
+    storage->abandoned_link = &abandoned;
+    if (abandoned) abandoned->abandoned_link = &storage->next_abandoned;
+    __atomic_store_n(&abandoned, storage, __ATOMIC_RELAXED);
+}
+
 void
 cumo_storage_recount(cumo_storage *storage)
 {
     bool counts =
         !storage->in_buffer && storage->reader_count > 0 && (storage->host_current || storage->device_current);
+    cumo_storage_dismiss_abandoned(storage);
+    if (counts && cumo_storage_bytes(storage) >= CUMO_ABANDONED_BYTES) list_as_abandoned(storage);
     if (counts == storage->counted_as_pending) return;
     storage->counted_as_pending = counts;
     pending_bytes = counts ? pending_bytes + cumo_storage_bytes(storage) : pending_bytes - cumo_storage_bytes(storage);

@@ -30,6 +30,7 @@ typedef struct cumo_storage {
     int64_t reader_count;
     bool in_buffer;
     bool counted_as_pending;
+    struct cumo_storage *next_abandoned, **abandoned_link;
 
     /* A few elements need no block from the pool. */
     bool has_room;
@@ -85,5 +86,10 @@ void cumo_storage_recount(cumo_storage *storage);
 
 /* The bytes that nothing but pending expressions keeps alive. */
 size_t cumo_storage_pending_bytes(void);
+
+/* The head of a list of the large storage among those bytes, or NULL. Testing it needs no lock.
+ * Storage that has been dismissed from the list comes back when its readers change. */
+cumo_storage *cumo_storage_first_abandoned(void);
+void cumo_storage_dismiss_abandoned(cumo_storage *storage);
 
 #endif

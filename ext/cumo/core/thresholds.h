@@ -15,6 +15,8 @@
 #define CUMO_MAX_IDLE_READERS 32                /* Pending readers that a write may check and leave alone. */
 #define CUMO_LAUNCH_COST_BYTES CUMO_KIB(64)     /* A launch costs as much as copying this. */
 #define CUMO_PENDING_BYTES_LIMIT CUMO_MIB(1024) /* Memory that only pending expressions keep alive. */
+#define CUMO_ABANDONED_BYTES CUMO_MIB(1)        /* From this size on, pending readers of a dropped array get copies */
+#define CUMO_ABANDONED_SHARE 4                  /* of their parts, if those cost at most one part in this of it. */
 
 /* Placement. */
 #define CUMO_DEFAULT_HOST_LIMIT 32768  /* Elements. The host adds this many in the time of a launch. */
@@ -33,11 +35,19 @@
 #define CUMO_MINORS_PER_MAJOR 256            /* How long a large figure for the live data is trusted. */
 #define CUMO_HOST_SPARE_BYTES CUMO_MIB(1024) /* Free host memory that the pool may always keep. */
 
+/* Giving host memory back. */
+#define CUMO_RECLAIM_BYTES CUMO_MIB(64) /* A host pool that holds less is left alone. */
+#define CUMO_RECLAIM_MILLISECONDS 250   /* The time between two rounds. */
+#define CUMO_FEWEST_IDLE_ROUNDS 4       /* For how many rounds a block must stay free, at first and at most. */
+#define CUMO_MOST_IDLE_ROUNDS 128
+
 /* Host work. */
 #define CUMO_TASK_ELEMENTS 32768      /* The smallest share worth waking a thread for. */
 #define CUMO_LONG_WORK_ELEMENTS 65536 /* From here on, host work lets other Ruby threads run. */
 #define CUMO_PRECIOUS_ELEMENTS \
     ((int64_t)1 << 36) /* From here on, a deputy runs it, so no signal makes it start again. */
 #define CUMO_LONG_ROUTINE_STEPS ((int64_t)1 << 30) /* A library routine of so many steps may be left running. */
+#define CUMO_MAX_ABANDONED_ROUTINES 2              /* The next one waits while so many are left running. */
+#define CUMO_MAX_ABANDONED_COMPILES 4
 
 #endif

@@ -1,4 +1,5 @@
-/* Keeps the pending readers of storage right when part of it is overwritten. */
+/* Keeps the pending readers of storage right when part of it is overwritten, and lets them do without
+ * the rest of it when no array needs that any more. */
 #ifndef CUMO_HAZARD_H
 #define CUMO_HAZARD_H
 #include "expr/node.h"
@@ -14,5 +15,8 @@ bool cumo_hazard_exists(const cumo_hazard *write);
 
 /* Copies what the endangered readers need, and points them at the copy. None is computed: it may be garbage. */
 bool cumo_hazard_resolve(cumo_call *call, const cumo_hazard *write);
+
+/* Does the same for the readers of small parts of large storage that is in no array. Only an interrupt fails it. */
+bool cumo_release_abandoned_storage(cumo_call *call);
 
 #endif

@@ -8,10 +8,12 @@
 #include "core/backend.h"
 #include "core/helper.h"
 #include "core/profile.h"
+#include "core/reclaimer.h"
 #include "core/settings.h"
 #include "core/thresholds.h"
 #include "expr/export.h"
 #include "expr/flush.h"
+#include "expr/hazard.h"
 #include "ruby/deputy.h"
 #include "ruby/scoped.h"
 #include "ruby/thread_number.h"
@@ -87,6 +89,7 @@ run_errand(void *argument, const atomic_bool *is_recalled)
         cumo_rb_bury_dead();
         if (!cumo_inbox_is_empty(&cumo_released_exports)) cumo_end_released_exports(call);
         job->succeeded = job->body(call, job->arguments) && call->error.kind == CUMO_OK;
+        cumo_reclaimer_start_if_needed();
         cumo_call_end(call);
         inherits = call->error.kind == CUMO_ERROR_BUSY && cumo_call_await_blocker(call);
     } while (call->error.kind == CUMO_ERROR_BUSY);
@@ -139,6 +142,19 @@ static void __attribute__((noinline)) release_idle_lenders(void)
     }
 }
 
+static bool
+detach_small_readers(cumo_call *call, void *unused)
+{
+    return cumo_release_abandoned_storage(call);
+}
+
+/* It is a call of its own, so that it adds nothing to what the user's call claims or reports. */
+static void __attribute__((noinline)) release_abandoned_storage(void)
+{
+    cumo_call call;
+    attempt(&call, detach_small_readers, NULL, false);
+}
+
 typedef struct {
     cumo_collection finished, next;
     double start;
@@ -163,6 +179,7 @@ collect(cumo_collection kind)
     if (kind == CUMO_COLLECT_MINOR) rb_funcallv_kw(rb_mGC, id_start, 1, &minor_options, RB_PASS_KEYWORDS);
     if (kind == CUMO_COLLECT_MAJOR) rb_funcallv(rb_mGC, id_start, 0, NULL);
     report.objects = rb_gc_stat(ID2SYM(rb_intern("heap_live_slots")));
+    release_abandoned_storage();
     cumo_call call;
     attempt(&call, report_collection, &report, false);
     release_idle_lenders();
@@ -221,7 +238,8 @@ warn_of_wait(void)
     rb_funcall(reporter, rb_intern("report"), 1, cumo_setting.warn_once ? Qtrue : Qfalse);
 }
 
-/* A collection leaves chores, such as finalizers, which would pass for an interrupt and start a long call again. */
+/* A collection leaves chores, such as finalizers, which would pass for an interrupt and start a long call again.
+ * The memory that it frees should also be free before the call. */
 static void
 run_chores_of_collection(void)
 {
@@ -230,6 +248,7 @@ run_chores_of_collection(void)
     if (collections == atomic_load_explicit(&seen, memory_order_relaxed)) return;
     atomic_store_explicit(&seen, collections, memory_order_relaxed);
     rb_thread_check_ints();
+    release_abandoned_storage();
 }
 
 void
@@ -247,6 +266,7 @@ cumo_rb_run(cumo_rb_body body, void *arguments)
     for (int step = 0; !succeeded && cumo_error_lacks_memory(&call.error) && find_memory(step); step++)
         succeeded = attempt(&call, body, arguments, false);
     if (!cumo_inbox_is_empty(&cumo_idle_lenders)) release_idle_lenders();
+    if (cumo_storage_first_abandoned()) release_abandoned_storage();
     const char *warning = cumo_backend_take_warning();
     if (warning) rb_warn("%s", warning);
     if (!succeeded) cumo_rb_raise(&call.error);
@@ -254,8 +274,16 @@ cumo_rb_run(cumo_rb_body body, void *arguments)
 }
 
 static void
+release_collected(cumo_call *call)
+{
+    cumo_rb_bury_dead();
+    (void)cumo_release_abandoned_storage(call);
+}
+
+static void
 guard_exit(ruby_vm_t *unused)
 {
+    cumo_reclaimer_stop();
     cumo_helpers_guard_exit();
 }
 
@@ -270,4 +298,5 @@ cumo_rb_init_engine(void)
     rb_hash_aset(minor_options, ID2SYM(rb_intern("full_mark")), Qfalse);
     rb_obj_freeze(minor_options);
     cumo_engine_start(yield_to_other_threads);
+    cumo_reclaimer_init(release_collected);
 }
