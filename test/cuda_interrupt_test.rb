@@ -59,6 +59,21 @@ class CudaInterruptTest < Test::Unit::TestCase
   end
 
   data(DRIVERS)
+  test "only four compiles are left running, and the next takes its turn" do |driver|
+    assert_equal([[true] * 12, true], on_cuda(driver, <<~RUBY))
+      nvrtc = Cumo::CUDA::NVRTC
+      compile = -> { nvrtc.nvrtcCompileProgram(nvrtc.nvrtcCreateProgram("", nil, [], []), []) }
+      timeouts = nil
+      compiles = cuda.calls("nvrtcCompile") do
+        cuda.slowly("nvrtcCompile", 3600) { timeouts = Array.new(12) { times_out?(&compile) } }
+        compile.call
+        sleep(0.1) # Those that were stalled have to return before they count.
+      end
+      [timeouts, compiles <= 5]
+    RUBY
+  end
+
+  data(DRIVERS)
   test "a write is compiled once and happens once, however many harmless signals arrive meanwhile" do |driver|
     assert_equal([1, 1], on_cuda(driver, <<~RUBY))
       signals = 0

@@ -147,6 +147,18 @@ class InterruptTest < Test::Unit::TestCase
     RUBY
   end
 
+  # Each one that is left running has a thread, and two copies of the matrix in the pool.
+  test "Timeout after Timeout leaves only two factorisations running, and small ones still run" do
+    held, values = on_cpu(<<~RUBY, OPENBLAS_NUM_THREADS: 1)
+      matrix = Cumo::DFloat.new(2500, 2500).rand.evaluate
+      Cumo::Linalg.svdvals(Cumo::DFloat.eye(2))
+      8.times { Timeout.timeout(0.4) { Cumo::Linalg.svdvals(matrix) } rescue Timeout::Error }
+      GC.start
+      [Cumo::CUDA::MemoryPool.used_bytes / matrix.byte_size, Cumo::Linalg.svdvals(Cumo::DFloat[[2, 0], [0, 1]]).to_a]
+    RUBY
+    assert_equal([true, [2.0, 1.0]], [held <= 5, values], "#{held} matrices are held")
+  end
+
   test "a factorisation on a helper thread, and a product in tiles, give the right answers" do
     assert_equal([true, true], on_cpu(<<~RUBY, CUMO_NUM_THREADS: 1))
       values = Cumo::DFloat.new(260).seq(1)

@@ -61,7 +61,7 @@ compile(cumo_call *call, const cumo_cuda_source *source, int architecture)
     compilation *own = cumo_new(call, sizeof *own, clear_compilation);
     if (!own || !copy_source(call, source, &own->source)) return NULL;
     own->architecture = architecture;
-    if (!cumo_call_on_helper(call, first_loan, run_compilation, own)) return NULL;
+    if (!cumo_compile_on_helper(call, first_loan, run_compilation, own)) return NULL;
     return own->cubin.bytes ? &own->cubin : cumo_fail_null(call, own->error.kind, "%s", own->error.message);
 }
 

@@ -101,7 +101,7 @@ compile(cumo_call *call, shared_program *own, const cumo_request_argument *optio
     compile_job *job = cumo_borrow(call, own) ? cumo_scratch(call, sizeof *job) : NULL;
     if (!job) return false;
     *job = (compile_job){own, (int)options->number, split_list(call, options), NVRTC_SUCCESS};
-    return job->options && cumo_call_on_helper(call, first_loan, run_compiler, job) && check(call, job->status);
+    return job->options && cumo_compile_on_helper(call, first_loan, run_compiler, job) && check(call, job->status);
 }
 
 static void
