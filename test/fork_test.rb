@@ -98,4 +98,32 @@ class ForkTest < Test::Unit::TestCase
       children + threads.map { |thread| thread.join(Forking::PATIENCE) ? thread.value : exit!(1) }
     RUBY
   end
+
+  FORKS = {
+    "fork" => "in_fork { a.ptp }",
+    "popen" => "IO.popen('-') { |pipe| pipe ? pipe.read.to_i : print(a.ptp) }"
+  }.freeze
+
+  data(FORKS)
+  test "the child finds no array half written by another thread" do |fork|
+    assert_equal([0] * 12, on_cpu(<<~RUBY))
+      a = Cumo::Int32.zeros(8_000_000).evaluate
+      Thread.new { loop { a.inplace + 1 } }
+      Array.new(12) { sleep(0.003) && #{fork} }
+    RUBY
+  end
+
+  test "nor does a daemon" do
+    output, = run_ruby(<<~RUBY, **PLAIN_CPU)
+      require "cumo"
+      a = Cumo::Int32.zeros(8_000_000).evaluate
+      8.times do
+        Thread.new { loop { a.inplace + 1 } }
+        sleep(0.02)
+        Process.daemon(true, true)
+        $stdout.syswrite(a.ptp)
+      end
+    RUBY
+    assert_equal("0" * 8, output)
+  end
 end

@@ -1,4 +1,4 @@
-/* The engine's own controls: the back end, counters, compatible mode, TF32 and the memory pool. */
+/* The engine's own controls: the back end, counters, compatible mode, TF32, the memory pool and forks. */
 #include "core/backend.h"
 #include "core/fault.h"
 #include "core/settings.h"
@@ -189,6 +189,34 @@ disable_pooling(VALUE self)
     return set_pooling(false);
 }
 
+static bool
+await_writes(cumo_call *call, void *unused)
+{
+    return cumo_call_await_writes(call);
+}
+
+static VALUE
+yield_after_writes(VALUE unused)
+{
+    cumo_rb_run(await_writes, NULL);
+    return rb_yield_values(0);
+}
+
+static VALUE
+end_fork(VALUE unused)
+{
+    cumo_count_pending_forks(-1);
+    return Qnil;
+}
+
+/* The handlers of pthread_atfork cannot wait for a write, which needs the GVL to end. */
+static VALUE
+fork_between_writes(VALUE self)
+{
+    cumo_count_pending_forks(1);
+    return rb_ensure(yield_after_writes, Qnil, end_fork, Qnil);
+}
+
 void
 cumo_rb_init_runtime(void)
 {
@@ -202,6 +230,8 @@ cumo_rb_init_runtime(void)
     rb_define_singleton_method(cumo_rb_module, "tf32?", allows_tf32, 0);
     rb_define_singleton_method(cumo_rb_module, "tf32=", allow_tf32, 1);
     rb_define_singleton_method(cumo_rb_define_private_module("TF32Scope"), "with", yield_with_tf32, 1);
+
+    rb_define_singleton_method(cumo_rb_define_private_module("ForkHook"), "between_writes", fork_between_writes, 0);
 
     VALUE runtime = rb_define_module_under(cumo_rb_cuda, "Runtime");
     rb_define_singleton_method(runtime, "cudaDeviceSynchronize", synchronize, 0);
