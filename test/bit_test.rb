@@ -62,6 +62,14 @@ class BitTest < Test::Unit::TestCase
     end
   end
 
+  test "no bits are all true, and along axes they give arrays" do
+    assert_equal([true, false, true, 0], %i[all? any? none? count_true].map { Cumo::Bit[].send(_1) })
+    empty = Cumo::Bit.new(0, 2)
+    assert_same_value([Cumo::Bit[1, 1], Cumo::Bit[0, 0], Cumo::Bit[1, 1], Cumo::Int64[0, 0], Cumo::Int64[0, 0]],
+                      %i[all? any? none? count_true count_false].map { empty.send(_1, axis: 0) })
+    assert_equal([[0], [[1]]], [empty.all?(axis: 1).shape, empty.all?(keepdims: true).to_a])
+  end
+
   test "bits count as 0 and 1 in arithmetic" do
     assert_same_as_numo { |xm| sample(xm, :SFloat, [9001]).then { |x| [x * x.gt(0), x * bits(xm, 9001)] } }
   end

@@ -18,7 +18,9 @@ class ElementwiseTest < Test::Unit::TestCase
   test "binary operations give Numo's answers" do |data|
     dtype = data[:dtype]
     assert_same_as_numo(tolerance: complex_tolerance(dtype)) do |xm|
-      supported(dtype, BINARY).to_h { |name| [name, left(xm, dtype).send(name, nonzero(xm, dtype))] }
+      results = supported(dtype, BINARY).to_h { |name| [name, left(xm, dtype).send(name, nonzero(xm, dtype))] }
+      results[:divmod]&.first&.inplace&.trunc if xm == Numo # Its quotient of floats is not whole.
+      results
     end
   end
 

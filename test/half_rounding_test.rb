@@ -98,14 +98,14 @@ class HalfRoundingTest < Test::Unit::TestCase
 
   each_format "each step of an expression is rounded, fused or not" do
     numbers, halves = partners
-    third = half.round([1.0 / 3])
-    expected = half.round(half.round(half.round(half.values * numbers) + half.values) * third) - numbers
+    sums = half.round(half.round(half.values * numbers) + half.values)
+    expected = half.round(Numo::SFloat.cast(sums) * (1.0 / 3)) - numbers
     assert_rounds(expected, (((half.every * halves) + half.every) * (1.0 / 3)) - halves)
   end
 
-  each_format "an operand of another dtype is rounded before it is used" do
+  each_format "an operand of integers is not rounded to a half before it is used" do
     integers = Numo::Int32.new(5000).seq(2001)
-    assert_rounds(half.round(integers) - 2048, to_cumo(integers) - dtype[2048])
+    assert_rounds(integers - 2048, to_cumo(integers) - dtype[2048])
   end
 
   each_format "the longest expressions fit in a kernel" do

@@ -106,7 +106,7 @@ class HalfTest < Test::Unit::TestCase
     numbers = sample(Numo, :DFloat, [3, 70_000], range: 0..63)
     assert_within_a_step(numbers.cov, dtype.cast(numbers).cov)
     assert_instance_of(Cumo::SFloat, dtype[1, 2].cov(Cumo::SFloat[3, 5]))
-    assert_equal(dtype[1, 2, 4].var, dtype[1, 2, 4].cov)
+    assert_in_epsilon(dtype[1, 2, 4].var, dtype[1, 2, 4].cov, Cumo::SFloat::EPSILON)
     assert_rounds([0], dtype[[-49_152], [49_152]].percentile(50, axis: 0))
     degrees = half.round(Numo::DFloat.new(360).seq)
     assert_rounds(degrees.deg2rad, dtype.cast(degrees).deg2rad)

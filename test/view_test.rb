@@ -94,6 +94,28 @@ class ViewTest < Test::Unit::TestCase
     assert_equal([0, *0...(data[:size] - 1)].reverse, a.to_a)
   end
 
+  test "the enumerator of a range indexes as the range does" do
+    assert_same_as_numo do |xm|
+      a = sample(xm, :Int32, [3, 3])
+      [0..-1, 1.., 0...-1, -2..1].map { |range| [a[range.each], a[range.each, 0], a.at(range.each, range.each)] } <<
+        a.delete((0..-2).each)
+    end
+    assert_raise(RangeError) { Cumo::Int32[5, 6, 7][(0..5).each] }
+    assert_equal([7, 6, 5], Cumo::Int32[5, 6, 7][(0..2).reverse_each].to_a)
+  end
+
+  data(:axes, [(0..2) % 2, (0..-1) % 2, (1..) % 2, (0...3) % 2, 2.step(0, -2), (3...0) % -2])
+  test "a stepped range names axes" do |data|
+    axes = data[:axes]
+    listed = Cumo::Int32.new(4).seq[axes].to_a
+    a = sample(Cumo, :DFloat, [2, 3, 2, 3])
+    %i[reverse sum max cumsum sort median argmax].each do |name|
+      assert_same_value([a.public_send(name, *listed)] * 3,
+                        [a.public_send(name, axes), a.public_send(name, axis: axes), a.public_send(name, axis: [axes])])
+    end
+    assert_equal(a.reverse(*listed).to_a, Cumo::RObject.cast(a).reverse(axes).to_a)
+  end
+
   test "a bad subscript raises what Numo raises" do
     assert_same_as_numo do |xm|
       a = sample(xm, :Int32, [3, 4])

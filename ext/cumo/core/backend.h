@@ -7,6 +7,7 @@
 #include "core/collective_job.h"
 #include "core/feed_job.h"
 #include "core/file.h"
+#include "core/group_sum_job.h"
 #include "core/jobs.h"
 #include "core/launch_job.h"
 #include "core/linalg_job.h"
@@ -60,6 +61,7 @@ typedef struct {
     bool (*select)(cumo_call *call, int place, const cumo_selection *selection);
     bool (*join)(cumo_call *call, int place, const cumo_join *join);
     bool (*histogram)(cumo_call *call, int place, const cumo_histogram *histogram);
+    bool (*group_sum)(cumo_call *call, int place, const cumo_group_sum *job);
     bool (*linalg)(cumo_call *call, int place, const cumo_linalg_job *job);
     bool (*neural)(cumo_call *call, int place, const cumo_neural_job *job);
     bool (*sparse)(cumo_call *call, int place, const cumo_sparse_job *job);

@@ -80,6 +80,8 @@ DEFINE_TIMED(join, cumo_join, CUMO_ACTIVITY_JOIN, 2 * bytes_of(job->dtype, job->
 DEFINE_TIMED(histogram, cumo_histogram, CUMO_ACTIVITY_HISTOGRAM,
              bytes_of(job->bin_dtype, job->rows * job->length) +
                  bytes_of(job->dtype, job->rows *(job->bin_count + (job->weights ? job->length : 0))))
+DEFINE_TIMED(group_sum, cumo_group_sum, CUMO_ACTIVITY_REDUCTION,
+             bytes_of(job->dtype, job->rows * job->width) + bytes_of(CUMO_INT64, job->rows + job->groups * job->width))
 DEFINE_TIMED(linalg, cumo_linalg_job, CUMO_ACTIVITY_LINALG, job->bytes)
 DEFINE_TIMED(neural, cumo_neural_job, CUMO_ACTIVITY_NEURAL, job->bytes)
 DEFINE_TIMED(sparse, cumo_sparse_job, CUMO_ACTIVITY_SPARSE, job->bytes)
@@ -148,6 +150,7 @@ const cumo_backend cumo_profiled_backend = {
     .select = timed_select,
     .join = timed_join,
     .histogram = timed_histogram,
+    .group_sum = timed_group_sum,
     .linalg = timed_linalg,
     .neural = timed_neural,
     .sparse = timed_sparse,

@@ -131,6 +131,7 @@ const cumo_backend cumo_cpu_backend = {
     .select = cumo_cpu_select,
     .join = cumo_cpu_join,
     .histogram = cumo_cpu_histogram,
+    .group_sum = cumo_cpu_group_sum,
     .linalg = cumo_cpu_linalg,
     .neural = cumo_cpu_neural,
     .sparse = cumo_cpu_sparse,

@@ -16,6 +16,7 @@ bool cumo_cpu_scan(cumo_call *call, int place, const cumo_scan *scan);
 bool cumo_cpu_select(cumo_call *call, int place, const cumo_selection *selection);
 bool cumo_cpu_join(cumo_call *call, int place, const cumo_join *join);
 bool cumo_cpu_histogram(cumo_call *call, int place, const cumo_histogram *histogram);
+bool cumo_cpu_group_sum(cumo_call *call, int place, const cumo_group_sum *job);
 
 /* Runs the tasks on the workers, outside the engine lock if that many elements make it long work. */
 void cumo_cpu_run_tasks(cumo_call *call, cumo_task task, void *job, int64_t count, int64_t elements);

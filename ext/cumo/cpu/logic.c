@@ -39,7 +39,7 @@ cumo_is_packed_logic(const cumo_program *program)
     for (int i = 0; i < program->map.length; i++) {
         if (!runs_packed(program, &program->map.instructions[i])) return false;
     }
-    return program->extents[program->rank - 1] >= SHORT_ROW;
+    return program->extents[program->rank - 1] >= SHORT_ROW && !program->in_order;
 }
 
 #define EACH_WORD(formula) \

@@ -42,7 +42,7 @@ run_task(void *argument, int64_t task, int worker)
 
     for (int64_t first = task * CUMO_TASK_ELEMENTS; first < end; first += span.count) {
         cumo_span_start(&span, &job->walk, first, (int)cumo_min(end - first, job->routine.capacity));
-        if (!job->walk.all_dense && row >= LONG_ROW)
+        if (job->routine.program->in_order || (!job->walk.all_dense && row >= LONG_ROW))
             span.count = (int)cumo_min(span.count, row - span.coordinates[inner]);
         cumo_routine_run(&job->routine, registers, &span, span.count, NULL, values);
     }
@@ -132,7 +132,7 @@ cumo_cpu_map(cumo_call *call, const cumo_program *program)
 
     map_job job;
     int64_t tasks = cumo_ceil_div(program->size, CUMO_TASK_ELEMENTS);
-    int axis = find_transposed_axis(program);
+    int axis = program->in_order ? -1 : find_transposed_axis(program);
     if (axis >= 0) {
         tasks = plan_panels(&job, program, axis);
     } else {
@@ -145,6 +145,6 @@ cumo_cpu_map(cumo_call *call, const cumo_program *program)
     if (!job.registers) return false;
     cumo_task task = axis >= 0 ? panel_task : run_task;
     int64_t work = job.routine.has_loop ? CUMO_LONG_WORK_ELEMENTS : program->size;
-    bool in_turn = tasks > 1 && shares_bytes(program, &job.walk, axis >= 0);
+    bool in_turn = tasks > 1 && (program->in_order || shares_bytes(program, &job.walk, axis >= 0));
     return (in_turn ? cumo_cpu_try_tasks_in_turn : cumo_cpu_try_tasks)(call, task, &job, tasks, work);
 }

@@ -6,72 +6,77 @@
 #define ADD_REAL(x, y) ((x) + (y))
 #define MULTIPLY_REAL(x, y) ((x) * (y))
 #define ADD_COMPLEX(x, y) cumo_make_dcomplex((x).re + (y).re, (x).im + (y).im)
-
-#define RUN_ALONG(token, kind, combine)                                              \
-    for (int64_t i = 1, length = scan->length; i < length;) {                        \
-        for (int64_t end = cumo_min(i + CUMO_TASK_ELEMENTS, length); i < end; i++) { \
-            total = combine(total, CUMO_WIDEN_##kind(source[i]));                    \
-            result[i] = CUMO_CAST(token, kind, total);                               \
-        }                                                                            \
-        if (i < length && cumo_should_stop()) return;                                \
-    }
+#define AS_IT_IS(x) (x)
+#define WIDE_REAL(x) cumo_make_wide_real(x, 0)
+#define WIDE_COMPLEX(x) cumo_make_wide_complex(x, 0)
 
 #define COLUMNS_A_TASK 512
 
-#define RUN_DOWN(token, kind, combine)                                                                               \
-    for (int64_t at = scan->columns, end = scan->length * scan->columns, tally = 0; at < end; at += scan->columns) { \
-        if (cumo_cpu_should_stop_after(&tally, width)) return;                                                       \
-        for (int64_t i = 0; i < width; i++) {                                                                        \
-            totals[i] = combine(totals[i], CUMO_WIDEN_##kind(source[at + i]));                                       \
-            result[at + i] = CUMO_CAST(token, kind, totals[i]);                                                      \
-        }                                                                                                            \
-    }
-
 /* Totals run in the widest dtype of the kind, so a long SFloat sum does not stall. */
-#define DEFINE_SCAN(token, kind, wide, add, multiply)                                     \
-    static void scan_##token(const cumo_scan *scan, int64_t first, int64_t width)         \
-    {                                                                                     \
-        const cumo_##token *restrict source = (const cumo_##token *)scan->source + first; \
-        cumo_##token *restrict result = (cumo_##token *)scan->result + first;             \
-        wide totals[COLUMNS_A_TASK];                                                      \
-        wide total = CUMO_WIDEN_##kind(source[0]);                                        \
-        for (int64_t i = 0; i < width; i++) {                                             \
-            totals[i] = CUMO_WIDEN_##kind(source[i]);                                     \
-            result[i] = source[i];                                                        \
-        }                                                                                 \
-        if (scan->columns > 1 && scan->multiplies) {                                      \
-            RUN_DOWN(token, kind, multiply)                                               \
-        } else if (scan->columns > 1) {                                                   \
-            RUN_DOWN(token, kind, add)                                                    \
-        } else if (scan->multiplies) {                                                    \
-            RUN_ALONG(token, kind, multiply)                                              \
-        } else {                                                                          \
-            RUN_ALONG(token, kind, add)                                                   \
-        }                                                                                 \
+#define DEFINE_SCAN(name, token, kind, Total, enter, combine, leave)                              \
+    static void name(const cumo_scan *scan, int64_t first, int64_t width)                         \
+    {                                                                                             \
+        const cumo_##token *restrict source = (const cumo_##token *)scan->source + first;         \
+        cumo_##token *restrict result = (cumo_##token *)scan->result + first;                     \
+        Total totals[COLUMNS_A_TASK];                                                             \
+        Total total = enter(CUMO_WIDEN_##kind(source[0]));                                        \
+        for (int64_t i = 0; i < width; i++) {                                                     \
+            totals[i] = enter(CUMO_WIDEN_##kind(source[i]));                                      \
+            result[i] = source[i];                                                                \
+        }                                                                                         \
+        for (int64_t i = 1, length = scan->columns == 1 ? scan->length : 0; i < length;) {        \
+            for (int64_t end = cumo_min(i + CUMO_TASK_ELEMENTS, length); i < end; i++) {          \
+                total = combine(total, enter(CUMO_WIDEN_##kind(source[i])));                      \
+                result[i] = CUMO_PASTE(CUMO_CAST_, kind)(token)(leave(total));                    \
+            }                                                                                     \
+            if (i < length && cumo_should_stop()) return;                                         \
+        }                                                                                         \
+        if (scan->columns == 1) return;                                                           \
+        for (int64_t at = scan->columns, end = scan->length * scan->columns, tally = 0; at < end; \
+             at += scan->columns) {                                                               \
+            if (cumo_cpu_should_stop_after(&tally, width)) return;                                \
+            for (int64_t i = 0; i < width; i++) {                                                 \
+                totals[i] = combine(totals[i], enter(CUMO_WIDEN_##kind(source[at + i])));         \
+                result[at + i] = CUMO_PASTE(CUMO_CAST_, kind)(token)(leave(totals[i]));           \
+            }                                                                                     \
+        }                                                                                         \
     }
 
-DEFINE_SCAN(uint32, UNSIGNED, uint64_t, ADD_REAL, MULTIPLY_REAL)
-DEFINE_SCAN(uint64, UNSIGNED, uint64_t, ADD_REAL, MULTIPLY_REAL)
-DEFINE_SCAN(sfloat, FLOAT, double, ADD_REAL, MULTIPLY_REAL)
-DEFINE_SCAN(dfloat, FLOAT, double, ADD_REAL, MULTIPLY_REAL)
-DEFINE_SCAN(scomplex, COMPLEX, cumo_dcomplex, ADD_COMPLEX, cumo_multiply_dcomplex)
-DEFINE_SCAN(dcomplex, COMPLEX, cumo_dcomplex, ADD_COMPLEX, cumo_multiply_dcomplex)
+#define DEFINE_INTEGER_SCANS(token)                                                   \
+    DEFINE_SCAN(sum_##token, token, UNSIGNED, uint64_t, AS_IT_IS, ADD_REAL, AS_IT_IS) \
+    DEFINE_SCAN(product_##token, token, UNSIGNED, uint64_t, AS_IT_IS, MULTIPLY_REAL, AS_IT_IS)
+#define DEFINE_FLOAT_SCANS(token)                                                                  \
+    DEFINE_SCAN(sum_##token, token, FLOAT, double, AS_IT_IS, ADD_REAL, AS_IT_IS)                   \
+    DEFINE_SCAN(product_##token, token, FLOAT, cumo_wide_real, WIDE_REAL, cumo_multiply_wide_real, \
+                cumo_narrow_wide_real)
+#define DEFINE_COMPLEX_SCANS(token)                                                                           \
+    DEFINE_SCAN(sum_##token, token, COMPLEX, cumo_dcomplex, AS_IT_IS, ADD_COMPLEX, AS_IT_IS)                  \
+    DEFINE_SCAN(product_##token, token, COMPLEX, cumo_wide_complex, WIDE_COMPLEX, cumo_multiply_wide_complex, \
+                cumo_narrow_wide_complex)
+
+DEFINE_INTEGER_SCANS(uint32)
+DEFINE_INTEGER_SCANS(uint64)
+DEFINE_FLOAT_SCANS(sfloat)
+DEFINE_FLOAT_SCANS(dfloat)
+DEFINE_COMPLEX_SCANS(scomplex)
+DEFINE_COMPLEX_SCANS(dcomplex)
 
 static void
 scan_task(void *argument, int64_t task, int worker)
 {
-    static void (*const scans[CUMO_DTYPE_COUNT])(const cumo_scan *, int64_t, int64_t) = {
-        [CUMO_INT32] = scan_uint32,      [CUMO_UINT32] = scan_uint32,     [CUMO_INT64] = scan_uint64,
-        [CUMO_UINT64] = scan_uint64,     [CUMO_SFLOAT] = scan_sfloat,     [CUMO_DFLOAT] = scan_dfloat,
-        [CUMO_SCOMPLEX] = scan_scomplex, [CUMO_DCOMPLEX] = scan_dcomplex,
+    static void (*const scans[CUMO_DTYPE_COUNT][2])(const cumo_scan *, int64_t, int64_t) = {
+        [CUMO_INT32] = {sum_uint32, product_uint32},        [CUMO_UINT32] = {sum_uint32, product_uint32},
+        [CUMO_INT64] = {sum_uint64, product_uint64},        [CUMO_UINT64] = {sum_uint64, product_uint64},
+        [CUMO_SFLOAT] = {sum_sfloat, product_sfloat},       [CUMO_DFLOAT] = {sum_dfloat, product_dfloat},
+        [CUMO_SCOMPLEX] = {sum_scomplex, product_scomplex}, [CUMO_DCOMPLEX] = {sum_dcomplex, product_dcomplex},
     };
     const cumo_scan *scan = argument;
     int64_t rows = cumo_cpu_rows_per_task(scan->length * scan->columns);
     int64_t strips = cumo_ceil_div(scan->columns, COLUMNS_A_TASK);
     int64_t column = task % strips * COLUMNS_A_TASK;
     for (int64_t row = task / strips * rows; row < cumo_min((task / strips + 1) * rows, scan->rows); row++) {
-        scans[scan->dtype](scan, row * scan->length * scan->columns + column,
-                           cumo_min(COLUMNS_A_TASK, scan->columns - column));
+        scans[scan->dtype][scan->multiplies](scan, row * scan->length * scan->columns + column,
+                                             cumo_min(COLUMNS_A_TASK, scan->columns - column));
     }
 }
 

@@ -182,6 +182,12 @@ histogram(cumo_call *call, int place, const cumo_histogram *job)
     return run_primitive(call, place, cumo_cub_histogram, job);
 }
 
+static bool
+group_sum(cumo_call *call, int place, const cumo_group_sum *job)
+{
+    return run_primitive(call, place, cumo_cub_group_sum, job);
+}
+
 const cumo_backend *
 cumo_cuda_open(char *text, size_t capacity)
 {
@@ -205,6 +211,7 @@ cumo_cuda_open(char *text, size_t capacity)
         .select = select_bits,
         .join = join,
         .histogram = histogram,
+        .group_sum = group_sum,
         .linalg = cumo_cuda_linalg,
         .neural = cumo_cuda_neural,
         .sparse = cumo_cuda_sparse,

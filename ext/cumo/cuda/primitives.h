@@ -21,6 +21,7 @@ const char *cumo_cub_scan(cumo_cub_context *context, const void *scan);
 const char *cumo_cub_select(cumo_cub_context *context, const void *selection);
 const char *cumo_cub_join(cumo_cub_context *context, const void *join);
 const char *cumo_cub_histogram(cumo_cub_context *context, const void *histogram);
+const char *cumo_cub_group_sum(cumo_cub_context *context, const void *group_sum);
 
 #ifdef __cplusplus
 }

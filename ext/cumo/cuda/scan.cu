@@ -2,13 +2,15 @@
 #include <cub/device/device_scan.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
+#include <thrust/iterator/transform_output_iterator.h>
 
 #include "cuda/primitives.cuh"
+#include "op/formulas/range.h"
 
 namespace
 {
 
-// One functor for both ops halves what there is to compile, and a scan waits on memory anyway.
+// For integers, one functor for both ops halves what there is to compile, and a scan waits on memory anyway.
 struct Combine {
     bool multiplies;
 
@@ -19,16 +21,19 @@ struct Combine {
 
     __device__ float2 operator()(float2 x, float2 y) const
     {
-        return complex(x, y);
+        return {x.x + y.x, x.y + y.y};
     }
     __device__ double2 operator()(double2 x, double2 y) const
     {
-        return complex(x, y);
+        return {x.x + y.x, x.y + y.y};
     }
-
-    template <typename Complex> __device__ Complex complex(Complex a, Complex b) const
+    __device__ cumo_wide_real operator()(cumo_wide_real x, cumo_wide_real y) const
     {
-        return multiplies ? Complex{a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x} : Complex{a.x + b.x, a.y + b.y};
+        return cumo_multiply_wide_real(x, y);
+    }
+    __device__ cumo_wide_complex operator()(cumo_wide_complex x, cumo_wide_complex y) const
+    {
+        return cumo_multiply_wide_complex(x, y);
     }
 };
 
@@ -50,35 +55,45 @@ struct Same {
     }
 };
 
-// A column's total runs in double precision, since one by one a float would stall.
-template <typename Element>
-__device__ Element
-widen(Element x)
-{
-    return x;
-}
-__device__ double
-widen(float x)
-{
-    return x;
-}
-__device__ double2
-widen(float2 x)
-{
-    return {x.x, x.y};
-}
+template <typename Element> constexpr bool IS_COMPLEX = !cuda::std::is_arithmetic_v<Element>;
 
-template <typename Element, typename Total>
-__device__ void
-narrow(Element &x, Total total)
-{
-    x = static_cast<Element>(total);
-}
-__device__ void
-narrow(float2 &x, double2 total)
-{
-    x = {static_cast<float>(total.x), static_cast<float>(total.y)};
-}
+// A column's sum runs in double precision, since one by one a float would stall. A product of floats runs in a wider
+// range as well, since the product of a stretch may overflow though no running product does.
+template <typename Element, bool Multiplies> struct Widen {
+    using Sum = cuda::std::conditional_t<IS_COMPLEX<Element>, double2, double>;
+    using Product = cuda::std::conditional_t<IS_COMPLEX<Element>, cumo_wide_complex, cumo_wide_real>;
+    using Total = cuda::std::conditional_t<cuda::std::is_integral_v<Element>, Element,
+                                           cuda::std::conditional_t<Multiplies, Product, Sum>>;
+
+    __device__ Total operator()(Element x) const
+    {
+        if constexpr (cuda::std::is_same_v<Total, cumo_wide_complex>) {
+            return cumo_make_wide_complex(cumo_make_dcomplex(x.x, x.y), 0);
+        } else if constexpr (cuda::std::is_same_v<Total, cumo_wide_real>) {
+            return cumo_make_wide_real(x, 0);
+        } else if constexpr (IS_COMPLEX<Element>) {
+            return {x.x, x.y};
+        } else {
+            return x;
+        }
+    }
+};
+
+template <typename Element> struct Narrow {
+    template <typename Total> __device__ Element operator()(Total total) const
+    {
+        if constexpr (cuda::std::is_same_v<Total, cumo_wide_complex>) {
+            cumo_dcomplex z = cumo_narrow_wide_complex(total);
+            return (*this)(double2{z.re, z.im});
+        } else if constexpr (cuda::std::is_same_v<Total, cumo_wide_real>) {
+            return static_cast<Element>(cumo_narrow_wide_real(total));
+        } else if constexpr (IS_COMPLEX<Element>) {
+            return {static_cast<decltype(Element::x)>(total.x), static_cast<decltype(Element::y)>(total.y)};
+        } else {
+            return static_cast<Element>(total);
+        }
+    }
+};
 
 // There may be few columns for the card, so they are spread widely, and each has many loads in flight.
 constexpr int COLUMN_BLOCK = 32;
@@ -94,9 +109,12 @@ __launch_bounds__(COLUMN_BLOCK) scan_columns(cumo_scan job)
     int64_t first = number / job.columns * job.length * job.columns + number % job.columns;
     const Element *source = static_cast<const Element *>(job.source) + first;
     Element *result = static_cast<Element *>(job.result) + first;
+    Widen<Element, Multiplies> widen;
     auto total = widen(*result = *source);
     auto load = [&] { return *(source += job.columns); };
-    auto add = [&](Element x) { narrow(*(result += job.columns), total = Combine{Multiplies}(total, widen(x))); };
+    auto add = [&](Element x) {
+        *(result += job.columns) = Narrow<Element>{}(total = Combine{Multiplies}(total, widen(x)));
+    };
 
     // One batch arrives while the one before it is added up.
     int64_t left = job.length - 1;
@@ -120,6 +138,15 @@ __launch_bounds__(COLUMN_BLOCK) scan_columns(cumo_scan job)
     for (; left > 0; left--) add(load());
 }
 
+// CUB has tuned only the plain sum.
+template <typename Element>
+cudaError_t
+sum_row(cumo_cub_context *context, const Element *source, Element *result, int64_t length)
+{
+    return cub::DeviceScan::InclusiveSum(context->scratch, context->scratch_bytes, source, result, length,
+                                         stream_of(context));
+}
+
 template <typename Element>
 cudaError_t
 scan(cumo_cub_context *context, const cumo_scan &job)
@@ -134,21 +161,29 @@ scan(cumo_cub_context *context, const cumo_scan &job)
             job);
         return cudaGetLastError();
     }
-    if constexpr (cuda::std::is_arithmetic_v<Element>) {
-        // CUB has tuned only the plain sum.
-        if (job.rows == 1 && !job.multiplies)
-            return cub::DeviceScan::InclusiveSum(context->scratch, context->scratch_bytes, source, result, job.length,
-                                                 stream_of(context));
-    }
-    if (job.rows == 1) {
-        return cub::DeviceScan::InclusiveScan(context->scratch, context->scratch_bytes, source, result, combine,
-                                              job.length, stream_of(context));
-    }
     bool is_small = job.length > 1 && job.rows * job.length <= UINT32_MAX;
     RowParity parity{job.length, is_small ? UINT64_MAX / job.length + 1 : 0};
     auto keys = thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0), parity);
-    return cub::DeviceScan::InclusiveScanByKey(context->scratch, context->scratch_bytes, keys, source, result, combine,
-                                               job.rows * job.length, Same{}, stream_of(context));
+    auto scan_rows = [&](auto input, auto output) {
+        return cub::DeviceScan::InclusiveScanByKey(context->scratch, context->scratch_bytes, keys, input, output,
+                                                   combine, job.rows * job.length, Same{}, stream_of(context));
+    };
+    if constexpr (!cuda::std::is_integral_v<Element>) {
+        using Enter = Widen<Element, true>;
+        using Input = thrust::transform_iterator<Enter, const Element *, typename Enter::Total, typename Enter::Total>;
+        if (job.multiplies)
+            return scan_rows(Input(source, Enter{}), thrust::make_transform_output_iterator(result, Narrow<Element>{}));
+    }
+    if (job.rows > 1) return scan_rows(source, result);
+    if constexpr (cuda::std::is_floating_point_v<Element>) {
+        return sum_row(context, source, result, job.length);
+    } else {
+        if constexpr (cuda::std::is_integral_v<Element>) {
+            if (!job.multiplies) return sum_row(context, source, result, job.length);
+        }
+        return cub::DeviceScan::InclusiveScan(context->scratch, context->scratch_bytes, source, result, combine,
+                                              job.length, stream_of(context));
+    }
 }
 
 } // namespace

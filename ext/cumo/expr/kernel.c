@@ -322,8 +322,12 @@ emit_reduction(kernel *k, const cumo_node *node, const cumo_kernel_reduction *re
         k->folds = true;
         return;
     }
-    cumo_reduction_input input = {
-        .program = &k->program, .dtype = reduction->operand_dtypes[0], .nan = reduction->nan, .count = count};
+    cumo_reduction_input input = {.program = &k->program,
+                                  .dtype = reduction->operand_dtypes[0],
+                                  .nan = reduction->nan,
+                                  .gives_number = reduction->gives_number,
+                                  .guards_squares = reduction->guards_squares,
+                                  .count = count};
     input.x = emit_operand(k, &node->operands[0], input.dtype);
     if (node->arity > 1) input.y = emit_operand(k, &node->operands[1], reduction->operand_dtypes[1]);
     cumo_reduction_build(reduction->reduction, &input);

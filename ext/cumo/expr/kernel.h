@@ -20,8 +20,8 @@ typedef struct {
     cumo_reduction reduction;
     const cumo_folding *folding; /* If not NULL, it stands for the reduction, over what the node's function gives. */
     char **source;
-    bool nan;
-    bool is_awaited; /* The results come straight to the host, and the call waits for them. */
+    bool nan, gives_number, guards_squares; /* As in cumo_reduction_input. */
+    bool is_awaited;                        /* The results come straight to the host, and the call waits for them. */
     cumo_axis_set axes;
     const cumo_layout *guide; /* The layout whose memory order the reduction follows. */
     const cumo_layout *kept;  /* Compact, with an extent of 1 on each reduced axis. */

@@ -196,25 +196,47 @@ last_occurrences_on_host(cumo_call *call, cumo_array *values, int64_t bound)
     return cumo_from_bytes(call, CUMO_INT64, &(cumo_shape){1, {count - first}}, positions + first);
 }
 
-cumo_array *
-cumo_last_occurrences(cumo_call *call, cumo_array *values, int64_t bound)
+bool
+cumo_group(cumo_call *call, cumo_array *values, int64_t bound, cumo_groups *groups)
 {
-    int place;
-    if (!values || !cumo_node_place(call, &values, 1, values->layout->size, &place)) return NULL;
-    if (place == CUMO_HOST && bound / SPARSEST_BITMAP <= values->layout->size)
-        return last_occurrences_on_host(call, values, bound);
-
+    /* Narrow keys take fewer passes. */
+    cumo_dtype dtype = bound <= UINT16_MAX ? CUMO_UINT16 : bound <= UINT32_MAX ? CUMO_UINT32 : CUMO_UINT64;
     rows arranged;
     cumo_array *keys;
-    cumo_array *origins;
-    if (!arrange(call, values, 1, &arranged) || !sort_keys(call, &arranged, &keys, &origins)) return NULL;
+    if (!arrange(call, cumo_copy(call, values, dtype), 1, &arranged) ||
+        !sort_keys(call, &arranged, &keys, &groups->order))
+        return false;
 
-    /* The sort is stable, so each run of equal keys ends with the last occurrence. */
     int64_t pairs = arranged.length - 1;
     cumo_array *one = cumo_array_of_integer(call, CUMO_BIT, 1);
     cumo_array *ends_run = cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, CUMO_BIT), &one, keys->layout);
     cumo_array *differs =
         cumo_binary(call, CUMO_OP_NE, cumo_subrange(call, keys, 0, pairs), cumo_subrange(call, keys, 1, pairs));
-    if (!cumo_store(call, cumo_subrange(call, ends_run, 0, pairs), differs)) return NULL;
-    return cumo_copy(call, cumo_pick(call, origins, 0, cumo_where(call, ends_run), true), CUMO_INT64);
+    if (!cumo_store(call, cumo_subrange(call, ends_run, 0, pairs), differs)) return false;
+    groups->ends = cumo_where(call, ends_run);
+    return groups->ends != NULL;
+}
+
+static cumo_array *
+last_occurrences(cumo_call *call, cumo_array *values, int64_t bound)
+{
+    int place;
+    cumo_groups groups;
+    if (!values || !cumo_node_place(call, &values, 1, values->layout->size, &place)) return NULL;
+    if (place == CUMO_HOST && bound / SPARSEST_BITMAP <= values->layout->size)
+        return last_occurrences_on_host(call, values, bound);
+    if (!cumo_group(call, values, bound, &groups)) return NULL;
+    return cumo_copy(call, cumo_pick(call, groups.order, 0, groups.ends, true), CUMO_INT64);
+}
+
+bool
+cumo_find_survivors(cumo_call *call, const cumo_axis *axis, cumo_array **survivors)
+{
+    *survivors = NULL;
+    if (!axis->index || axis->index->distinct) return true;
+    cumo_array *found = last_occurrences(call, cumo_index_entries(call, axis), axis->index->bound);
+    if (!found) return false;
+    axis->index->distinct = found->layout->size == axis->extent;
+    if (!axis->index->distinct) *survivors = found;
+    return true;
 }

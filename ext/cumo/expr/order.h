@@ -16,8 +16,16 @@ cumo_array *cumo_accumulate(cumo_call *call, cumo_array *array, cumo_axis_set ax
 /* The flat positions of the set bits, as Int64. Waits to learn how many there are. */
 cumo_array *cumo_where(cumo_call *call, cumo_array *bits);
 
-/* The position of the last occurrence of each value of a one-dimensional array, as Int64.
- * The values are Int64 too, lie in [0, bound), and are not seen through an index. */
-cumo_array *cumo_last_occurrences(cumo_call *call, cumo_array *values, int64_t bound);
+/* Equal values side by side. Both arrays are dense, of Int64. */
+typedef struct {
+    cumo_array *order; /* The values' positions, group by group, and rising within each. */
+    cumo_array *ends;  /* The place in `order` of each group's last. */
+} cumo_groups;
+
+/* Groups a one-dimensional array of Int64 in [0, bound). Waits to learn how many groups there are. */
+bool cumo_group(cumo_call *call, cumo_array *values, int64_t bound, cumo_groups *groups);
+
+/* The coordinates along an axis that no later one repeats, as Int64, or NULL if that is all of them. */
+bool cumo_find_survivors(cumo_call *call, const cumo_axis *axis, cumo_array **survivors);
 
 #endif

@@ -1,5 +1,7 @@
 #include "expr/reduce.h"
 
+#include <math.h>
+
 #include "core/element.h"
 #include "expr/apply.h"
 #include "expr/kernel.h"
@@ -42,6 +44,25 @@ second_operand(cumo_call *call, cumo_reduction reduction, cumo_array *array, cum
     return cumo_reduce(call, CUMO_REDUCE_WIDE_MEAN, array, NULL, options, mean) ? mean[0] : NULL;
 }
 
+static bool
+launch(cumo_call *call, cumo_array *const *operands, cumo_layout *shape, int place, cumo_kernel_reduction *job)
+{
+    cumo_storage *consumer = cumo_node_new(call, cumo_operation_of(CUMO_OP_CAST, job->operand_dtypes[0]), operands,
+                                           cumo_reduction_operands(job->reduction), shape, place);
+    if (!consumer || !cumo_kernel_reduce(call, consumer->node, job)) return false;
+    cumo_node_retire(consumer);
+    return true;
+}
+
+static bool
+may_have_left_range(const cumo_storage *mean_squares)
+{
+    const double *values = (const double *)mean_squares->host;
+    bool suspect = false;
+    for (int64_t i = 0; i < mean_squares->count; i++) suspect |= values[i] < 0x1p-300 || values[i] == INFINITY;
+    return suspect;
+}
+
 /* Leaves the results in the job, and returns the shape that was reduced. */
 static const cumo_layout *
 run_reduction(cumo_call *call, cumo_array *array, cumo_array *factor, cumo_reduce_options options,
@@ -65,10 +86,16 @@ run_reduction(cumo_call *call, cumo_array *array, cumo_array *factor, cumo_reduc
 
     int place;
     if (!job->kept || !cumo_node_place(call, operands, arity, shape->size, &place)) return NULL;
-    cumo_storage *consumer = cumo_node_new(call, cumo_operation_of(CUMO_OP_CAST, dtype), operands, arity, shape, place);
-    if (!consumer || !cumo_kernel_reduce(call, consumer->node, job)) return NULL;
-    cumo_node_retire(consumer);
-    return shape;
+
+    /* The guard costs a device nothing, since it waits on memory. The host looks at its results first. */
+    bool squares_doubles = cumo_dtype_part(dtype) == CUMO_DFLOAT &&
+                           (job->reduction == CUMO_REDUCE_VAR || job->reduction == CUMO_REDUCE_STDDEV ||
+                            job->reduction == CUMO_REDUCE_RMS);
+    job->guards_squares = squares_doubles && place != CUMO_HOST;
+    if (!launch(call, operands, shape, place, job)) return NULL;
+    if (!squares_doubles || job->guards_squares || !may_have_left_range(job->results[0])) return shape;
+    job->guards_squares = true;
+    return launch(call, operands, shape, place, job) ? shape : NULL;
 }
 
 bool
@@ -89,7 +116,7 @@ bool
 cumo_reduce_to_scalar(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
                       cumo_reduce_options options, cumo_scalar *value)
 {
-    cumo_kernel_reduction job = {.reduction = reduction};
+    cumo_kernel_reduction job = {.reduction = reduction, .gives_number = true};
     options.is_awaited = true;
     return run_reduction(call, array, factor, options, &job) && cumo_element_read(call, job.results[0], 0, value);
 }

@@ -16,7 +16,8 @@ typedef struct {
 bool cumo_reduce(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
                  cumo_reduce_options options, cumo_array **results);
 
-/* These three wait for their answer. The first is for a reduction that has one result, of one element. */
+/* These three wait for their answer. The first is for a reduction that has one result, of one element, which
+ * it does not round to a half. */
 bool cumo_reduce_to_scalar(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
                            cumo_reduce_options options, cumo_scalar *value);
 bool cumo_any(cumo_call *call, cumo_array *bits, bool *any);

@@ -205,6 +205,14 @@ cumo_pick(cumo_call *call, cumo_array *array, int axis, cumo_array *coordinates,
     return cumo_array_view(call, array, cumo_layout_new(call, axes, layout->rank, layout->offset));
 }
 
+cumo_array *
+cumo_pick_distinct(cumo_call *call, cumo_array *array, int axis, cumo_array *coordinates)
+{
+    cumo_array *view = cumo_pick(call, array, axis, coordinates, true);
+    if (view) view->layout->axes[axis].index->distinct = true;
+    return view;
+}
+
 /* Narrows an axis by any subscript that keeps it. */
 static bool
 narrow(cumo_call *call, const cumo_subscript *subscript, cumo_axis *axis, int64_t *offset)

@@ -37,4 +37,7 @@ bool cumo_locate(cumo_call *call, const cumo_array *array, const int64_t *coordi
 /* The view of the listed coordinates of one axis, which are valid and which nothing else will write. */
 cumo_array *cumo_pick(cumo_call *call, cumo_array *array, int axis, cumo_array *coordinates, bool distinct);
 
+/* The same for coordinates that are known to reach no position twice, though the axis itself may. */
+cumo_array *cumo_pick_distinct(cumo_call *call, cumo_array *array, int axis, cumo_array *coordinates);
+
 #endif

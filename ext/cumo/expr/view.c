@@ -106,17 +106,24 @@ cumo_layout_as_one_axis(const cumo_axis *axes, int rank, cumo_axis *merged)
 }
 
 cumo_array *
-cumo_flatten(cumo_call *call, cumo_array *array)
+cumo_merge_leading_axes(cumo_call *call, cumo_array *array, int count)
 {
-    if (!array) return NULL;
     const cumo_layout *layout = array->layout;
-    cumo_axis axis = {.stride = 1};
+    cumo_axis axes[CUMO_MAX_RANK + 1];
     int64_t offset = layout->offset;
-    if (layout->size > 0 && !cumo_layout_as_one_axis(layout->axes, layout->rank, &axis) &&
-        !tabulate(call, layout->axes, layout->rank, &axis, &offset)) {
+    axes[0] = (cumo_axis){.stride = 1};
+    if (layout->size > 0 && !cumo_layout_as_one_axis(layout->axes, count, axes) &&
+        !tabulate(call, layout->axes, count, axes, &offset)) {
         return NULL;
     }
-    return view_of(call, array, &axis, 1, offset);
+    for (int i = count; i < layout->rank; i++) axes[1 + i - count] = layout->axes[i];
+    return view_of(call, array, axes, 1 + layout->rank - count, offset);
+}
+
+cumo_array *
+cumo_flatten(cumo_call *call, cumo_array *array)
+{
+    return array ? cumo_merge_leading_axes(call, array, array->layout->rank) : NULL;
 }
 
 /* The axis that moves along both of two axes of one extent. */

@@ -10,6 +10,9 @@ cumo_array *cumo_reverse(cumo_call *call, cumo_array *array, cumo_axis_set rever
 cumo_array *cumo_expand_dims(cumo_call *call, cumo_array *array, int axis);
 cumo_array *cumo_flatten(cumo_call *call, cumo_array *array);
 
+/* The first `count` axes become one. */
+cumo_array *cumo_merge_leading_axes(cumo_call *call, cumo_array *array, int count);
+
 /* Replaces two axes with their diagonal, `shift` columns to the right, as the last axis. */
 cumo_array *cumo_diagonal(cumo_call *call, cumo_array *array, int64_t shift, int row_axis, int column_axis);
 

@@ -164,17 +164,11 @@ static bool
 write_last_occurrences(cumo_call *call, cumo_array *target, cumo_array *value)
 {
     for (int axis = 0; target && value && axis < target->layout->rank; axis++) {
-        cumo_axis own = target->layout->axes[axis];
-        if (!own.index || own.index->distinct) continue;
-        cumo_array *survivors = cumo_last_occurrences(call, cumo_index_entries(call, &own), own.index->bound);
-        if (!survivors) return false;
-        if (survivors->layout->size == own.extent) {
-            own.index->distinct = true;
-            continue;
-        }
-        target = cumo_pick(call, target, axis, survivors, true);
+        cumo_array *survivors;
+        if (!cumo_find_survivors(call, &target->layout->axes[axis], &survivors)) return false;
+        if (!survivors) continue;
+        target = cumo_pick_distinct(call, target, axis, survivors);
         value = cumo_pick(call, value, axis, survivors, true);
-        if (target) target->layout->axes[axis].index->distinct = true;
     }
     return value && write_distinct(call, target, cumo_operation_of(CUMO_OP_CAST, value->dtype), &value);
 }

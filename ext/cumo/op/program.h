@@ -60,6 +60,7 @@ typedef struct {
     int64_t extents[CUMO_PROGRAM_RANK];
     int64_t size;
     int64_t reach; /* No position, nor any part of its sum, is further from zero. */
+    bool in_order; /* For the host alone: each row of the last axis may read what those before it stored. */
 
     int pattern_count, access_count, scalar_count;
     cumo_step patterns[CUMO_MAX_PATTERNS][CUMO_PROGRAM_RANK];

@@ -63,6 +63,7 @@ static void
 result(input in, cumo_value_id value, cumo_dtype dtype)
 {
     cumo_code *finish = &in->program->finish;
+    if (in->gives_number && cumo_dtype_is_half(dtype)) dtype = CUMO_DFLOAT;
     cumo_code_yield(finish, cumo_emit_cast(finish, value, dtype));
 }
 
@@ -103,12 +104,11 @@ wide_fold(input in, cumo_op op, cumo_value_id value, int64_t neutral)
     return fold(in, op, wide, cumo_scalar_from_integer(cumo_code_dtype(&in->program->map, wide), neutral));
 }
 
-/* The sum of `value` over the number of elements that count, less `lost` degrees of freedom. */
+/* A total over the number of elements that count, less `lost` degrees of freedom. */
 static cumo_value_id
-average(input in, cumo_value_id value, int lost)
+per_element(input in, cumo_value_id total, int lost)
 {
     cumo_code *finish = &in->program->finish;
-    cumo_value_id total = wide_fold(in, CUMO_OP_ADD, value, 0);
     if (!nan_matters(in)) return binary(finish, CUMO_OP_DIV, total, integer(in, finish, CUMO_DFLOAT, in->count - lost));
 
     cumo_value_id count = wide_fold(in, CUMO_OP_ADD, integer(in, &in->program->map, CUMO_UINT64, 1), 0);
@@ -129,10 +129,30 @@ build_sum(input in)
     result(in, wide_fold(in, CUMO_OP_ADD, in->x, 0), sum_dtype(in));
 }
 
+/* A product of floats is kept as a value and its steps, as in formulas/range.h. */
 static void
 build_prod(input in)
 {
-    result(in, wide_fold(in, CUMO_OP_MUL, in->x, 1), sum_dtype(in));
+    if (!cumo_dtype_is_inexact(in->dtype)) {
+        result(in, wide_fold(in, CUMO_OP_MUL, in->x, 1), sum_dtype(in));
+        return;
+    }
+    cumo_code *map = &in->program->map;
+    cumo_value_id x = widened(in, skipping_nan(in, in->x, in->x, 1));
+    bool is_double = cumo_dtype_part(in->dtype) == CUMO_DFLOAT;
+    cumo_value_id excess = is_double ? unary(map, CUMO_OP_EXCESS, x) : integer(in, map, CUMO_DFLOAT, 0);
+    if (is_double) x = binary(map, CUMO_OP_STEP_OUT, x, excess);
+    cumo_value_id value = add_accumulator(in, x, cumo_scalar_from_integer(cumo_code_dtype(map, x), 1));
+    cumo_value_id steps = add_accumulator(in, excess, cumo_scalar_from_integer(CUMO_DFLOAT, 0));
+
+    cumo_code *code = &in->program->combine;
+    cumo_value_id left = side(in, 0, 0);
+    cumo_value_id product = binary(code, CUMO_OP_MUL, left, side(in, 1, 0));
+    cumo_value_id step = unary(code, CUMO_OP_EXCESS, product);
+    cumo_code_yield(code, binary(code, CUMO_OP_STEP_OUT, product, step));
+    step = binary(code, CUMO_OP_ADD, step, side(in, 0, 1));
+    cumo_code_yield(code, binary(code, CUMO_OP_ADD, step, side(in, 1, 1)));
+    result(in, binary(&in->program->finish, CUMO_OP_STEP_IN, value, steps), in->dtype);
 }
 
 static void
@@ -160,45 +180,75 @@ build_kahan_sum(input in)
     lost = binary(code, CUMO_OP_ADD, lost, side(in, 0, 1));
     cumo_code_yield(code, sum);
     cumo_code_yield(code, binary(code, CUMO_OP_ADD, lost, side(in, 1, 1)));
-    result(in, binary(&in->program->finish, CUMO_OP_ADD, total, error), in->dtype);
+
+    /* The error of an infinite sum is NaN. */
+    cumo_code *finish = &in->program->finish;
+    cumo_value_id is_finite = unary(finish, CUMO_OP_ISFINITE, total);
+    result(in, choose(finish, is_finite, binary(finish, CUMO_OP_ADD, total, error), total), in->dtype);
 }
 
 static void
 build_mean(input in)
 {
-    result(in, average(in, in->x, 0), in->dtype);
+    result(in, per_element(in, wide_fold(in, CUMO_OP_ADD, in->x, 0), 0), in->dtype);
 }
 
 static void
 build_wide_mean(input in)
 {
-    result(in, average(in, in->x, 0), cumo_dtype_widest(in->dtype));
+    result(in, per_element(in, wide_fold(in, CUMO_OP_ADD, in->x, 0), 0), cumo_dtype_widest(in->dtype));
 }
 
 static cumo_value_id
-variance(input in)
+sum_of_squares(input in, cumo_value_id value, int step)
 {
     cumo_code *map = &in->program->map;
-    return average(in, unary(map, CUMO_OP_NORM, binary(map, CUMO_OP_SUB, widened(in, in->x), in->y)), 1);
+    if (step != 0) value = binary(map, CUMO_OP_STEP_OUT, value, integer(in, map, CUMO_DFLOAT, step));
+    return wide_fold(in, CUMO_OP_ADD, unary(map, CUMO_OP_NORM, value), 0);
+}
+
+/* To guard the range, the squares are summed at three scales, and the sum that lost nothing is taken (Blue, 1978). */
+static void
+mean_square(input in, cumo_value_id value, int lost, bool takes_root)
+{
+    cumo_code *finish = &in->program->finish;
+    cumo_value_id total = sum_of_squares(in, value, 0);
+    cumo_value_id step = 0;
+    if (in->guards_squares) {
+        step = unary(finish, CUMO_OP_EXCESS, unary(finish, CUMO_OP_SQRT, total));
+        for (int scale = -1; scale <= 1; scale += 2) {
+            cumo_value_id applies = binary(finish, CUMO_OP_EQ, step, integer(in, finish, CUMO_DFLOAT, scale));
+            total = choose(finish, applies, sum_of_squares(in, value, scale), total);
+        }
+        if (!takes_root) step = binary(finish, CUMO_OP_ADD, step, step);
+    }
+    cumo_value_id mean = per_element(in, total, lost);
+    if (takes_root) mean = unary(finish, CUMO_OP_SQRT, mean);
+    result(in, in->guards_squares ? binary(finish, CUMO_OP_STEP_IN, mean, step) : mean, cumo_dtype_part(in->dtype));
+}
+
+static cumo_value_id
+deviation(input in)
+{
+    return binary(&in->program->map, CUMO_OP_SUB, widened(in, in->x), in->y);
 }
 
 static void
 build_var(input in)
 {
-    result(in, variance(in), cumo_dtype_part(in->dtype));
+    mean_square(in, deviation(in), 1, false);
 }
 
 static void
 build_stddev(input in)
 {
-    result(in, unary(&in->program->finish, CUMO_OP_SQRT, variance(in)), cumo_dtype_part(in->dtype));
+    mean_square(in, deviation(in), 1, true);
 }
 
 static void
 build_rms(input in)
 {
-    cumo_value_id mean_square = average(in, unary(&in->program->map, CUMO_OP_NORM, widened(in, in->x)), 0);
-    result(in, unary(&in->program->finish, CUMO_OP_SQRT, mean_square), cumo_dtype_part(in->dtype));
+    mean_square(in, widened(in, in->x), 0, true);
 }
 
 static cumo_value_id

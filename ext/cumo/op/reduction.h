@@ -33,10 +33,12 @@ typedef enum { CUMO_EACH_REDUCTION(CUMO_REDUCTION_ID) CUMO_REDUCTION_COUNT } cum
 
 typedef struct {
     cumo_program *program;
-    cumo_value_id x, y; /* The operands, in the program's map code. */
-    cumo_dtype dtype;   /* x's. */
-    bool nan;           /* Numo's option: sums skip NaN with it, and extremes without it. */
-    int64_t count;      /* Elements behind each result. */
+    cumo_value_id x, y;  /* The operands, in the program's map code. */
+    cumo_dtype dtype;    /* x's. */
+    bool nan;            /* Numo's option: sums skip NaN with it, and extremes without it. */
+    bool gives_number;   /* The result goes to Ruby, which has room for more than a half. */
+    bool guards_squares; /* Against leaving a double's range, at three times the work. */
+    int64_t count;       /* Elements behind each result. */
 } cumo_reduction_input;
 
 int cumo_reduction_operands(cumo_reduction reduction);

@@ -62,7 +62,7 @@ void cumo_rb_find_line(cumo_rb_line *line);
 typedef struct cumo_rb_handle {
     cumo_object object;
     cumo_array *array; /* NULL until initialised. A bare scalar, for the result of coerce, until it is used as more. */
-    VALUE base;        /* The array that owns a view's buffer, or nil. */
+    VALUE base;        /* The array that owns a view's buffer, or a frozen view on the way to it; else nil. */
     cumo_dtype dtype : 8;
     bool inplace;
     cumo_axis_set marked_axes;
@@ -152,12 +152,34 @@ cumo_rb_from_scalar(cumo_scalar scalar)
     return cumo_rb_number_at(&scalar.as, scalar.dtype);
 }
 
-/* The dtype in which an array of `dtype` combines with any operand. */
+/* Bounds on the integers that an operand holds, or that its floats would be cut to. */
+typedef struct {
+    __int128_t low, high;
+} cumo_rb_range;
+
+cumo_rb_range cumo_rb_range_of_dtype(cumo_dtype dtype);
+cumo_rb_range cumo_rb_range_of(VALUE operand);
+cumo_rb_range cumo_rb_range_union(cumo_rb_range a, cumo_rb_range b);
+
+/* What `coerce` gives for a number: a 0-d array of `dtype` that remembers the number as it was. */
+VALUE cumo_rb_coerce_number(VALUE number, cumo_dtype dtype);
+
+/* The number behind such an array. Anything else stays as it is. */
+VALUE cumo_rb_uncoerce(VALUE operand);
+
+/* A foreign array imported, or a list settled, so that it can be looked at before it is converted. */
+VALUE cumo_rb_import_operand(VALUE operand);
+
+/* The dtype in which an array of `dtype` combines with any imported operand. */
 cumo_dtype cumo_rb_promote(cumo_dtype dtype, VALUE operand);
 
 /* Prepares any value as an operand of `dtype`. A Cumo array stays as it is, since kernels convert it. */
 cumo_rb_operand cumo_rb_to_operand(VALUE value, cumo_dtype dtype);
 cumo_array *cumo_rb_use_operand(cumo_call *call, const cumo_rb_operand *operand);
+
+/* operation.c: the dtype in which the op must compute to see its operands' values, given the upcast table's.
+ * It may replace an operand with an equivalent. `may_overflow` tells whether a result might not fit `dtype`. */
+cumo_dtype cumo_rb_working_dtype(cumo_op op, cumo_dtype dtype, VALUE *operands, bool *may_overflow);
 
 /* foreign.c: arrays that are not the engine's. */
 extern VALUE cumo_rb_robject;
@@ -178,8 +200,8 @@ VALUE cumo_rb_join_flat(VALUE arrays, cumo_dtype dtype, const cumo_shape *shape)
 
 /* literal.c */
 
-/* The lists with foreign arrays imported and enumerators, which may run only once, expanded. */
-VALUE cumo_rb_settle_list(VALUE list);
+/* The lists with foreign arrays imported and enumerators, which may run only once, expanded. So may RObjects be. */
+VALUE cumo_rb_settle_list(VALUE list, bool opens_objects);
 bool cumo_rb_is_list(VALUE value);
 
 /* The items of a range or an enumerator. Raises at once if no Array could hold them. */
@@ -187,6 +209,12 @@ VALUE cumo_rb_expand(VALUE sequence);
 
 /* A new array of nested lists. `shape` may be NULL; otherwise they are cut or padded to it. */
 VALUE cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape);
+
+/* Calls `visit` with each number or array in a settled list. */
+void cumo_rb_each_leaf(VALUE list, void (*visit)(VALUE leaf, void *state), void *state);
+
+/* The shape that a settled list is stored as in a target: the target's, or its own if it is to be broadcast. */
+cumo_shape cumo_rb_shape_to_store(VALUE list, cumo_shape target);
 
 /* CUMO_DTYPE_COUNT when only RObject can hold the items. */
 cumo_dtype cumo_rb_infer_dtype(VALUE list);
@@ -196,6 +224,7 @@ VALUE cumo_rb_cast(VALUE klass, VALUE value);
 VALUE cumo_rb_store(VALUE self, VALUE value);
 void cumo_rb_store_data(VALUE self, VALUE array); /* One just made of Ruby's data, on whichever device. */
 cumo_shape cumo_rb_to_shape(int argc, const VALUE *argv);
+VALUE cumo_rb_from_shape(cumo_shape shape);
 
 static inline int64_t
 cumo_rb_integer_at(VALUE list, long index)

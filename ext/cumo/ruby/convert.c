@@ -20,6 +20,14 @@ cumo_rb_to_shape(int argc, const VALUE *argv)
     return shape;
 }
 
+VALUE
+cumo_rb_from_shape(cumo_shape shape)
+{
+    VALUE extents = rb_ary_new_capa(shape.rank);
+    for (int i = 0; i < shape.rank; i++) rb_ary_push(extents, LL2NUM(shape.extents[i]));
+    return extents;
+}
+
 typedef struct {
     cumo_rb_operand source;
     cumo_dtype dtype;
@@ -40,7 +48,7 @@ cumo_rb_cast(VALUE klass, VALUE value)
     value = NIL_P(value) ? rb_ary_new() : cumo_rb_import(value);
     if (!cumo_rb_class_dtype(klass, &dtype)) {
         if (rb_obj_is_kind_of(value, cumo_rb_narray)) return value;
-        if (cumo_rb_is_list(value)) value = cumo_rb_settle_list(value);
+        if (cumo_rb_is_list(value)) value = cumo_rb_settle_list(value, false);
         dtype = cumo_rb_infer_dtype(rb_ary_new_from_args(1, value));
         if (dtype == CUMO_DTYPE_COUNT && !cumo_rb_is_list(value) && !rb_obj_is_kind_of(value, rb_cNumeric)) {
             rb_raise(rb_eTypeError, "cannot make an array of %" PRIsVALUE, rb_obj_class(value));
@@ -99,19 +107,28 @@ cumo_rb_store_data(VALUE self, VALUE array)
     cumo_rb_run(store_ruby_data, &(conversion){cumo_rb_to_operand(array, dtype), dtype, self});
 }
 
-/* A Ruby list is not broadcast, but cut or padded with zeros to the shape. */
+/* A Ruby list of the target's rank is cut or padded with zeros to its shape. One of lower rank broadcasts. */
 VALUE
 cumo_rb_store(VALUE self, VALUE value)
 {
     cumo_dtype dtype = cumo_rb_handle_of(self)->dtype;
     if (cumo_rb_is_list(value)) {
-        cumo_shape shape = cumo_layout_shape(cumo_rb_layout(self));
-        if (shape.rank == 0) shape = (cumo_shape){1, {1}};
+        if (cumo_rb_layout(self)->rank > 1) value = cumo_rb_settle_list(value, true);
+        cumo_shape shape = cumo_rb_shape_to_store(value, cumo_layout_shape(cumo_rb_layout(self)));
         cumo_rb_store_data(self, cumo_rb_from_list(value, dtype, &shape));
         return self;
     }
     cumo_rb_run(store_operand, &(conversion){cumo_rb_to_operand(value, dtype), dtype, self});
     return self;
+}
+
+static VALUE
+shape_to_store(VALUE self, VALUE list)
+{
+    Check_Type(list, T_ARRAY);
+    VALUE extents = rb_funcall(self, rb_intern("shape"), 0);
+    cumo_shape shape = cumo_rb_to_shape(1, &extents);
+    return cumo_rb_from_shape(cumo_rb_shape_to_store(shape.rank > 1 ? cumo_rb_settle_list(list, true) : list, shape));
 }
 
 static VALUE
@@ -154,23 +171,16 @@ of_constant(VALUE klass, VALUE extents, VALUE number)
     return cumo_rb_make(make_constant, &(constant_job){cumo_rb_to_scalar(number, dtype), cumo_rb_to_shape(1, &shape)});
 }
 
-static cumo_array *
-make_bare_scalar(cumo_call *call, void *number)
-{
-    return cumo_array_of_scalar(call, *(cumo_scalar *)number);
-}
-
 static VALUE
 coerce(VALUE self, VALUE other)
 {
-    other = cumo_rb_import(other);
+    other = cumo_rb_import_operand(other);
     if (cumo_rb_holds_objects(other))
         return rb_assoc_new(other, rb_funcall(cumo_rb_robject, rb_intern("cast"), 1, self));
     cumo_dtype dtype = cumo_rb_promote(cumo_rb_handle_of(self)->dtype, other);
-    if (!FIXNUM_P(other) && !RB_FLOAT_TYPE_P(other))
-        return rb_assoc_new(cumo_rb_cast(cumo_rb_classes[dtype], other), self);
-    cumo_scalar number = cumo_rb_to_scalar(other, dtype);
-    return rb_assoc_new(cumo_rb_make(make_bare_scalar, &number), self);
+    bool is_real = RB_INTEGER_TYPE_P(other) || RB_FLOAT_TYPE_P(other) || RB_TYPE_P(other, T_RATIONAL);
+    return rb_assoc_new(is_real ? cumo_rb_coerce_number(other, dtype) : cumo_rb_cast(cumo_rb_classes[dtype], other),
+                        self);
 }
 
 static inline VALUE
@@ -219,6 +229,7 @@ cumo_rb_init_convert(void)
     rb_define_singleton_method(cumo_rb_narray, "[]", literal, -1);
     rb_define_private_method(rb_singleton_class(cumo_rb_narray), "of_constant", of_constant, 2);
     rb_define_method(cumo_rb_narray, "store", cumo_rb_store, 1);
+    rb_define_private_method(cumo_rb_narray, "shape_to_store", shape_to_store, 1);
     rb_define_method(cumo_rb_narray, "fill", fill, 1);
     rb_define_method(cumo_rb_narray, "coerce", coerce, 1);
     rb_define_method(cumo_rb_narray, "to_a", to_a, 0);

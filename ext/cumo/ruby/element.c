@@ -128,30 +128,51 @@ element_at(VALUE self, int64_t position)
     return cumo_rb_is_array(self) ? read_by_call(self, 1, &index) : rb_funcall(self, rb_intern("aref_cpu"), 1, index);
 }
 
-/* Also moves the coordinates on. */
 static VALUE
-with_coordinates(VALUE element, const cumo_shape *shape, int64_t *coordinates)
+with_coordinates(VALUE element, const cumo_shape *shape, const VALUE *coordinates)
 {
-    VALUE values[1 + CUMO_MAX_RANK];
-    values[0] = element;
-    for (int i = 0; i < shape->rank; i++) values[1 + i] = LONG2FIX(coordinates[i]);
-    for (int i = shape->rank - 1; i >= 0 && ++coordinates[i] == shape->extents[i]; i--) coordinates[i] = 0;
-    return rb_ary_new_from_values(1 + shape->rank, values);
+    return rb_ary_cat(rb_ary_push(rb_ary_new_capa(1 + shape->rank), element), coordinates, shape->rank);
 }
 
-/* Yields each element, read just then, alone or in an Array with its coordinates. `results` may be nil. */
+static void
+advance(const cumo_shape *shape, VALUE *coordinates)
+{
+    for (int i = shape->rank - 1; i >= 0; i--) {
+        long next = FIX2LONG(coordinates[i]) + 1;
+        coordinates[i] = LONG2FIX(next == shape->extents[i] ? 0 : next);
+        if (next < shape->extents[i]) return;
+    }
+}
+
+static void
+put_result(VALUE target, const cumo_shape *shape, const VALUE *coordinates, VALUE result)
+{
+    if ((FIXNUM_P(result) || RB_FLOAT_TYPE_P(result)) && cumo_rb_is_array(target)) {
+        cumo_rb_write_element(target, shape->rank, coordinates, result);
+    } else {
+        rb_funcall(target, rb_intern("put_element"), 2, rb_ary_new_from_values(shape->rank, coordinates), result);
+    }
+}
+
+/* Yields each element, read just then, alone or in an Array with its coordinates.
+ * Each result goes at once to the end of `results`, if that is an Array, or else to its place there, unless it is nil.
+ */
 static VALUE
 visit_elements(VALUE self, VALUE adds_coordinates, VALUE results)
 {
     VALUE extents = rb_funcall(self, rb_intern("shape"), 0);
     cumo_shape shape = cumo_rb_to_shape(1, &extents);
     int64_t size = NUM2LL(rb_funcall(self, rb_intern("size"), 0));
-    int64_t coordinates[CUMO_MAX_RANK] = {0};
-    if (!NIL_P(results)) Check_Type(results, T_ARRAY);
+    VALUE coordinates[CUMO_MAX_RANK];
+    for (int i = 0; i < shape.rank; i++) coordinates[i] = INT2FIX(0);
+    bool collects = RB_TYPE_P(results, T_ARRAY);
+    bool writes = !collects && !NIL_P(results);
     for (int64_t position = 0; position < size; position++) {
         VALUE element = element_at(self, position);
         VALUE result = rb_yield(RTEST(adds_coordinates) ? with_coordinates(element, &shape, coordinates) : element);
-        if (!NIL_P(results)) rb_ary_push(results, result);
+        if (collects) rb_ary_push(results, result);
+        if (writes) put_result(results, &shape, coordinates, result);
+        if (writes || RTEST(adds_coordinates)) advance(&shape, coordinates);
     }
     return results;
 }

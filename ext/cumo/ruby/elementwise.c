@@ -1,12 +1,13 @@
 /* The arrays' elementwise methods. Most come straight from the op table. */
 #include "expr/apply.h"
-#include "expr/write.h"
+#include "expr/integers.h"
+#include "expr/update.h"
 #include "ruby/binding.h"
 
 typedef struct {
     cumo_operation operation;
     cumo_rb_operand operands[CUMO_MAX_ARITY];
-    bool may_write;
+    bool may_write, may_overflow;
     VALUE target; /* The operand that took the result, or nil. */
 } application;
 
@@ -34,9 +35,14 @@ make_result(cumo_call *call, void *argument)
     }
     cumo_array *target = NIL_P(job->target) ? NULL : cumo_rb_use_writable(call, job->target);
     if (!NIL_P(job->target) && !target) return NULL;
+    if (cumo_compares_across_signs(job->operation, operands))
+        return cumo_compare_across_signs(call, job->operation.op, operands[0], operands[1]);
     if (shape->size > 0 && !cumo_check_operands(call, job->operation, operands)) return NULL;
+    if (shape->size > 0 && job->may_overflow && !cumo_check_range(call, job->operation, operands, shape)) return NULL;
     if (!target) return cumo_defer(call, job->operation, operands, shape);
-    return cumo_write(call, target, job->operation, operands) ? target : NULL;
+    unsigned own = 0;
+    for (int i = 0; i < arity; i++) own |= (unsigned)(job->operands[i].array == job->target) << i;
+    return cumo_update(call, target, job->operation, operands, own) ? target : NULL;
 }
 
 VALUE
@@ -47,8 +53,13 @@ cumo_rb_apply(cumo_op op, cumo_dtype dtype, const VALUE *operands, bool may_writ
                  cumo_ops[op].method ? cumo_ops[op].method : "such operation");
     }
     application job = {.operation = cumo_operation_of(op, dtype), .may_write = may_write};
+    VALUE values[CUMO_MAX_ARITY] = {0};
+    for (int i = 0; i < cumo_op_arity(op); i++) values[i] = cumo_rb_uncoerce(operands[i]);
+    /* Integers that are close are equal. */
+    if (op == CUMO_OP_NEARLY_EQ && cumo_dtype_is_integer(dtype)) job.operation.op = op = CUMO_OP_EQ;
+    job.operation.dtype = cumo_rb_working_dtype(op, dtype, values, &job.may_overflow);
     for (int i = 0; i < cumo_op_arity(op); i++)
-        job.operands[i] = cumo_rb_to_operand(operands[i], cumo_op_operand(op, dtype, i));
+        job.operands[i] = cumo_rb_to_operand(values[i], cumo_op_operand(op, job.operation.dtype, i));
     VALUE result = cumo_rb_make(make_result, &job);
     return NIL_P(job.target) ? result : job.target;
 }
@@ -67,11 +78,12 @@ apply_method(cumo_op op, int argc, const VALUE *argv, VALUE self)
     cumo_dtype dtype = dtype_of(self);
     rb_check_arity(argc, others, others);
     for (int i = 0; i < others; i++) {
-        operands[1 + i] = cumo_rb_import(argv[i]);
-        if (dtype != CUMO_BIT && cumo_rb_holds_objects(operands[1 + i]))
+        operands[1 + i] = cumo_rb_import_operand(argv[i]);
+        /* Bit's logic casts the other operand to Bit, but its eq compares numbers by value. */
+        if (dtype == CUMO_BIT && (op != CUMO_OP_EQ || cumo_rb_holds_objects(operands[1 + i]))) continue;
+        if (cumo_rb_holds_objects(operands[1 + i]))
             return cumo_rb_resend_as_objects(self, cumo_ops[op].method, argc, argv);
-        /* Bit has no arithmetic of its own, and casts the other operand to Bit. */
-        if (dtype != CUMO_BIT) dtype = cumo_rb_promote(dtype, operands[1 + i]);
+        dtype = cumo_rb_promote(dtype, operands[1 + i]);
     }
     return cumo_rb_apply(op, dtype, operands, true);
 }
@@ -89,7 +101,7 @@ static VALUE
 power(int argc, VALUE *argv, VALUE self)
 {
     rb_check_arity(argc, 1, 1);
-    VALUE other = cumo_rb_import(argv[0]);
+    VALUE other = cumo_rb_import_operand(argv[0]);
     if (cumo_rb_holds_objects(other)) return cumo_rb_resend_as_objects(self, "**", 1, &other);
     VALUE operands[CUMO_MAX_ARITY] = {self, other};
     cumo_dtype dtype = cumo_rb_promote(dtype_of(self), other);
@@ -103,12 +115,13 @@ static VALUE
 divmod(int argc, VALUE *argv, VALUE self)
 {
     rb_check_arity(argc, 1, 1);
-    VALUE other = cumo_rb_import(argv[0]);
+    VALUE other = cumo_rb_import_operand(argv[0]);
     if (cumo_rb_holds_objects(other)) return cumo_rb_resend_as_objects(self, "divmod", 1, &other);
     VALUE operands[CUMO_MAX_ARITY] = {self, other};
     cumo_dtype dtype = cumo_rb_promote(dtype_of(self), other);
     VALUE remainder = cumo_rb_apply(CUMO_OP_MOD, dtype, operands, false);
-    return rb_assoc_new(cumo_rb_apply(CUMO_OP_DIV, dtype, operands, true), remainder);
+    cumo_op quotient = cumo_dtype_is_integer(dtype) ? CUMO_OP_DIV : CUMO_OP_QUOTIENT;
+    return rb_assoc_new(cumo_rb_apply(quotient, dtype, operands, true), remainder);
 }
 
 static VALUE
@@ -126,9 +139,9 @@ clip(int argc, VALUE *argv, VALUE self)
     rb_check_arity(argc, 2, 2);
     cumo_dtype dtype = dtype_of(self);
     if (NIL_P(argv[0]) && NIL_P(argv[1])) rb_raise(rb_eArgError, "clip needs a min or a max");
-    VALUE operands[CUMO_MAX_ARITY] = {self, NIL_P(argv[0]) ? cumo_rb_from_scalar(cumo_scalar_lowest(dtype)) : argv[0],
-                                      NIL_P(argv[1]) ? cumo_rb_from_scalar(cumo_scalar_highest(dtype)) : argv[1]};
-    return cumo_rb_apply(CUMO_OP_CLIP, dtype, operands, true);
+    VALUE low = NIL_P(argv[0]) ? cumo_rb_from_scalar(cumo_scalar_lowest(dtype)) : cumo_rb_import_operand(argv[0]);
+    VALUE high = NIL_P(argv[1]) ? cumo_rb_from_scalar(cumo_scalar_highest(dtype)) : cumo_rb_import_operand(argv[1]);
+    return cumo_rb_apply(CUMO_OP_CLIP, dtype, (VALUE[]){self, low, high}, true);
 }
 
 static VALUE
@@ -140,6 +153,7 @@ extremum(int argc, VALUE *argv, VALUE klass, cumo_op skipping_nan, cumo_op keepi
     cumo_dtype dtype = CUMO_DFLOAT;
     rb_scan_args(argc, argv, "2:", &operands[0], &operands[1], &keywords);
     if (!NIL_P(keywords)) rb_get_kwargs(keywords, &(ID){rb_intern("nan")}, 0, 1, &nan);
+    for (int i = 0; i < 2; i++) operands[i] = cumo_rb_import_operand(operands[i]);
     cumo_rb_class_dtype(klass, &dtype);
     bool keeps_nan = nan != Qundef && RTEST(nan) && cumo_dtype_is_inexact(dtype);
     return cumo_rb_apply(keeps_nan ? keeping_nan : skipping_nan, dtype, operands, false);

@@ -125,7 +125,8 @@ cumo_rb_make_view(VALUE base, cumo_rb_maker maker, void *arguments)
 {
     VALUE owner = cumo_rb_handle_of(base)->base;
     VALUE view = cumo_rb_allocate(0, CUMO_BIT);
-    RB_OBJ_WRITE(view, &cumo_rb_handle_of(view)->base, NIL_P(owner) ? base : owner);
+    /* A frozen view stands in for the owner, so that what is taken from it cannot be written either. */
+    RB_OBJ_WRITE(view, &cumo_rb_handle_of(view)->base, NIL_P(owner) || RB_OBJ_FROZEN_RAW(base) ? base : owner);
     cumo_rb_remake(view, maker, arguments);
     return rb_obj_reveal(view, rb_obj_class(base));
 }

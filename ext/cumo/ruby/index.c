@@ -97,6 +97,8 @@ read_subscript(VALUE index, VALUE *owner)
     if (RB_TYPE_P(index, T_ARRAY)) return read_list(index, owner);
     if (cumo_rb_is_array(index)) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_ARRAY};
     if (!cumo_rb_is_list(index)) rb_raise(rb_eIndexError, "%+" PRIsVALUE " is not an index", index);
+    if (!rb_arithmetic_sequence_extract(index, &parts))
+        index = rb_funcall(cumo_rb_narray, rb_intern("range_behind"), 1, index);
     if (rb_arithmetic_sequence_extract(index, &parts)) return read_range(index, &parts);
     return read_list(cumo_rb_expand(index), owner);
 }

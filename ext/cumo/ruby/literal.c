@@ -158,9 +158,30 @@ settle(VALUE list, int depth, double rows, bool opens_objects)
 }
 
 VALUE
-cumo_rb_settle_list(VALUE list)
+cumo_rb_settle_list(VALUE list, bool opens_objects)
 {
-    return settle(list, 0, 1, false);
+    return settle(list, 0, 1, opens_objects);
+}
+
+static void
+each_leaf(VALUE list, int depth, void (*visit)(VALUE leaf, void *state), void *state)
+{
+    check_depth(depth);
+    VALUE items = spliced(list);
+    for (long i = 0; has_item(items, i); i++) {
+        VALUE item = RARRAY_AREF(items, i);
+        if (RB_TYPE_P(item, T_ARRAY)) {
+            each_leaf(item, depth + 1, visit, state);
+        } else {
+            visit(item, state);
+        }
+    }
+}
+
+void
+cumo_rb_each_leaf(VALUE list, void (*visit)(VALUE leaf, void *state), void *state)
+{
+    each_leaf(list, 0, visit, state);
 }
 
 static void
@@ -171,21 +192,37 @@ widen(cumo_shape *shape, int axis, int64_t extent)
     if (extent > shape->extents[axis]) shape->extents[axis] = extent;
 }
 
+/* A range in a list is spliced into it, unless it stands for a row. The walk ends early once it finds `enough` axes. */
 static void
-measure(VALUE list, int depth, cumo_shape *shape)
+measure(VALUE list, int depth, cumo_shape *shape, bool ranges_are_rows, int enough)
 {
-    VALUE items = spliced(list);
+    VALUE items = ranges_are_rows && !is_sequence(list) ? list : spliced(list);
     widen(shape, depth, RARRAY_LEN(items));
-    for (long i = 0; has_item(items, i); i++) {
+    for (long i = 0; has_item(items, i) && shape->rank < enough; i++) {
         VALUE item = RARRAY_AREF(items, i);
         if (RB_SPECIAL_CONST_P(item)) continue;
-        if (RB_TYPE_P(item, T_ARRAY)) {
-            measure(item, depth + 1, shape);
+        if (cumo_rb_is_list(item)) {
+            measure(item, depth + 1, shape, ranges_are_rows, enough);
         } else if (cumo_rb_is_array(item)) {
             const cumo_layout *layout = cumo_rb_layout(item);
             for (int axis = 0; axis < layout->rank; axis++) widen(shape, depth + 1 + axis, layout->axes[axis].extent);
         }
     }
+}
+
+cumo_shape
+cumo_rb_shape_to_store(VALUE list, cumo_shape target)
+{
+    if (target.rank <= 1) return target.rank == 0 ? (cumo_shape){1, {1}} : target;
+    cumo_shape own = {0};
+    measure(list, 0, &own, true, target.rank);
+    if (own.rank >= target.rank) return target;
+
+    /* A list of n fills an n x 1 column. */
+    for (int axis = 0; axis < target.rank; axis++) {
+        if (target.extents[axis] != (axis < own.rank ? own.extents[axis] : 1)) return own;
+    }
+    return target;
 }
 
 static cumo_dtype
@@ -334,7 +371,7 @@ cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape)
     if (shape) {
         l.shape = *shape;
     } else {
-        measure(list, 0, &l.shape);
+        measure(list, 0, &l.shape, false, INT_MAX);
     }
     int64_t size = 1;
     for (int i = l.shape.rank - 1; i >= 0; i--) {

@@ -49,10 +49,7 @@ initialize_copy(VALUE self, VALUE original)
 static VALUE
 shape(VALUE self)
 {
-    cumo_shape own = cumo_layout_shape(cumo_rb_layout(self));
-    VALUE extents = rb_ary_new_capa(own.rank);
-    for (int i = 0; i < own.rank; i++) rb_ary_push(extents, LL2NUM(own.extents[i]));
-    return extents;
+    return cumo_rb_from_shape(cumo_layout_shape(cumo_rb_layout(self)));
 }
 
 static VALUE

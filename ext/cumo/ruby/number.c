@@ -49,9 +49,111 @@ cumo_rb_to_scalar(VALUE number, cumo_dtype dtype)
     }
 }
 
+cumo_rb_range
+cumo_rb_range_of_dtype(cumo_dtype dtype)
+{
+    if (cumo_dtype_is_inexact(dtype)) dtype = CUMO_INT64;
+    __int128_t count = (__int128_t)1 << cumo_dtypes[dtype].stored_bits;
+    __int128_t low = cumo_dtype_kind(dtype) == CUMO_KIND_SIGNED ? -count / 2 : 0;
+    return (cumo_rb_range){low, low + count - 1};
+}
+
+cumo_rb_range
+cumo_rb_range_union(cumo_rb_range a, cumo_rb_range b)
+{
+    return (cumo_rb_range){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
+}
+
+/* Whatever is far past 64 bits counts as this far. */
+#define FAR 0x1p100
+
+static __int128_t
+whole_part(VALUE number)
+{
+    if (FIXNUM_P(number)) return FIX2LONG(number);
+    __int128_t value;
+    if (RB_TYPE_P(number, T_BIGNUM) && rb_absint_size(number, NULL) < sizeof value) {
+        rb_integer_pack(number, &value, 1, sizeof value, 0, INTEGER_PACK_LITTLE_ENDIAN | INTEGER_PACK_2COMP);
+        return value;
+    }
+    double real = RB_TYPE_P(number, T_BIGNUM) ? (RBIGNUM_POSITIVE_P(number) ? FAR : -FAR) : NUM2DBL(number);
+    return isnan(real) ? 0 : (__int128_t)fmax(fmin(real, FAR), -FAR);
+}
+
+static void
+include_leaf(VALUE leaf, void *range)
+{
+    *(cumo_rb_range *)range = cumo_rb_range_union(*(cumo_rb_range *)range, cumo_rb_range_of(leaf));
+}
+
+cumo_rb_range
+cumo_rb_range_of(VALUE operand)
+{
+    cumo_rb_range range = {0};
+    if (cumo_rb_is_array(operand)) return cumo_rb_range_of_dtype(cumo_rb_handle_of(operand)->dtype);
+    if (RB_INTEGER_TYPE_P(operand) || rb_obj_is_kind_of(operand, rb_cNumeric)) {
+        range.low = range.high = whole_part(operand);
+    } else if (cumo_rb_is_list(operand)) {
+        cumo_rb_each_leaf(operand, include_leaf, &range);
+    } else if (cumo_rb_holds_objects(operand)) {
+        range = cumo_rb_range_of_dtype(CUMO_INT64);
+    }
+    return range;
+}
+
+static cumo_array *
+make_bare_scalar(cumo_call *call, void *number)
+{
+    return cumo_array_of_scalar(call, *(cumo_scalar *)number);
+}
+
+VALUE
+cumo_rb_coerce_number(VALUE number, cumo_dtype dtype)
+{
+    cumo_rb_range range = cumo_rb_range_of(number);
+    cumo_dtype own = !RB_INTEGER_TYPE_P(number)                          ? CUMO_DFLOAT
+                     : range.low >= INT64_MIN && range.high <= INT64_MAX ? CUMO_INT64
+                     : range.low >= 0 && range.high <= UINT64_MAX        ? CUMO_UINT64
+                     : cumo_dtype_is_inexact(dtype)                      ? CUMO_DFLOAT
+                                                                         : CUMO_INT64;
+    cumo_scalar scalar = cumo_rb_to_scalar(number, own);
+    VALUE array = cumo_rb_allocate(0, dtype);
+    cumo_rb_remake(array, make_bare_scalar, &scalar);
+    cumo_rb_handle_of(array)->dtype = dtype;
+    return rb_obj_reveal(array, cumo_rb_classes[dtype]);
+}
+
+VALUE
+cumo_rb_uncoerce(VALUE operand)
+{
+    const cumo_array *array = cumo_rb_is_array(operand) ? cumo_rb_handle_of(operand)->array : NULL;
+    bool is_bare = array && array->source == CUMO_FROM_SCALAR && !cumo_rb_handle_of(operand)->inplace;
+    return is_bare ? cumo_rb_number_at(&array->value, array->dtype) : operand;
+}
+
+VALUE
+cumo_rb_import_operand(VALUE operand)
+{
+    if (RB_SPECIAL_CONST_P(operand) || cumo_rb_is_array(operand)) return operand;
+    return cumo_rb_is_list(operand) ? cumo_rb_settle_list(operand, true) : cumo_rb_import(operand);
+}
+
+/* An array in a list counts as numbers of its kind. What is no number is refused when the list is converted. */
+static void
+promote_by_leaf(VALUE leaf, void *state)
+{
+    cumo_dtype *dtype = state;
+    if (cumo_rb_is_array(leaf)) {
+        *dtype = cumo_promote_number(*dtype, cumo_dtype_kind(cumo_rb_handle_of(leaf)->dtype));
+    } else if (!FIXNUM_P(leaf) && (FLONUM_P(leaf) || rb_obj_is_kind_of(leaf, rb_cNumeric))) {
+        *dtype = cumo_rb_promote(*dtype, leaf);
+    }
+}
+
 cumo_dtype
 cumo_rb_promote(cumo_dtype dtype, VALUE operand)
 {
+    if (RB_TYPE_P(operand, T_ARRAY)) cumo_rb_each_leaf(operand, promote_by_leaf, &dtype);
     if (RB_INTEGER_TYPE_P(operand) || RB_TYPE_P(operand, T_ARRAY)) return dtype;
     if (RB_FLOAT_TYPE_P(operand)) return cumo_promote_number(dtype, CUMO_KIND_FLOAT);
     if (cumo_rb_is_array(operand)) return cumo_promote(dtype, cumo_rb_handle_of(operand)->dtype);
@@ -86,7 +188,5 @@ cumo_rb_to_operand(VALUE value, cumo_dtype dtype)
 cumo_array *
 cumo_rb_use_operand(cumo_call *call, const cumo_rb_operand *operand)
 {
-    if (NIL_P(operand->array)) return cumo_array_of_scalar(call, operand->number);
-    cumo_array *array = cumo_rb_handle_of(operand->array)->array;
-    return array && array->source == CUMO_FROM_SCALAR ? cumo_borrow(call, array) : cumo_rb_use(call, operand->array);
+    return NIL_P(operand->array) ? cumo_array_of_scalar(call, operand->number) : cumo_rb_use(call, operand->array);
 }

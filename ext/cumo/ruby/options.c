@@ -1,8 +1,8 @@
 /* The axes and keywords that reductions, scans, sorts and reverse take. */
 #include "ruby/binding.h"
 
-static cumo_axis_set
-axis_bit(VALUE number, int rank, int shift)
+static int64_t
+resolve_axis(VALUE number, int rank, int shift)
 {
     int64_t axis = NUM2LL(number);
     int64_t resolved = (axis < 0 ? axis + rank : axis) + shift;
@@ -10,22 +10,26 @@ axis_bit(VALUE number, int rank, int shift)
         rb_raise(cumo_rb_error_class(CUMO_ERROR_DIMENSION), "axis %lld is out of range for %d dimensions",
                  (long long)axis, rank);
     }
-    return (cumo_axis_set)1 << resolved;
+    return resolved;
 }
 
 static cumo_axis_set
 read_axis(VALUE axis, int rank)
 {
-    VALUE first;
-    VALUE last;
-    int excludes;
-    if (RB_INTEGER_TYPE_P(axis)) return axis_bit(axis, rank, 0);
-    if (!rb_obj_is_kind_of(axis, rb_cRange) || !rb_range_values(axis, &first, &last, &excludes)) {
+    rb_arithmetic_sequence_components_t range;
+    if (RB_INTEGER_TYPE_P(axis)) return (cumo_axis_set)1 << resolve_axis(axis, rank, 0);
+    if (!cumo_rb_is_list(axis) || !rb_arithmetic_sequence_extract(axis, &range)) {
         rb_raise(cumo_rb_error_class(CUMO_ERROR_DIMENSION), "an axis is an Integer or a Range, not %+" PRIsVALUE, axis);
     }
-    cumo_axis_set low = axis_bit(NIL_P(first) ? INT2FIX(0) : first, rank, 0);
-    cumo_axis_set high = NIL_P(last) ? axis_bit(INT2FIX(-1), rank, 0) : axis_bit(last, rank, excludes ? -1 : 0);
-    return high < low ? 0 : (high - low) | high;
+    int64_t step = NUM2INT(range.step);
+    if (step == 0) rb_raise(rb_eArgError, "the step of %+" PRIsVALUE " must be a whole number other than 0", axis);
+    int direction = step > 0 ? 1 : -1;
+    int64_t first = resolve_axis(NIL_P(range.begin) ? INT2FIX(0) : range.begin, rank, 0);
+    int64_t last = NIL_P(range.end) ? resolve_axis(INT2FIX(step > 0 ? -1 : 0), rank, 0)
+                                    : resolve_axis(range.end, rank, range.exclude_end ? -direction : 0);
+    cumo_axis_set axes = 0;
+    for (int64_t at = first; (last - at) * direction >= 0; at += step) axes |= (cumo_axis_set)1 << at;
+    return axes;
 }
 
 /* rb_get_kwargs needs a copy to take the keywords from, so it is left to raise on unknown ones. */

@@ -108,31 +108,50 @@ static VALUE
 mulsum(int argc, VALUE *argv, VALUE self)
 {
     rb_check_arity(argc, 1, UNLIMITED_ARGUMENTS);
-    VALUE factor = cumo_rb_import(argv[0]);
+    VALUE factor = cumo_rb_import_operand(argv[0]);
     if (cumo_rb_holds_objects(factor)) return cumo_rb_resend_as_objects(self, "mulsum", argc, argv);
-    if (!cumo_rb_is_array(factor))
-        factor = cumo_rb_cast(cumo_rb_classes[cumo_rb_promote(cumo_rb_handle_of(self)->dtype, factor)], factor);
+    cumo_dtype dtype = cumo_rb_promote(cumo_rb_handle_of(self)->dtype, factor);
+    /* A half may not hold a factor of another kind, so the product is made in SFloat and rounded at the end. */
+    bool widens = cumo_dtype_is_half(dtype) && rb_obj_class(factor) != rb_obj_class(self);
+    if (widens || !cumo_rb_is_array(factor)) factor = cumo_rb_cast(cumo_rb_classes[cumo_dtype_working(dtype)], factor);
     reduction_job job = describe(CUMO_REDUCE_MULSUM, self,
                                  cumo_rb_read_options(argc - 1, argv + 1, self, cumo_rb_layout(factor)->rank));
     job.factor = factor;
-    return number_or_array(&job, (int)cumo_max(cumo_rb_layout(self)->rank, cumo_rb_layout(factor)->rank));
+    VALUE sums = number_or_array(&job, (int)cumo_max(cumo_rb_layout(self)->rank, cumo_rb_layout(factor)->rank));
+    return widens && cumo_rb_is_array(sums) ? cumo_rb_cast(cumo_rb_classes[dtype], sums) : sums;
+}
+
+/* What a reduction of no elements gives along axes: an array of its identity. */
+static cumo_array *
+make_identities(cumo_call *call, void *argument)
+{
+    const reduction_job *job = argument;
+    cumo_array *bits = cumo_rb_use(call, job->self);
+    cumo_array *identity = cumo_array_of_scalar(call, job->number);
+    if (!bits || !identity) return NULL;
+    return cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, identity->dtype), &identity,
+                      cumo_without_axes(call, bits->layout, job->options.axes, job->options.keepdims));
 }
 
 static VALUE
 count_true(int argc, VALUE *argv, VALUE self)
 {
-    return cumo_rb_layout(self)->size == 0 ? INT2FIX(0) : reduce(CUMO_REDUCE_SUM, false, argc, argv, self);
+    if (cumo_rb_layout(self)->size > 0) return reduce(CUMO_REDUCE_SUM, false, argc, argv, self);
+    reduction_job job = describe(CUMO_REDUCE_SUM, self, cumo_rb_read_options(argc, argv, self, 0));
+    job.number = cumo_scalar_from_integer(CUMO_INT64, 0);
+    return cumo_rb_extract(cumo_rb_make(make_identities, &job));
 }
 
-/* Without axes the answer is true or false. As in Numo, both are false of an empty array. */
+/* Without axes the answer is true or false. */
 static VALUE
 truth(cumo_reduction reduction, int argc, const VALUE *argv, VALUE self)
 {
     cumo_rb_options options = cumo_rb_read_options(argc, argv, self, 0);
-    if (cumo_rb_layout(self)->size == 0) return Qfalse;
     reduction_job job = describe(reduction, self, options);
-    if (options.has_axes || options.keepdims) return cumo_rb_make(make_reduction, &job);
-    cumo_rb_run(find_number, &job);
+    bool is_empty = cumo_rb_layout(self)->size == 0;
+    job.number = cumo_scalar_from_integer(CUMO_BIT, reduction == CUMO_REDUCE_ALL);
+    if (options.has_axes || options.keepdims) return cumo_rb_make(is_empty ? make_identities : make_reduction, &job);
+    if (!is_empty) cumo_rb_run(find_number, &job);
     return job.number.as.uint8 ? Qtrue : Qfalse;
 }
 

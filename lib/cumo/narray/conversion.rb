@@ -3,7 +3,7 @@
 require_relative "../argument"
 
 module Cumo
-  # Conversions to other dtypes and to Ruby's numbers, and comparison of whole arrays.
+  # Conversions to other dtypes and to Ruby's numbers.
   class NArray
     class << self
       # The class of the result when this dtype meets an operand of class +other+, or nil.
@@ -39,21 +39,7 @@ module Cumo
     # The only element, as a Complex.
     def to_c = only_element(Complex).to_c
 
-    # Whether +other+ has the same shape and equal elements.
-    def ==(other)
-      other = comparable(other)
-      return false unless other.is_a?(NArray) && shape == other.shape
-
-      empty? || (is_a?(Bit) ? other.eq(self) : eq(other)).all?
-    rescue TypeError
-      false
-    end
-
     private
-
-    def comparable(other)
-      other.is_a?(Array) || other.is_a?(Numeric) ? NArray.cast(other) : NumoBridge.import(other)
-    end
 
     def only_element(wanted)
       raise TypeError, "cannot convert #{self.class} of shape #{shape} to #{wanted}" unless size == 1

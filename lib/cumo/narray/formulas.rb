@@ -30,13 +30,12 @@ module Cumo
 
   # Polynomials, for the dtypes that have arithmetic.
   module Polynomial
-    # <tt>a0 + a1 * x + a2 * x**2 + ...</tt> for each element +x+, in this dtype. A coefficient may be an array.
+    # <tt>a0 + a1 * x + a2 * x**2 + ...</tt> for each element +x+. A coefficient may be an array.
     def poly(constant, *coefficients)
       x = as_numbers.view
-      highest, *others = [constant, *coefficients].reverse.map { |term| x.class.cast(term).view }
-      result = others.empty? ? x.new_zeros + highest : highest
-      others.each { |term| result = (x * result) + term }
-      inplace? && result.shape == shape ? as_numbers.store(result) : result
+      terms = [constant, *coefficients].reverse.map { |term| term.is_a?(NArray) ? term.view : term }
+      result = terms.drop(1).reduce(x.new_zeros + terms[0]) { |total, term| (x * total) + term }
+      inplace? && result.shape == shape && is_a?(result.class) ? as_numbers.store(result) : result
     end
   end
 

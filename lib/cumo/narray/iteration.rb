@@ -19,18 +19,18 @@ module Cumo
       self
     end
 
-    # An array of the block's results, in the same dtype.
+    # An array of the block's results, in the same dtype. An +inplace+ array takes each one at once.
     def map(&)
       return enum_for(:map) { size } unless block_given?
 
-      with_elements(visit_elements(false, [], &))
+      inplace? ? visit_elements(false, self, &) : with_elements(visit_elements(false, [], &))
     end
 
     # Like #map, but yields each element's coordinates too.
     def map_with_index(&)
       return enum_for(:map_with_index) { size } unless block_given?
 
-      with_elements(visit_elements(true, [], &))
+      inplace? ? visit_elements(true, self, &) : with_elements(visit_elements(true, [], &))
     end
 
     private
@@ -38,7 +38,10 @@ module Cumo
     def with_elements(values)
       result = new_narray
       Placement.beside(self) { result.flatten.store(values) }
-      inplace? ? store(result) : result
+      result
     end
+
+    # The value is converted as an item of a list is.
+    def put_element(coordinates, value) = self[*coordinates, :new].store([value])
   end
 end

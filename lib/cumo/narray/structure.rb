@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Cumo
-  # Facts about an array's layout, and the views and selections that compose from others.
+  # Facts about an array's layout, and the views that compose from others.
   class NArray
     # Whether there are no elements.
     def empty? = size.zero?
@@ -26,15 +26,6 @@ module Cumo
       raise ArgumentError, "diagonal takes one offset and one pair of axes" if axes.size > 1 || offsets.size > 1
 
       diagonal_along(offsets.first || 0, *(axes.first || [-2, -1]))
-    end
-
-    private
-
-    def gather(indices) = self[indices.flatten].reshape(*indices.shape)
-
-    def scatter(indices, value)
-      value = self.class.new(indices.shape).store(value).flatten unless value.is_a?(Numeric)
-      self[indices.flatten] = value
     end
   end
 end

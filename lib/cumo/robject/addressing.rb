@@ -99,6 +99,9 @@ module Cumo
 
     def view? = !@owner.nil?
 
+    # What a view of this array asks whether it is frozen.
+    def guardian = frozen? ? self : @owner || self
+
     def check_writable
       raise "cannot write to a frozen #{self.class}" if frozen? || @owner&.frozen?
     end

@@ -58,6 +58,11 @@ module Cumo
 
     private
 
-    def with_elements(values) = inplace? ? write(values) : result_of(shape, values)
+    def with_elements(values) = result_of(shape, values)
+
+    def put_element(coordinates, object)
+      position = locate(coordinates) #: Integer
+      writable_cells[position] = object
+    end
   end
 end

@@ -33,34 +33,34 @@ module Cumo
     end
 
     # Each element, negated.
-    def -@ = map(&:-@)
+    def -@ = transform(&:-@)
 
     # Each element's complement.
-    def ~ = map(&:~)
+    def ~ = transform(&:~)
 
     # Each element's magnitude.
-    def abs = map(&:abs)
+    def abs = transform(&:abs)
 
     # Each element times itself.
-    def square = map { |x| x * x }
+    def square = transform { |x| x * x }
 
     # 1 divided by each element.
-    def reciprocal = map { |x| 1 / x }
+    def reciprocal = transform { |x| 1 / x }
 
     # -1, 0 or 1 for each element.
-    def sign = map { |x| x <=> 0 }
+    def sign = transform { |x| x <=> 0 }
 
     # Each element, rounded down.
-    def floor = map(&:floor)
+    def floor = transform(&:floor)
 
     # Each element, rounded up.
-    def ceil = map(&:ceil)
+    def ceil = transform(&:ceil)
 
     # Each element, rounded to the nearest Integer.
-    def round = map(&:round)
+    def round = transform(&:round)
 
     # Each element, rounded towards zero.
-    def trunc = map(&:truncate)
+    def trunc = transform(&:truncate)
 
     # A view: as in Numo, objects count as real.
     def conj = view
@@ -68,8 +68,8 @@ module Cumo
     # The quotients and the remainders.
     def divmod(other)
       divisor = operand(other)
-      pairs = view.combine(divisor.view) { |x, y| x.divmod(y) }
-      [deliver([self, divisor], pairs.shape, pairs.objects.map(&:first)), pairs.map(&:last)]
+      remainders = view.combine(divisor.view) { |x, y| x.divmod(y).last }
+      [combine(divisor) { |x, y| x.divmod(y).first }, remainders]
     end
 
     # Each element, held between the bounds. One of them may be nil.
@@ -121,10 +121,30 @@ module Cumo
     def combine(*others, &)
       operands = [self, *others.map { |other| factor(other) }]
       extents = common_shape(operands)
-      deliver(operands, extents, apply(operands, extents, &))
+      target = operands.find { |array| array.inplace? && array.shape == extents }
+      target ? target.update(operands, &) : result_of(extents, apply(operands, extents, &))
+    end
+
+    # Rows go one after another, so that one which an index repeats is updated each time. The other operands are read
+    # first.
+    def update(operands)
+      places = positions.flatten.to_a
+      current = places.zip(objects).to_h
+      columns = operands.map { |array| array.broadcast(shape) unless array.equal?(self) }
+      each_row(places) do |row|
+        current.merge!(row.to_h do |place, i|
+          first, second, third = columns.map { |column| column ? column[i] : current[place] }
+          [place, yield(first, second, third)]
+        end)
+      end
+      write(places.map(&current))
     end
 
     private
+
+    def each_row(places, &) = places.each_with_index.each_slice([shape.fetch(-1, 1), 1].max, &)
+
+    def transform = combine { |x, _| yield x }
 
     def compare(*others, &)
       operands = [self, *others.map { |other| factor(other) }]
@@ -144,11 +164,6 @@ module Cumo
     def apply(operands, extents)
       first, second, third = operands.map { |array| array.broadcast(extents) }
       Array.new(extents.reduce(1, :*)) { |i| yield first&.at(i), second&.at(i), third&.at(i) }
-    end
-
-    def deliver(operands, extents, values)
-      target = operands.find { |array| array.inplace? && array.shape == extents }
-      target ? target.write(values) : result_of(extents, values)
     end
 
     def clamped(x, low, high)

@@ -55,9 +55,16 @@ module Cumo
         return [item] if extents.empty?
 
         inner = extents.drop(1)
-        items = spliced(item.is_a?(Array) ? item : [item]).first(extents[0])
+        items = items_of(item, inner.empty?).first(extents[0])
         items = items.flat_map { |part| flat(part, inner) } unless inner.empty? && items.none?(NArray)
         items.fill(0, items.size...extents.reduce(1, :*))
+      end
+
+      # Above the last axis, a range in a list stands for a row.
+      def items_of(item, is_last)
+        return spliced([item]) unless item.is_a?(Array)
+
+        is_last ? spliced(item) : item.map { |part| NArray.send(:import, part) }
       end
 
       def nested(array, extents)
@@ -71,7 +78,7 @@ module Cumo
 
       # The engine lays out the objects' numbers, which start at 1 because it pads with 0.
       def padded(objects, own, extents)
-        numbers = Int64.new(1, *extents).store([Int64.new(own).seq(1)])
+        numbers = Int64.new(1, *extents).store([Int64.new(*own, *[1] * (extents.size - own.size)).seq(1)])
         numbers.flatten.to_a.map { |number| number.zero? ? 0 : objects[number - 1] }
       end
     end

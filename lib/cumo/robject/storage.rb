@@ -32,11 +32,14 @@ module Cumo
       end
     end
 
-    # Copies an array, which is broadcast, or a list, which is cut or padded with zeros. Any other object fills.
+    # Copies an array or a list of lower rank, which is broadcast. Any other list is cut or padded with zeros, and any
+    # other object fills.
     def store(source)
-      return write(Literal.new(source, ndim.zero? ? [1] : shape).objects) if source.is_a?(Array)
+      return write(operand(source).broadcast(shape)) unless source.is_a?(Array)
 
-      write(operand(source).broadcast(shape))
+      extents = shape_to_store(source)
+      objects = Literal.new(source, extents).objects
+      write(ndim.zero? || extents == shape ? objects : result_of(extents, objects).broadcast(shape))
     end
 
     # Sets every element to the same object.
@@ -126,7 +129,7 @@ module Cumo
     end
 
     def view_at(found, _name = nil, _arguments = nil)
-      self.class.allocate.borrow(found, @owner || self, @cells, @capacity)
+      self.class.allocate.borrow(found, guardian, @cells, @capacity)
     end
 
     def locate(indices) = plain_position(indices) || found_by(indices)

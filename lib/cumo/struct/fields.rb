@@ -17,7 +17,7 @@ module Cumo
     # A view of a field, whose axes follow the array's. A plain field of one record is a Ruby number.
     def field(key)
       found = fields[number_of(key)].view
-      (frozen? ? found.freeze : found).extract
+      (guardian.frozen? ? found.freeze : found).extract
     end
 
     # Stores +value+ in a field.

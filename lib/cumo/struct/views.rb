@@ -32,7 +32,7 @@ module Cumo
 
     private
 
-    def borrowed(found, views) = self.class.allocate.borrow(found, @owner || self, @columns, views)
+    def borrowed(found, views) = self.class.allocate.borrow(found, guardian, @columns, views)
 
     # Whatever merges axes leaves a single line of records, which can be picked from the columns.
     def view_at(found, name, arguments)

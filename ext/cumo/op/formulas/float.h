@@ -1,4 +1,5 @@
 /* Formulas for one float dtype, included once for each. */
+#include "op/formulas/range.h"
 
 enum { F(width) = 8 * sizeof(T), F(digits) = sizeof(T) == 4 ? 24 : 53 };
 
@@ -105,6 +106,14 @@ F(signed_power)(T x, cumo_int32 exponent)
         x *= x;
     }
     return exponent < 0 ? 1 / result : result;
+}
+
+/* The quotient that goes with fmod's remainder. Truncating x / y would be 1 too large where that rounds up. */
+CUMO_FORMULA T
+F(whole_quotient)(T x, T y)
+{
+    T remainder = M(fmod)(x, y);
+    return remainder != remainder ? x / y : M(copysign)(M(round)((x - remainder) / y), x / y);
 }
 
 CUMO_FORMULA T

@@ -1,0 +1,128 @@
+/* The dtype in which an op computes. The upcast table gives that of its result, which may not hold an operand:
+ * 300 is no UInt8, and 100,000 no HFloat. Wrapping such an operand is right for + - * and wrong for a comparison. */
+#include <float.h>
+#include <math.h>
+
+#include "ruby/binding.h"
+
+typedef enum { WRAPS, COMPARES, DIVIDES, BOUNDS, COUNTS } integer_rule;
+
+static integer_rule
+rule_of(cumo_op op)
+{
+    switch (op) {
+    case CUMO_OP_DIV:
+    case CUMO_OP_MOD: return DIVIDES;
+    case CUMO_OP_MAXIMUM:
+    case CUMO_OP_MINIMUM:
+    case CUMO_OP_CLIP: return BOUNDS;
+    case CUMO_OP_POW:
+    case CUMO_OP_LSHIFT:
+    case CUMO_OP_RSHIFT: return COUNTS;
+    default: return cumo_op_result(op, CUMO_INT8) == CUMO_BIT ? COMPARES : WRAPS;
+    }
+}
+
+static bool
+holds(cumo_dtype dtype, cumo_rb_range range)
+{
+    cumo_rb_range own = cumo_rb_range_of_dtype(dtype);
+    return range.low >= own.low && range.high <= own.high;
+}
+
+static bool
+is_number(VALUE operand)
+{
+    return RB_INTEGER_TYPE_P(operand) || RB_FLOAT_TYPE_P(operand);
+}
+
+/* A lower bound that is below every value, or an upper one above, does no more than the dtype's own limit. */
+static VALUE
+tighten_bound(cumo_op op, int position, cumo_dtype dtype, VALUE bound)
+{
+    cumo_rb_range range = cumo_rb_range_of(bound);
+    bool is_lower = op == CUMO_OP_MAXIMUM || (op == CUMO_OP_CLIP && position == 1);
+    if (holds(dtype, range)) return bound;
+    if (is_lower != (range.low < 0)) {
+        rb_raise(rb_eRangeError, "%+" PRIsVALUE " does not fit in %s: cast the array to a dtype that holds it", bound,
+                 cumo_dtypes[dtype].name);
+    }
+    return cumo_rb_from_scalar(is_lower ? cumo_scalar_lowest(dtype) : cumo_scalar_highest(dtype));
+}
+
+/* No dtype holds both a negative number and a large UInt64, so each operand keeps its own, and the engine sees to it.
+ */
+static cumo_dtype
+dtype_for_both_signs(cumo_op op, VALUE *operands)
+{
+    if (rule_of(op) == COUNTS) return holds(CUMO_INT64, cumo_rb_range_of(operands[0])) ? CUMO_INT64 : CUMO_UINT64;
+    for (int i = 0; i < cumo_op_arity(op); i++) {
+        if (cumo_rb_is_array(operands[i])) continue;
+        operands[i] = cumo_rb_cast(cumo_rb_classes[cumo_rb_range_of(operands[i]).low < 0 ? CUMO_INT64 : CUMO_UINT64],
+                                   operands[i]);
+    }
+    return CUMO_INT64;
+}
+
+static cumo_dtype
+dtype_for_integers(cumo_op op, cumo_dtype dtype, VALUE *operands, bool *may_overflow)
+{
+    integer_rule rule = rule_of(op);
+    if (rule == WRAPS) return dtype;
+    cumo_rb_range all = {0};
+    for (int i = 0; i < cumo_op_arity(op); i++) {
+        if (rule == BOUNDS && is_number(operands[i])) operands[i] = tighten_bound(op, i, dtype, operands[i]);
+        cumo_rb_range range = cumo_rb_range_of(operands[i]);
+        if (rule == COMPARES && RB_INTEGER_TYPE_P(operands[i]) && !holds(dtype, range)) {
+            /* It is past every element, as an infinity is. */
+            operands[i] = DBL2NUM(range.low < 0 ? -INFINITY : INFINITY);
+            return CUMO_SFLOAT;
+        }
+        all = cumo_rb_range_union(all, range);
+    }
+    if (holds(dtype, all)) return dtype;
+
+    /* A remainder, or a quotient by a positive divisor, lies between 0 and the dividend. */
+    bool shrinks = rule == DIVIDES && holds(dtype, cumo_rb_range_of(operands[0])) &&
+                   (op == CUMO_OP_MOD || cumo_rb_range_of(operands[1]).low >= 0);
+    *may_overflow = rule == BOUNDS || (rule == DIVIDES && !shrinks);
+    static const cumo_dtype wider[] = {CUMO_INT16, CUMO_INT32, CUMO_INT64, CUMO_UINT64};
+    for (size_t i = 0; i < sizeof wider / sizeof *wider; i++) {
+        if (holds(wider[i], all)) return wider[i];
+    }
+    *may_overflow = rule == BOUNDS || rule == DIVIDES;
+    return dtype_for_both_signs(op, operands);
+}
+
+/* Whether a float32 would turn the number into an infinity, or lose its digits on the way to 0. */
+static bool
+is_beyond_single(VALUE operand)
+{
+    if (!RB_FLOAT_TYPE_P(operand) && !RB_TYPE_P(operand, T_BIGNUM)) return false;
+    double magnitude = fabs(NUM2DBL(operand));
+    return isfinite(magnitude) && (magnitude > FLT_MAX || (magnitude < FLT_MIN && magnitude > 0));
+}
+
+static cumo_dtype
+dtype_for_floats(cumo_op op, cumo_dtype dtype, const VALUE *operands)
+{
+    if (cumo_op_arity(op) != 2 || op == CUMO_OP_PAIR) return dtype;
+    if (rule_of(op) == COMPARES) {
+        /* A Ruby number takes the floats' precision, so that HFloat[0.1] equals 0.1. */
+        bool has_integers = cumo_rb_is_array(operands[1]) && cumo_rb_is_array(operands[0]) &&
+                            cumo_rb_handle_of(operands[0])->dtype != cumo_rb_handle_of(operands[1])->dtype;
+        return has_integers && op != CUMO_OP_NEARLY_EQ ? cumo_dtype_working(dtype) : dtype;
+    }
+    if (rule_of(op) == BOUNDS) return dtype;
+    return is_beyond_single(operands[0]) || is_beyond_single(operands[1]) ? cumo_dtype_widest(dtype)
+                                                                          : cumo_dtype_working(dtype);
+}
+
+cumo_dtype
+cumo_rb_working_dtype(cumo_op op, cumo_dtype dtype, VALUE *operands, bool *may_overflow)
+{
+    *may_overflow = false;
+    if (cumo_op_arity(op) == 1 || op == CUMO_OP_SELECT || cumo_dtype_part(dtype) == CUMO_DFLOAT) return dtype;
+    if (cumo_dtype_is_inexact(dtype)) return dtype_for_floats(op, dtype, operands);
+    return dtype == CUMO_BIT && op != CUMO_OP_EQ ? dtype : dtype_for_integers(op, dtype, operands, may_overflow);
+}
