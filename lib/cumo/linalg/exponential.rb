@@ -54,7 +54,7 @@ module Cumo
         DFloat.minimum(counts + halvings_for_rounding(halved(a, counts).abs), most)
       end
 
-      def halvings_of(ratios) = NMath.log2(ratios).ceil.clip(0, Float::MAX_EXP + 32)
+      def halvings_of(ratios) = (Matrices.exponents(ratios) + 1).clip(0, Float::MAX_EXP + 32)
 
       # A bound on the k-th root of the norm of the k-th power, for the powers in the approximant's error.
       def growth(a)
@@ -65,7 +65,8 @@ module Cumo
 
       # Where powers are small only by cancellation, the rounding of the approximant follows the elements' sizes.
       def halvings_for_rounding(sizes)
-        sums = (2..ERROR_POWER).reduce(sizes.sum(axis: -2, keepdims: true)) { |row, _| row.dot(sizes) }
+        sums = sizes.sum(axis: -2, keepdims: true)
+        (ERROR_POWER - 1).times { sums = sums.dot(sizes) }
         error = sums.max(axis: -1, keepdims: true, nan: true) / norm(sizes) * ERROR_FACTOR
         halvings_of((error / (Float::EPSILON / 2))**(1.0 / (ERROR_POWER - 1)))
       end

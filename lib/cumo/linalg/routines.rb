@@ -46,7 +46,7 @@ module Cumo
       def eliminate(a)
         is_squared = Matrices.complex?(a) && a.ndim > 2 && !a.empty?
         scales = Matrices.nearby_power_of_two(a.abs.max(axis: -2)) if is_squared
-        factors, pivots, status = LinalgEngine.lu(flip(scales ? a * (1 / scales).expand_dims(-2) : a))
+        factors, pivots, status = LinalgEngine.lu(flip(scales ? a * scales.reciprocal.expand_dims(-2) : a))
         [rescaled(flip(factors), scales), pivots, status]
       end
 

@@ -22,7 +22,7 @@ module Cumo
       step = step_between(first, last, values.size - 1)
       values.seq(first, step)
       reached = first + (step * (values.size - 1))
-      values.size < 2 || reached == last ? values : ending_with(values, last)
+      values.size < 2 || reached == last ? values : ending_with(values, last) #: NArray
     end
 
     # +count+ values from <tt>base**first</tt> to <tt>base**last</tt>, whose exponents are evenly spaced.

@@ -11,7 +11,7 @@ module Cumo
       reduced = axis ? [checked_axis(axis)] : Array(0...ndim)
       sorted = sorted_rows(reduced)
       values = Placement.beside(sorted) { percentiles_of_rows(sorted, percents, nan) }
-      extents = shape.values_at(*(Array(0...ndim) - reduced))
+      extents = kept_shape(reduced)
       as_percentiles(values, percents.is_a?(Array) ? [percents.size, *extents] : extents)
     end
 
@@ -19,7 +19,7 @@ module Cumo
 
     def checked_percents(q)
       q = NumoBridge.import(q)
-      percents = q.is_a?(NArray) ? q.to_a : q
+      percents = q.is_a?(NArray) ? q.to_a : q #: untyped
       listed = percents.is_a?(Array) ? percents : [percents]
       listed.each do |percent|
         raise TypeError, "a percent must be a real number, not #{percent.class}" unless real_number?(percent)
@@ -30,10 +30,13 @@ module Cumo
 
     def real_number?(value) = value.is_a?(Numeric) && value.real?
 
+    def kept_shape(reduced) = shape.reject.with_index { |_, axis| reduced.include?(axis) }
+
     # A sorted row for each element of a reduction over these axes.
     def sorted_rows(reduced)
-      kept = Array(0...ndim) - reduced
-      as_numbers.transpose(*kept, *reduced).reshape(shape.values_at(*kept).reduce(1, :*), nil).sort(axis: 1)
+      arrangement = (Array(0...ndim) - reduced) + reduced
+      rows = transpose(*arrangement).reshape(kept_shape(reduced).reduce(1, :*), nil) #: untyped
+      rows.sort(axis: 1)
     end
 
     # The column of each row's largest number. NaN sorts last, so the numbers come first.
@@ -42,7 +45,11 @@ module Cumo
       sorted.respond_to?(:isnan) ? Int64.maximum(last - sorted.isnan.count_true(axis: 1), 0) : Int64[last]
     end
 
-    def row_starts(sorted) = Placement.beside(sorted) { Int64.new(sorted.shape[0]).seq(0, sorted.shape[1]) }
+    # The element of each row in its own column. The rows lie along the last axis of +columns+.
+    def at_columns(sorted, columns)
+      starts = Placement.beside(sorted) { Int64.new(sorted.shape[0]).seq(0, sorted.shape[1]) }
+      sorted[starts + Int64.cast(columns)]
+    end
 
     def with_nan_of_rows(values, sorted) = values.class.minimum(values, sorted[true, -1], nan: true)
 
@@ -50,7 +57,7 @@ module Cumo
       is_float = sorted.respond_to?(:isnan)
       # As in Numo, one percentile that is the last of some integers stays an integer.
       return sorted[true, -1] if !is_float && percents.is_a?(Numeric) && (percents == 100 || sorted.shape[1] == 1)
-      return DFloat.zeros(0) if percents == []
+      return DFloat.zeros(0) if Array(percents).empty?
 
       # Dividing last keeps a whole position whole, which matters next to an infinity.
       values = interpolated(sorted, DFloat[*percents].expand_dims(1) * last_numbers(sorted) / 100)
@@ -58,8 +65,8 @@ module Cumo
     end
 
     def interpolated(sorted, positions)
-      starts = row_starts(sorted)
-      low, high = [positions.floor, positions.ceil].map { |columns| DFloat.cast(sorted[starts + Int64.cast(columns)]) }
+      low = at_columns(sorted, positions.floor).cast_to(DFloat)
+      high = at_columns(sorted, positions.ceil).cast_to(DFloat)
       share = positions - positions.floor
       gap = high - low
       weighted = LinalgEngine.choose(low.eq(high), low, (low * (1 - share)) + (high * share))
@@ -80,7 +87,7 @@ module Cumo
       reduced = reduced_axes(*axes, axis: axis)
       sorted = sorted_rows(reduced)
       middles = respond_to?(:isnan) ? float_medians(sorted, nan) : integer_medians(sorted)
-      as_percentiles(middles, keepdims ? collapsed_shape(reduced) : shape.values_at(*(Array(0...ndim) - reduced)))
+      as_percentiles(middles, keepdims ? collapsed_shape(reduced) : kept_shape(reduced))
     end
 
     private
@@ -100,9 +107,8 @@ module Cumo
 
     def float_medians(sorted, nan)
       last = last_numbers(sorted)
-      starts = row_starts(sorted)
       working = is_a?(DFloat) ? DFloat : SFloat
-      low, high = [last, last + 1].map { |doubled| working.cast(sorted[starts + (doubled / 2)]) }
+      low, high = [last, last + 1].map { |doubled| working.cast(at_columns(sorted, doubled / 2)) }
       middles = float_between(low, high)
       nan ? with_nan_of_rows(middles, sorted) : middles
     end

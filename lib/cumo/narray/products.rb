@@ -84,8 +84,10 @@ module Cumo
       other = NumoBridge.import(other)
       return other if other.is_a?(NArray)
 
-      promotes = (other.is_a?(Numeric) || other.is_a?(Array)) && !is_a?(RObject)
-      promotes ? self.class.cast(1) * other : self.class.cast(other)
+      return self.class.cast(other) if is_a?(RObject) || !(other.is_a?(Numeric) || other.is_a?(Array))
+
+      one = self.class.cast(1) #: untyped
+      one * other
     end
 
     def matrix_product(left, right)

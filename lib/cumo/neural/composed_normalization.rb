@@ -74,7 +74,9 @@ module Cumo
 
       # Doubles have no wider type to be added in, so their distances from the channel's first element are added.
       def mean_of_doubles
-        firsts = images(:x)[*@shape.map { |extent| 0...extent }]
+        corner = @shape.map { |extent| 0...extent } #: Array[index]
+        x = argument(:x).view #: NArray
+        firsts = x[*corner] #: untyped
         spread = (images(:x) - firsts).abs.max(axis: @axes, keepdims: true)
         @units = LinalgEngine.choose(spread.le(WIDEST_SPREAD), spread.new_ones, SMALL_UNIT)
         scaled(firsts) + (total(deviations(scaled(firsts))) / @count)
