@@ -8,7 +8,7 @@ module Cumo
     def _fork = ForkHook.between_writes { super }
 
     # Process.daemon forks without calling the above.
-    def daemon(*) = ForkHook.between_writes { super }
+    def daemon(*flags) = ForkHook.between_writes { super }
   end
   private_constant :ForkHook
 
