@@ -74,6 +74,17 @@ class LinalgRangeTest < Test::Unit::TestCase
     assert_elements([E**3], Linalg.expm([[3]]))
   end
 
+  data(:dtype, INEXACT)
+  test "a determinant does not overflow or underflow on the way" do |data|
+    dtype = Cumo.const_get(data[:dtype])
+    large = [128] * 200
+    small = [2.0**-7] * 200
+    matrices = [[*large, *large.drop(1), 0], large + small, small + large].map { dtype.cast(_1).diag }
+    assert_equal([0, 1, 1], matrices.map { Linalg.det(_1) })
+    assert_equal([0, 1, 1], Linalg.det(dtype.cast(matrices)).to_a)
+    assert_equal([0, -Float::INFINITY], Linalg.slogdet(matrices.first))
+  end
+
   data("single" => [Cumo::SComplex, 2.0**100], "double" => [Cumo::DComplex, 2.0**800])
   test "a complex batch keeps a column that is tiny beside another" do |(dtype, size)|
     a = dtype[[size, 1 / size], [size, 3 / size]].tile(40, 1, 1)

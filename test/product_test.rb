@@ -83,6 +83,14 @@ class ProductTest < Test::Unit::TestCase
     assert_equal(in_child(products, **PLAIN_CPU), in_child(products, **PLAIN_CPU, CUMO_BLAS: "OFF"))
   end
 
+  test "Ruby numbers promote as in arithmetic, alone or in a list" do
+    vector = Cumo::Int32[4, 3]
+    assert_same_value([10.5, 3.5, 3.5], [vector.dot(1.5), vector.dot([0.5, 0.5]), vector.inner([0.5, 0.5])])
+    assert_same_value(Cumo::DFloat[[2, 6]], Cumo::UInt8[[4, 4]].dot([[0.5, 0], [0, 1.5]]))
+    assert_same_value([11, Cumo::SFloat[2]], [vector.dot([2, 1]), Cumo::SFloat[[4]].dot([0.5])])
+    assert_same_value(Cumo::DComplex[4i], Cumo::DFloat[[4]].dot([1i]))
+  end
+
   data(:dtype, %i[Int8 UInt64 HFloat SFloat DComplex RObject])
   test "shapes that do not go together are named, even where an extent of 1 could broadcast" do |data|
     dtype = Cumo.const_get(data[:dtype])

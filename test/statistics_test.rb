@@ -32,7 +32,8 @@ class StatisticsTest < Test::Unit::TestCase
     assert_predicate(dtype[INF, -INF].median, :nan?)
   end
 
-  test "the median of halves is not rounded as a Ruby number" do
+  test "a statistic of halves is not rounded as a Ruby number" do
+    assert_equal([2048.5, 2**31], [Cumo::HFloat[2048, 2050].percentile(25), Cumo::HFloat[-32_768, 32_768].cov])
     assert_equal([2049, 257], [Cumo::HFloat[2048, 2050].median, Cumo::BFloat[256, 258].median])
   end
 
@@ -59,11 +60,11 @@ class StatisticsTest < Test::Unit::TestCase
     assert_equal(6, a.percentile(Cumo::DFloat.cast(50)))
   end
 
-  data(:dtype, %i[SFloat DFloat])
+  data(:dtype, FLOATS)
   test "a percentile takes NaN as the median does" do |data|
     a = Cumo.const_get(data[:dtype])[[1, NAN, 3, 4], [NAN] * 4, [4, 3, 2, 1]]
     [true, false].product([nil, 0, 1]) do |nan, axis|
-      assert_same_value(a.median(axis:, nan:), a.percentile(50, axis:, nan:))
+      assert_same_value(*[a.median(axis:, nan:), a.percentile(50, axis:, nan:)].map { Cumo::DFloat.cast(_1) })
     end
     assert_numbers(a.class, [[1, NAN, 1], [4, NAN, 4]], a.percentile([0, 100], axis: 1))
   end
@@ -80,7 +81,7 @@ class StatisticsTest < Test::Unit::TestCase
     assert_equal([[1, 2, 4, 0, 5, 3], [0]], [a.transpose, Cumo::Int8.cast(7)].map { _1.argsort(axis: nil).to_a })
   end
 
-  data(:dtype, %i[Int8 SFloat DFloat DComplex RObject])
+  data(:dtype, %i[Int8 HFloat SFloat DFloat DComplex RObject])
   test "no weight is too large for a covariance" do |data|
     a = Cumo.const_get(data[:dtype])[1, 2, 4]
     assert_in_delta(1.1389, a.cov(fweights: [100_000, 200_000, 50_000], aweights: [30_000, 10_000, 20_000]).real, 1e-4)

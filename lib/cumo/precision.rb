@@ -16,16 +16,6 @@ module Cumo
       result.is_a?(SFloat) ? self.class.cast(result) : result
     end
 
-    # NArray#cov, computed in SFloat.
-    def cov(y = nil, **options)
-      result = widened.cov(y, **options)
-      is_promoted = [y, *options.values].grep(NArray).any? { |other| self.class.upcast(other.class) != self.class }
-      !is_promoted && (result.is_a?(SFloat) || result.is_a?(Float)) ? rounded(result) : result
-    end
-
-    # NArray#percentile, interpolated in SFloat.
-    def percentile(q, axis: nil) = rounded(widened.percentile(q, axis: axis))
-
     # Degrees as radians.
     def deg2rad = as_own(widened.deg2rad)
 
@@ -38,7 +28,6 @@ module Cumo
     private
 
     def widened = SFloat.cast(self)
-    def rounded(result) = self.class.cast(result).then { |array| result.is_a?(NArray) ? array : array.extract_cpu }
     def as_own(result) = inplace? ? as_numbers.store(result) : self.class.cast(result)
   end
   private_constant :HalfPrecision
