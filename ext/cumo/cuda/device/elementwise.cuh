@@ -29,8 +29,11 @@ __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
     if (BLOCK_POINTS > CUMO_BLOCK_THREADS && blockIdx.x < full_blocks) {
         map_points<WIDTH, UNROLL>(p, HEAD + blockIdx.x * BLOCK_POINTS + threadIdx.x * WIDTH, true);
     } else {
-        Index number = (blockIdx.x - full_blocks) * CUMO_BLOCK_THREADS + threadIdx.x;
-        if (number + 1 > HEAD) number += full_blocks * BLOCK_POINTS;
+        Index vectors_end = full_blocks * BLOCK_POINTS;
+        Index number = vectors_end + (blockIdx.x - full_blocks) * CUMO_BLOCK_THREADS + threadIdx.x;
+        if constexpr (HEAD > 0) {
+            if (number - vectors_end < HEAD) number -= vectors_end;
+        }
         map_points<1, 1>(p, number, number < Index(p.header.size));
     }
 }
