@@ -2,6 +2,7 @@
 
 require_relative "test_helper"
 require_relative "support/file_samples"
+require "cumo/files" # Loading it may write a warning, which the tests would take for a save's write.
 
 # What a file holds when its arrays are written during the save, and what is left when the save is killed.
 class FilesConsistencyTest < Test::Unit::TestCase
