@@ -22,9 +22,8 @@ class KernelFaultsTest < Test::Unit::TestCase
   test "an integer that is divided by zero raises, with the line" do |data|
     x = Cumo.const_get(data[:dtype]).ones(LARGE)
     y = x.dup.tap { |divisors| divisors[-2] = 0 }
-    [proc { |a, b| a / b }, proc { |a, b| a % b }, proc { |a, b| a.divmod(b) }, proc { |_, b|
-      b.reciprocal
-    }].each do |block|
+    blocks = [proc { |a, b| a / b }, proc { |a, b| a % b }, proc { |a, b| a.divmod(b) }, proc { |_, b| b.reciprocal }]
+    blocks.each do |block|
       kernel = Cumo.kernel(&block)
       [y, y.reverse, x - 1, 0].each do |divisor|
         error = assert_raise(ZeroDivisionError) { kernel.call(x, divisor) }

@@ -12,6 +12,9 @@
 #define KIND_BITS 5
 #define PACKED_KINDS 12
 
+/* Collections that hold themselves end a comparison here. */
+#define DEEPEST_NESTING 256
+
 enum { SMALL_INTEGER = CUMO_DTYPE_COUNT, LARGE_INTEGER, FLOAT_NUMBER, COMPLEX_NUMBER, NOTHING };
 
 static const struct {
@@ -167,11 +170,12 @@ signature(VALUE module, VALUE arguments)
     return earlier == INT2FIX(0) ? latest : rb_funcall(earlier, '|', 1, latest);
 }
 
-static bool are_same(VALUE one, VALUE other);
+static bool are_same(VALUE one, VALUE other, int depth);
 
 typedef struct {
     VALUE pairs;
     long next;
+    int depth;
     bool same;
 } pair_walk;
 
@@ -179,8 +183,8 @@ static int
 compare_pair(VALUE key, VALUE value, VALUE argument)
 {
     pair_walk *walk = (pair_walk *)argument;
-    walk->same = are_same(key, rb_ary_entry(walk->pairs, walk->next)) &&
-                 are_same(value, rb_ary_entry(walk->pairs, walk->next + 1));
+    walk->same = are_same(key, rb_ary_entry(walk->pairs, walk->next), walk->depth) &&
+                 are_same(value, rb_ary_entry(walk->pairs, walk->next + 1), walk->depth);
     walk->next += 2;
     return walk->same ? ST_CONTINUE : ST_STOP;
 }
@@ -193,25 +197,25 @@ list_pair(VALUE key, VALUE value, VALUE pairs)
 }
 
 static bool
-have_same_pairs(VALUE one, VALUE other)
+have_same_pairs(VALUE one, VALUE other, int depth)
 {
     if (RHASH_SIZE(one) != RHASH_SIZE(other)) return false;
     if (RHASH_EMPTY_P(one)) return true;
-    pair_walk walk = {rb_ary_new_capa(2 * (long)RHASH_SIZE(other)), 0, true};
+    pair_walk walk = {rb_ary_new_capa(2 * (long)RHASH_SIZE(other)), 0, depth, true};
     rb_hash_foreach(other, list_pair, walk.pairs);
     rb_hash_foreach(one, compare_pair, (VALUE)&walk);
     return walk.same;
 }
 
 static bool
-have_same_items(VALUE one, VALUE other)
+have_same_items(VALUE one, VALUE other, int depth)
 {
     bool is_array = RB_TYPE_P(one, T_ARRAY);
     long count = is_array ? RARRAY_LEN(one) : RSTRUCT_LEN(one);
     if (is_array && count != RARRAY_LEN(other)) return false;
     for (long i = 0; i < count; i++) {
         VALUE own = is_array ? rb_ary_entry(one, i) : RSTRUCT_GET(one, (int)i);
-        if (!are_same(own, is_array ? rb_ary_entry(other, i) : RSTRUCT_GET(other, (int)i))) return false;
+        if (!are_same(own, is_array ? rb_ary_entry(other, i) : RSTRUCT_GET(other, (int)i), depth)) return false;
     }
     return true;
 }
@@ -226,22 +230,22 @@ bits_of(VALUE number)
 }
 
 static bool
-are_same(VALUE one, VALUE other)
+are_same(VALUE one, VALUE other, int depth)
 {
     if (one == other) return true;
-    if (SPECIAL_CONST_P(one) || SPECIAL_CONST_P(other)) return false;
+    if (SPECIAL_CONST_P(one) || SPECIAL_CONST_P(other) || depth > DEEPEST_NESTING) return false;
     if (BUILTIN_TYPE(one) != BUILTIN_TYPE(other) || rb_obj_class(one) != rb_obj_class(other)) return false;
     switch (BUILTIN_TYPE(one)) {
     case T_FLOAT: return bits_of(one) == bits_of(other);
     case T_COMPLEX:
-        return are_same(rb_complex_real(one), rb_complex_real(other)) &&
-               are_same(rb_complex_imag(one), rb_complex_imag(other));
+        return are_same(rb_complex_real(one), rb_complex_real(other), depth) &&
+               are_same(rb_complex_imag(one), rb_complex_imag(other), depth);
     case T_BIGNUM:
     case T_RATIONAL:
     case T_STRING: return rb_eql(one, other);
     case T_ARRAY:
-    case T_STRUCT: return have_same_items(one, other); /* A Range is a struct. */
-    case T_HASH: return have_same_pairs(one, other);
+    case T_STRUCT: return have_same_items(one, other, depth + 1); /* A Range is a struct. */
+    case T_HASH: return have_same_pairs(one, other, depth + 1);
     default: return false;
     }
 }
@@ -251,7 +255,7 @@ are_same(VALUE one, VALUE other)
 static VALUE
 is_same(VALUE module, VALUE one, VALUE other)
 {
-    return are_same(one, other) ? Qtrue : Qfalse;
+    return are_same(one, other, 0) ? Qtrue : Qfalse;
 }
 
 static VALUE

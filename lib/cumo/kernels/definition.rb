@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "captures"
 require_relative "tracing/trace"
+require_relative "variants"
 
 module Cumo
   module Kernels
@@ -10,25 +10,22 @@ module Cumo
       attr_reader :block, :line
 
       # `reserved` names the keywords of the kernel's own call. Those that are `passed` come among the constants.
-      # `parts` are the kernel's other blocks.
-      def initialize(block, reserved, passed: [], parts: [])
+      def initialize(block, reserved, passed: [])
         raise ArgumentError, "a kernel needs a block written in Ruby" unless block&.source_location
 
         @block = block
         @line = block.source_location.first(2).join(":")
         @names = block.parameters.group_by(&:first).transform_values { |pairs| pairs.map(&:last) }
         @passed = passed
-        @blocks = [block, *parts]
-        forget
+        @variants = Variants.new
         taken = (keywords & reserved).first
         raise KernelError, "#{line}: #{taken}: is an option of call, so a constant needs another name" if taken
       end
 
-      # The block compiles, if this is the first such call since the variables that the kernel reads last changed.
+      # The block compiles, if this is the first such call since the state that the kernel reads last changed.
       def fetch(signature, arguments, constants, &)
-        forget if @captures.changed?
-        variants = @compiled[signature] ||= {}
-        compiled = variants[constants] || compile(variants, arguments, constants, &)
+        variants = @variants.outdated? ? @variants = Variants.new : @variants
+        compiled = variants.find(signature, constants) || compile(variants, signature, arguments, constants, &)
         check_ranges(compiled.narrowings, arguments) if signature.odd?
         compiled
       end
@@ -59,18 +56,10 @@ module Cumo
 
       private
 
-      def forget
-        @compiled = {}
-        @captures = Captures.new
-      end
-
-      def compile(variants, arguments, constants)
+      def compile(variants, signature, arguments, constants, &)
         check_arguments(arguments.size)
         check_constants(constants)
-        key = constants.transform_values { Variables.plain?(_1) ? Ractor.make_shareable(_1, copy: true) : _1 }
-        compiled = yield
-        @captures.add(@blocks + constants.values)
-        variants[key.freeze] = compiled
+        variants.add(signature, constants, &)
       end
 
       # As with arrays, a large Integer is refused and not cut short.

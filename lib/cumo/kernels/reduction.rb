@@ -20,7 +20,7 @@ module Cumo
       private_class_method :new
 
       def initialize(map, combine:, identity:, finish:)
-        @definition = Definition.new(map || proc { |x| x }, OPTIONS, parts: [combine, finish])
+        @definition = Definition.new(map || proc { |x| x }, OPTIONS)
         @operator = combine
         @combine = combine.is_a?(Symbol) ? combiner_for(combine) : combine
         @finish = finish || proc { |total| total }

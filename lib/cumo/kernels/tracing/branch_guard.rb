@@ -20,7 +20,9 @@ module Cumo
       ADVICE = "Ruby cannot test a value of a kernel, which differs from element to element. " \
                "In place of if, ?:, case, while, && and ||, use where, repeat, break_if, & and |"
 
-      def initialize
+      # `listeners` are the Captures that want to hear of each frame.
+      def initialize(listeners)
+        @listeners = listeners
         @frames = []
         @codes = {}
         @has_conditions = false
@@ -71,7 +73,7 @@ module Cumo
 
       def follow(event)
         return if UserCode.library?(event.path)
-        return enter(event.binding) if %i[call b_call].include?(event.event)
+        return enter(event) if %i[call b_call].include?(event.event)
 
         inspect_frames
         @frames.pop
@@ -79,11 +81,19 @@ module Cumo
         returned(event) if @frames.any? && (Variables.traced?(value) || conditions_in(value).any?)
       end
 
-      def enter(binding)
+      def enter(event)
         code = Native.code_at(4) # Past itself, this method, follow and the tracer's block.
-        @frames << Frame.new(@codes[code] ||= Bytecode.new(code), Variables.new(binding))
+        @frames << Frame.new(@codes[code] ||= Bytecode.new(code), Variables.new(event.binding))
         Budget.check_calls(@frames.size)
+        announce(@frames.last, (event.callee_id if event.event == :call))
         inspect_frames
+      end
+
+      def announce(frame, name)
+        @listeners.each do |captures|
+          captures.created(frame.variables.owner) if NativeCalls::CONSTRUCTORS.include?(name)
+          captures.enter(frame.code, frame.variables, name)
+        end
       end
 
       def returned(event)

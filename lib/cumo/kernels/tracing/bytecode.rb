@@ -10,6 +10,12 @@ module Cumo
       # The line is given only where it changes.
       STEP = /^(\d+) (\w+) *(.*?) *(?:\( *(-?\d+)\))?(?:\[(?:\w\w)+\])?$/
 
+      # The names after a ::. Ruby 3.1 has a step for each, after a false, and later Rubies one for a whole path.
+      SCOPED_CONSTANT = /(?:false.*\n\d+ getconstant +|opt_getconstant_path +<ic:\d+ :*[[:word:]]+)(:[[:word:]:]+)/
+
+      # A literal is added to a variable, and the sum is at most tested.
+      COUNTING = /\Agetlocal\w* putobject\w* opt_plus (setlocal|dup setlocal\w* (dup )?branch)/
+
       # From Ruby 4.0, five more steps follow a call of new. They leave what it would.
       INLINED_NEW = /^(\d+ opt_new .*\n)(?:.*\n){5}/
 
@@ -67,20 +73,28 @@ module Cumo
       end
 
       def path = @code.path
+      def identity = @code
+
+      # The identities of this code and of the blocks inside it.
+      def family(code = @code) = [code].tap { |all| code.each_child { |inner| all.concat(family(inner)) } }
 
       # These include inner blocks. A function is a method that is called without a receiver.
       def calls = words(/<calldata!mid:([^,]+),/)
       def functions = words(/<calldata!mid:([^,]+),.*FCALL/)
       def constants = words(/ (?:getconstant +:|opt_getconstant_path +<ic:\d+ :*)([[:word:]]+)/)
+      def scoped_constants = words(SCOPED_CONSTANT).flat_map { |path| path.scan(/[[:word:]]+/) }
+      def globals = words(/ [gs]et(?:global|classvariable) +:?([$@]+[[:word:]]+)/)
       def mentioned = @mentioned ||= variables(/ [gs]et(?:local\w*|instancevariable) +:?(\S+)/)
       def assigned = variables(/ set(?:local\w*|instancevariable) +:?(\S+)/)
       def reaches_further? = @text.match?(/^\d+ (invokeblock|invokesuper|getglobal|getclassvariable)/)
 
-      # The local variables from outside that it reads, and not its own of the same names.
-      def captured(depth = 0)
-        names = steps.select { |step| step.level > depth }.filter_map(&:read)
-        @code.each_child { |inner| names |= Bytecode.new(inner).captured(depth + 1) }
-        names
+      # The local variables from outside that it reads, and not its own of the same names. Without `counters`, a
+      # statement such as `calls += 1` is no read.
+      def captured(depth = 0, counters:)
+        all = steps
+        names = all.select.with_index { |step, at| step.level > depth && (counters || !counts?(all[at, 7])) }.map(&:read)
+        @code.each_child { |inner| names |= Bytecode.new(inner).captured(depth + 1, counters:) }
+        names.compact.uniq
       end
 
       def branches = @branches ||= Branches.new(steps)
@@ -89,6 +103,10 @@ module Cumo
 
       def words(pattern) = @text.scan(pattern).flatten.uniq
       def variables(pattern) = words(pattern).filter_map { |word| word[VARIABLE] }.uniq
+
+      def counts?(run)
+        run.map(&:name).join(" ").match?(COUNTING) && run.find { _1.name.start_with?("set") }.variable == run.first.read
+      end
 
       def own_rows = @text.split(/^== disasm/).fetch(1).scan(STEP)
 

@@ -14,7 +14,7 @@ module Cumo
       # What a loop carries besides its variables: the marks of those at `positions`. The position after the last
       # variable's stands for the conditions of its breaks, which spoil every variable.
       Carried = ::Struct.new(:positions, :wanted, :steering, :writes)
-      MARK = Type.new(Int32)
+      MARK = Ractor.make_shareable(Type.new(Int32))
 
       # Fault number n is `faults[n - 1]`. `origins` are the marks of the ops that can fail.
       attr_reader :faults, :origins
@@ -86,7 +86,7 @@ module Cumo
         case step.op
         when :SELECT then @marks[first] | chosen(first, *@marks.values_at(*others))
         when :AND, :OR then step.type.bit? ? undecided(step) : marks_of(step.operands)
-        when :view, :reduce then reshaped(first, step.op, step.shape, step.op == :view ? step.detail : step.detail.last)
+        when :view, :reduce then reshaped(first, step.op, step.shape, step.detail)
         when :dot then product_marks(*step.operands)
         when :result then result_marks(first, step.detail)
         else marks_of(step.operands)
@@ -114,14 +114,14 @@ module Cumo
       end
 
       # A mark with no axes serves any shape.
-      def reshaped(tile, op, shape, axes)
+      def reshaped(tile, op, shape, detail)
         single, tiles = @marks[tile].partition { |mark| mark.shape.empty? }
         return single if tiles.empty?
 
         whole = stretched(merged(tiles), tile.shape)
         return single + [whole] if shape == tile.shape && op == :reduce
 
-        single + [emit(op, MARK.with(shape:), [whole], op == :reduce ? [:MAXIMUM, axes] : axes)]
+        single + [emit(op, MARK.with(shape:), [whole], op == :reduce ? [:MAXIMUM, detail.last] : detail)]
       end
 
       def stretched(mark, shape)
@@ -129,7 +129,7 @@ module Cumo
       end
 
       def product_marks(left, right, addend)
-        reshaped(left, :reduce, [left.shape.first, 1], 1) | reshaped(right, :reduce, [1, right.shape.last], 0) |
+        reshaped(left, :reduce, [left.shape.first, 1], [1]) | reshaped(right, :reduce, [1, right.shape.last], [0]) |
           @marks[addend]
       end
 

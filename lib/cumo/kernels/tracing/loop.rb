@@ -10,15 +10,12 @@ module Cumo
       DEEPEST = 8 # Each level may trace those inside it twice.
       WIDE = Ractor.make_shareable([UInt32, Int64, UInt64].map { |dtype| Type.new(dtype) })
 
-      # `owner` is the self of the methods that the block may call.
-      def initialize(trace, block, owner = nil)
+      def initialize(trace, block)
         @trace = trace
-        @owner = owner
         @block = block || trace.refuse("repeat needs a block")
         @code = Bytecode.of(block) || trace.refuse("repeat needs a block written in Ruby")
         @variables = Variables.new(block.binding)
         @before = @variables.names.to_h { |name| [name, @variables[name]] }
-        @contents = contents
         @types = {}
       end
 
@@ -102,7 +99,7 @@ module Cumo
         @trace.within(@body) { trace_body(from, step) }
         discovered = changed_elsewhere
         @before.each { |name, value| @variables[name] = value if @types.key?(name) || discovered.include?(name) }
-        stable = discovered.empty? && @wider == @types
+        stable = discovered.empty? && @wider == @types && @side_effects.empty?
         @types = @wider
         discovered.each { |name| carry(name) }
         stable
@@ -113,7 +110,7 @@ module Cumo
         @types.each { |name, type| @variables[name] = @trace.value_of(@trace.append(:variable, type)) }
         counter = compute(:MUL, counter, step) unless constant?(step, 1)
         counter = compute(:ADD, counter, from) unless constant?(from, 0)
-        call_block(@trace.value_of(counter))
+        @side_effects = side_effects { call_block(@trace.value_of(counter)) }
         @trace.append(:next, counter.type, current_values)
       end
 
@@ -140,24 +137,27 @@ module Cumo
         end
       end
 
-      # The variables that code outside the block has assigned. Other changes would happen once, and not each time.
+      # What the block changes besides its own variables.
+      def side_effects(&)
+        captures = Captures.new(in_round: true)
+        captures.follow(@block)
+        @trace.listening(captures, &)
+        captures.changes.reject { |watch| carriable?(@before[own_name(watch)]) }
+      end
+
+      # An instance variable of the block's own self goes by its plain name.
+      def own_name(watch) = watch.name.delete_suffix(" of #{Variables.class_of(@variables.owner)}")
+
+      # The variables that code outside the block has assigned. Other changes would happen once, and not in each round.
+      # One from nil may only keep a result for later, which the next pass shows.
       def changed_elsewhere
         changed = (@before.keys - @types.keys).reject { |name| @variables[name].equal?(@before[name]) }
-        stuck = changed.reject { |name| carriable?(@before[name]) } + (@contents - contents).map(&:first)
+        stuck = changed.reject { |name| carriable?(@before[name]) }
+        stuck += @side_effects.reject { |watch| Variables.one_of?(watch.held, [nil]) }.map(&:name)
         return changed if stuck.empty?
 
         @trace.refuse "repeat cannot carry #{stuck.first} from one round to the next. " \
                       "It carries variables that hold a number or a value of the kernel before it begins"
-      end
-
-      # What is in the collections that the block names, and the numbers in its other objects.
-      def contents
-        @before.slice(*@code.mentioned).merge("self" => @owner).flat_map do |name, held|
-          next [[name, held.to_a.flatten.map(&:__id__)]] if Variables.one_of?(held, [Array, Hash, ::Struct])
-
-          numbers = Variables.attributes(held).select { |_, value| carriable?(value) }
-          numbers.map { |part, value| ["#{part} of #{name}", value.__id__] }
-        end
       end
 
       def close(count)

@@ -8,6 +8,7 @@ module Cumo
     # self, whose methods and instance variables stay within reach.
     class Scope
       VALUE = Value
+      RANDOM = "rand would be drawn once, during the trace: pass a random array"
 
       def initialize(trace, owner)
         owner.instance_variables.each { |name| instance_variable_set(name, owner.instance_variable_get(name)) }
@@ -40,14 +41,14 @@ module Cumo
 
       def cast(value, dtype) = traced(value).cast_to(dtype)
 
-      def repeat(limit, from: 0, step: 1, &block) = Loop.new(@cumo_trace, block, @cumo_owner).run(from, limit, step)
+      def repeat(limit, from: 0, step: 1, &block) = Loop.new(@cumo_trace, block).run(from, limit, step)
 
       def break_if(condition)
         innermost = @cumo_trace.loops.last or @cumo_trace.refuse("break_if belongs inside repeat")
         innermost.break_if(@cumo_trace.truth(operand(condition)))
       end
 
-      def rand(_limit = nil) = @cumo_trace.refuse("rand would be drawn once, during the trace: pass a random array")
+      def rand(_limit = nil) = @cumo_trace.refuse(RANDOM)
       def inspect = "#<a kernel>"
 
       def method_missing(name, ...)

@@ -5,10 +5,12 @@ require_relative "arithmetic"
 require_relative "branch_guard"
 require_relative "budget"
 require_relative "bytecode"
+require_relative "captures"
 require_relative "instruction"
 require_relative "listing"
 require_relative "loop"
 require_relative "mixed_integers"
+require_relative "native_calls"
 require_relative "scope"
 require_relative "type"
 require_relative "value"
@@ -29,6 +31,15 @@ module Cumo
 
       attr_reader :body, :results, :index_dtype, :loops, :budget
 
+      # The traces that begin in the block tell `captures` what they read.
+      def self.capturing(captures)
+        outer = Thread.current[:cumo_captures]
+        Thread.current[:cumo_captures] = captures
+        yield
+      ensure
+        Thread.current[:cumo_captures] = outer
+      end
+
       # Unless it is `wide`, every Integer argument is NARROW.
       def initialize(scope_class, index_dtype: Int64, wide: index_dtype == Int64, instructions: Budget::INSTRUCTIONS)
         @wide = wide
@@ -37,7 +48,8 @@ module Cumo
         @open = [@body = Body.new]
         @loops = []
         @results = []
-        @guard = BranchGuard.new
+        @captures = Thread.current[:cumo_captures]
+        @guard = BranchGuard.new(@listeners = [@captures])
         @budget = Budget.new(instructions)
       end
 
@@ -52,7 +64,7 @@ module Cumo
       # Returns what the block does.
       def run(block, arguments, constants = {})
         alone = self_contained?(block, constants)
-        Budget.tracing { @guard.watch(block, alone:) { inline(block, arguments, constants) } }
+        Budget.tracing { watch(block, alone) { inline(block, arguments, constants) } }
       rescue TypeError => e
         raise unless e.message.include?("Cumo::Kernels::")
 
@@ -62,8 +74,17 @@ module Cumo
 
       # The same for a block that another kernel calls.
       def inline(block, arguments, constants)
+        @captures.follow(block)
         scope = @scope_class.new(self, block.binding.receiver)
         @budget.inlining { scope.instance_exec(*arguments, **constants, &block) }
+      end
+
+      # Tells `captures` too what the block reads.
+      def listening(captures)
+        @listeners << captures
+        yield
+      ensure
+        @listeners.pop
       end
 
       def finish(results)
@@ -138,6 +159,10 @@ module Cumo
 
       def line = UserCode.line
       def value_class = @scope_class::VALUE
+
+      def watch(block, alone, &run)
+        @guard.watch(block, alone:) { alone ? run.call : NativeCalls.new(self, @listeners).watch(&run) }
+      end
 
       # Whether the block surely calls none of the user's other code.
       def self_contained?(block, constants)

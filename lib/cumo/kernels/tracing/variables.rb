@@ -20,6 +20,14 @@ module Cumo
         # Unlike is_a?, it serves for every object.
         def one_of?(object, patterns) = patterns.any? { _1 === object } # rubocop:disable Style/CaseEquality
 
+        def class_of(object) = Kernel.instance_method(:class).bind_call(object)
+
+        def attribute_reader(object, name)
+          getter = Kernel.instance_method(:instance_variable_get).bind(object)
+          symbol = name.to_sym
+          -> { getter.call(symbol) }
+        end
+
         def traced?(object) = one_of?(object, [Value])
         def condition?(object) = traced?(object) && object.dtype == Bit
 
@@ -65,12 +73,15 @@ module Cumo
         is_attribute ? owner.instance_variable_get(name) : @binding.eval(name)
       end
 
-      # A lambda that gives what the variable holds, and is faster than [].
+      # These are lambdas that give what a name holds, and are faster than []. This one is for a local variable.
       def reader(name)
         symbol = name.to_sym
-        holder = owner
-        name.start_with?("@") ? -> { holder.instance_variable_get(symbol) } : -> { @binding.local_variable_get(symbol) }
+        -> { @binding.local_variable_get(symbol) }
       end
+
+      # For a global or a class variable.
+      def global_reader(name) = lambda_of("#{name} if defined?(#{name})")
+      def constant_reader(name) = lambda_of("#{name} rescue nil")
 
       # Nil if there is none.
       def constant(name)
@@ -86,6 +97,10 @@ module Cumo
       end
 
       private
+
+      def lambda_of(expression)
+        @binding.eval("-> { #{expression} }", __FILE__, __LINE__) # -> { PI rescue nil }
+      end
 
       # From Ruby 4.0, _1 and `it` are not local variables.
       def local(name)

@@ -1,0 +1,173 @@
+# frozen_string_literal: true
+
+require_relative "bytecode"
+require_relative "snapshot"
+require_relative "variables"
+
+module Cumo
+  module Kernels
+    # The state from outside that traced code reads, and what it held before. That is each variable and constant that
+    # the code names, with the contents of collections and small arrays, and each method that it runs.
+    class Captures
+      Watch = ::Struct.new(:name, :reader, :held)
+
+      LARGEST_ARRAY = 4096 # Every call compares this many elements.
+
+      # For a loop, `in_round` leaves out the variables of closures that the round itself may have made.
+      def initialize(in_round: false)
+        @in_round = in_round
+        @watches = []
+        @volatile = @reads_arrays = false
+        @arrays = []
+        @modules = []
+        @constant_names = []
+        @noted = {}
+        @noted.compare_by_identity
+      end
+
+      # Every call asks, and a block would cost as much as the rest.
+      def changed?
+        at = @watches.size - 1
+        at -= 1 while at >= 0 && Native.same?(@watches[at].reader.call, @watches[at].held)
+        at >= 0 || @volatile
+      end
+
+      def changes = @watches.reject { |watch| Native.same?(watch.reader.call, watch.held) }
+
+      # A value that a trace has left in a variable is of no use to the next. Any other change that it has made, such
+      # as a shift from an Array, makes the next call trace again.
+      def accept_values
+        changes.each { |watch| watch.reader.call.then { |now| watch.held = now if Variables.traced?(now) } }
+      end
+
+      # A copy that stays as the object is now. What it refers to is watched too.
+      def snapshot(object) = Snapshot.of(object) { |part| reach(part) }
+
+      def follow(block)
+        code = Bytecode.of(block) if first?(block, :block)
+        return unless code
+
+        variables = Variables.new(block.binding)
+        watch_locals(code, variables)
+        read_code(code, variables, variables.owner)
+      end
+
+      # A block or a method, by that `name`, begins.
+      def enter(code, variables, name)
+        owner = variables.owner
+        owner = owner.instance_variable_get(:@cumo_owner) if !@in_round && Variables.one_of?(owner, [Scope])
+        watch_locals(code, variables) unless @in_round || noted?(code.identity, :code)
+        read_code(code, variables, owner)
+        watch_method(owner, name) if name
+      end
+
+      # The trace has made the object, so what it holds does not come from outside.
+      def created(object) = note(object, :created)
+
+      def read_attribute(object, name)
+        return if noted?(object, :created) || !first?(object, name)
+
+        label = Variables.one_of?(object, [Scope]) ? name : "#{name} of #{Variables.class_of(object)}"
+        watch(label, Variables.attribute_reader(object, name))
+      end
+
+      # Which of them is not known, since an array may be a method's argument.
+      def read_arrays
+        @arrays.each { |array| watch_elements(array) } unless @reads_arrays
+        @reads_arrays = true
+      end
+
+      # The trace has read something that cannot be watched, such as the clock.
+      def read_unknown = @volatile = true
+
+      private
+
+      def noted?(object, aspect) = @noted[object]&.include?(aspect)
+      def note(object, aspect) = (@noted[object] ||= []) << aspect
+      def first?(object, aspect) = !noted?(object, aspect) && note(object, aspect).any?
+
+      def watch(name, reader) = @watches << Watch.new(name, reader, snapshot(reader.call))
+
+      def watch_locals(code, variables)
+        (code.captured(counters: @in_round) & variables.names).each { |name| watch(name, variables.reader(name)) }
+      end
+
+      def read_code(code, variables, owner)
+        code.mentioned.grep(/\A@/).each { |name| read_attribute(owner, name) }
+        read_owner(owner) unless noted?(owner, :created)
+        return if noted?(code.identity, :code)
+
+        code.family.each { |identity| first?(identity, :code) }
+        code.globals.each { |name| watch(name, variables.global_reader(name)) }
+        read_constants(code, variables)
+      end
+
+      def read_owner(owner)
+        return unless first?(owner, :owner)
+
+        watch("self", -> { owner }) if Snapshot.collection?(owner)
+        reach(Variables.one_of?(owner, [Module]) ? owner : Variables.class_of(owner))
+      end
+
+      # Any name may also be looked up in any module, as in settings::RATE.
+      def read_constants(code, variables)
+        code.constants.each do |name|
+          watch(name, variables.constant_reader(name)) unless fixed?(variables.constant(name))
+        end
+        @constant_names |= code.scoped_constants
+        @modules.product(@constant_names) { |holder, name| watch_constant(holder, name) }
+      end
+
+      def fixed?(constant) = Variables.one_of?(constant, [nil, Module]) && Variables.plain?(constant)
+
+      def watch_constant(holder, name)
+        return unless first?(holder, name) && holder.const_defined?(name) && !fixed?(holder.const_get(name))
+
+        watch(name, -> { holder.const_get(name) if holder.const_defined?(name) })
+      end
+
+      def watch_method(owner, name)
+        return if @in_round || noted?(owner, :created) || !first?(owner, "#{name}()")
+
+        getter = Kernel.instance_method(:method).bind(owner)
+        original = getter.call(name)
+        watch(name, -> { getter.call(name) == original })
+      rescue NameError
+        nil # A refinement's method has no name outside it.
+      end
+
+      def reach(object)
+        case object
+        when Proc then follow(object)
+        when Elementwise then follow(object.send(:block))
+        when Method then read_owner(object.receiver)
+        when NArray then reach_array(object)
+        when Module then reach_module(object)
+        when Enumerator then read_unknown unless object.is_a?(Enumerator::ArithmeticSequence)
+        end
+      end
+
+      def reach_module(holder)
+        return if Variables.plain?(holder) || !first?(holder, :module)
+
+        @modules << holder
+        @constant_names.each { |name| watch_constant(holder, name) }
+      end
+
+      def reach_array(array)
+        return unless first?(array, :array)
+
+        @arrays << array
+        watch("an array's shape", -> { array.shape })
+        watch_elements(array) if @reads_arrays
+      end
+
+      def watch_elements(array)
+        return read_unknown if array.size > LARGEST_ARRAY || array.is_a?(RObject)
+
+        watch("an array's elements", -> { Snapshot.elements(array) })
+      end
+    end
+    private_constant :Captures
+  end
+end

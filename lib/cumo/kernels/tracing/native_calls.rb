@@ -1,0 +1,98 @@
+# frozen_string_literal: true
+
+module Cumo
+  module Kernels
+    # Tells a trace's Captures what the methods that have no Ruby code of the user's read: attributes, arrays, or
+    # something unknown. Whatever is not listed here counts as unknown, which costs time but never gives a stale value.
+    class NativeCalls
+      TRACER = File.dirname(__dir__).freeze
+      SCOPE = "#{__dir__}/scope.rb".freeze
+
+      # These compute from their receiver and arguments, whose contents are watched already.
+      PURE = [Numeric, Symbol, String, Array, Hash, Range, ::Struct, Enumerator, Enumerator::Yielder, Proc, Method,
+              Regexp, MatchData, Exception, NilClass, TrueClass, FalseClass, TracePoint].freeze
+      # Any object's, a module's and Kernel's. Printing changes nothing that a kernel can read.
+      PURE_METHODS = %i[! != == === <=> < <= > >= between? clamp equal? eql? hash class nil? is_a? kind_of? instance_of?
+                        respond_to? respond_to_missing? frozen? freeze dup clone initialize_dup initialize_clone itself
+                        then yield_self tap send __send__ public_send method instance_exec instance_eval lambda proc
+                        loop block_given? catch throw raise enum_for to_enum Array Complex Float Integer Rational String
+                        format sprintf name to_s inspect allocate p print printf puts warn write flush].freeze
+      GENERAL = [Kernel, BasicObject, Module, Class, Comparable, IO].freeze
+      CONSTRUCTORS = %i[initialize initialize_copy].freeze
+      # What these say of an array is watched with its shape.
+      DESCRIPTIONS = %i[shape size length total ndim rank empty?].freeze
+      DRAWS = %i[rand rand_norm sample shuffle shuffle! next].freeze
+      QUEUEING = %i[pop shift push << []= gets].freeze
+
+      # `listeners` is the trace's list of Captures, in which each open loop has one after the kernel's.
+      def initialize(trace, listeners)
+        @trace = trace
+        @listeners = listeners
+      end
+
+      def watch(&)
+        thread = Thread.current
+        TracePoint.new(:call, :c_call) { |event| follow(event) if Thread.current.equal?(thread) }.enable(&)
+      end
+
+      private
+
+      def tell(message, *arguments) = @listeners.each { |captures| captures.public_send(message, *arguments) }
+
+      def follow(event)
+        return tell(:read_unknown) if event.self in Function # A kernel runs on arrays.
+
+        is_native = tracer?(event) ? forwarded?(event) : !user_method?(event)
+        classify(event.self, event.method_id, event.defined_class) if is_native
+      end
+
+      def tracer?(event) = event.path.start_with?(TRACER, "#{UserCode::LIBRARY}user_code.rb")
+      def user_method?(event) = event.event == :call && !UserCode.library?(event.path)
+
+      # A Scope passes what it lacks on to the block's own self.
+      def forwarded?(event) = event.path == SCOPE && event.event == :c_call && event.defined_class != Kernel
+
+      def classify(receiver, name, home)
+        return tell(:created, receiver) if CONSTRUCTORS.include?(name)
+        return draw(receiver, name, home) if DRAWS.include?(name) && !(receiver in Integer | String | Symbol)
+        return tell(:read_attribute, receiver, "@#{name.name.chomp("=")}") if attribute?(name, home)
+        return use_array(name) if array?(receiver)
+
+        unknown(name) unless pure?(receiver, name, home)
+      end
+
+      def draw(receiver, name, home)
+        is_global = name == :rand && (home == Kernel || Kernel.equal?(receiver) || ::Random.equal?(receiver))
+        is_global ? @trace.refuse(Scope::RANDOM) : unknown(name)
+      end
+
+      def unknown(name)
+        is_repeated = @trace.loops.any? && (DRAWS + QUEUEING).include?(name)
+        @trace.refuse "repeat would call #{name} once, during the trace, and not in each round" if is_repeated
+        tell(:read_unknown)
+      end
+
+      # Of the methods that Ruby runs as C, only an attribute's has a line.
+      def attribute?(name, home)
+        path, = home.instance_method(name).source_location
+        path && !UserCode.library?(path)
+      rescue NameError
+        false
+      end
+
+      def array?(receiver) = NMath.equal?(receiver) || type_of(receiver) <= NArray
+      def type_of(receiver) = Variables.one_of?(receiver, [Class]) ? receiver : Variables.class_of(receiver)
+      def use_array(name) = DESCRIPTIONS.include?(name) || tell(:read_arrays)
+
+      def pure?(receiver, name, home)
+        return true if PURE_METHODS.include?(name) && GENERAL.include?(home)
+        return false if [Kernel, Module].include?(home)
+
+        home == Enumerable || (home == Class && name == :new) || Math.equal?(receiver) || pure_type?(receiver)
+      end
+
+      def pure_type?(receiver) = type_of(receiver).ancestors.intersect?(PURE)
+    end
+    private_constant :NativeCalls
+  end
+end

@@ -1,0 +1,47 @@
+# frozen_string_literal: true
+
+module Cumo
+  module Kernels
+    # Copies what an object holds now, for Native.same? to compare with later.
+    module Snapshot
+      class << self
+        def collection?(object) = Variables.one_of?(object, [Array, Hash, ::Struct, String])
+
+        # Collections are copied at every depth, unless they cannot change. It yields every other object in them.
+        def of(object, seen = {}.compare_by_identity, &)
+          return object.frozen? ? object : object.dup if object in String
+          return object if seen.key?(object)
+          return copy(seen[object] = object, seen, &) if collection?(object)
+
+          yield object
+          object
+        end
+
+        # Nil if it has none to read.
+        def elements(array)
+          array.to_binary
+        rescue RuntimeError
+          nil
+        end
+
+        private
+
+        def parts_of(collection) = collection.is_a?(Hash) ? collection.to_a : [*0...collection.size].zip(collection.to_a)
+
+        def copy(collection, seen, &visit)
+          copy = collection.frozen? ? collection : collection.dup
+          parts_of(collection).each do |place, part|
+            of(place, seen, &visit)
+            copied = of(part, seen, &visit)
+            next if copied.equal?(part)
+
+            copy = copy.dup if copy.frozen?
+            copy[place] = copied
+          end
+          copy
+        end
+      end
+    end
+    private_constant :Snapshot
+  end
+end
