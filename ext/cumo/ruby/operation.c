@@ -94,9 +94,8 @@ dtype_for_integers(cumo_op op, cumo_dtype dtype, VALUE *operands, bool *may_over
     return dtype_for_both_signs(op, operands);
 }
 
-/* Whether a float32 would turn the number into an infinity, or lose its digits on the way to 0. */
-static bool
-is_beyond_single(VALUE operand)
+bool
+cumo_rb_is_beyond_single(VALUE operand)
 {
     if (!RB_FLOAT_TYPE_P(operand) && !RB_TYPE_P(operand, T_BIGNUM)) return false;
     double magnitude = fabs(NUM2DBL(operand));
@@ -114,8 +113,8 @@ dtype_for_floats(cumo_op op, cumo_dtype dtype, const VALUE *operands)
         return has_integers && op != CUMO_OP_NEARLY_EQ ? cumo_dtype_working(dtype) : dtype;
     }
     if (rule_of(op) == BOUNDS) return dtype;
-    return is_beyond_single(operands[0]) || is_beyond_single(operands[1]) ? cumo_dtype_widest(dtype)
-                                                                          : cumo_dtype_working(dtype);
+    return cumo_rb_is_beyond_single(operands[0]) || cumo_rb_is_beyond_single(operands[1]) ? cumo_dtype_widest(dtype)
+                                                                                          : cumo_dtype_working(dtype);
 }
 
 cumo_dtype
