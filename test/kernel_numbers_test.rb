@@ -13,31 +13,36 @@ class KernelNumbersTest < Test::Unit::TestCase
 
   def edges(dtype) = [dtype::MIN, -1, 1, 44, 200, dtype::MAX].grep(dtype::MIN..dtype::MAX) - [0]
   def compared(pairs) = COMPARISONS.map { |name| pairs.map { |x, y| x.public_send(name, y) ? 1 : 0 } }
-  def wrapped(number, dtype) = ((number - dtype::MIN) % (dtype::MAX - dtype::MIN + 1)) + dtype::MIN
 
-  def divided(pairs, dtype)
-    exact = pairs.map { |x, y| Rational(x, y).truncate.then { |quotient| [quotient, x - (y * quotient)] } }
-    exact.transpose.map { |numbers| numbers.map { |number| wrapped(number, dtype) } }
-  end
+  def divided(pairs) = pairs.map { |x, y| Rational(x, y).truncate.then { |whole| [whole, x - (y * whole)] } }
 
   def assert_arrays(expected, actual)
     assert_equal(*[expected, actual].map { |arrays| [arrays].flatten.map { |array| [array.class, array.to_a] } })
   end
 
-  def assert_by_value(pairs, results, dtype)
-    assert_equal([compared(pairs), divided(pairs, dtype)], results.map { |arrays| arrays.map(&:to_a) })
+  # The block gives the quotient and the remainder of one pair. As with arrays, MIN / -1 wraps.
+  def assert_divided(pairs, dtype)
+    pairs.zip(divided(pairs)) do |pair, expected|
+      expected[0] = dtype::MIN if pair == [dtype::MIN, -1] && dtype::MIN.negative?
+      next assert_raise(RangeError) { yield(*pair) } unless expected.all?(dtype::MIN..dtype::MAX)
+
+      assert_equal([pair, expected], [pair, yield(*pair).map { |array| array[0] }])
+    end
   end
 
   data(:dtype, INTEGERS)
   test "integers compare and divide by value with a Ruby number, as an argument or a constant" do |data|
     dtype = Cumo.const_get(data[:dtype])
     x = dtype.cast(edges(dtype))
-    both = Cumo.kernel { |y, number:| [*COMPARED.call(y, number), *DIVIDED.call(y, number)] }
+    fixed = Cumo.kernel { |y, kernel:, number:| kernel.call(y, number) }
     NUMBERS.each do |number|
       pairs = x.to_a.product([number])
-      assert_by_value(pairs, [COMPARED.call(x, number), DIVIDED.call(x, number)], dtype)
-      assert_by_value(pairs, both.call(x, number:).each_slice(6), dtype)
-      assert_by_value(pairs.map(&:reverse), [COMPARED.call(number, x), DIVIDED.call(number, x)], dtype)
+      assert_equal(compared(pairs), COMPARED.call(x, number).map(&:to_a))
+      assert_equal(compared(pairs), fixed.call(x, kernel: COMPARED, number:).map(&:to_a))
+      assert_equal(compared(pairs.map(&:reverse)), COMPARED.call(number, x).map(&:to_a))
+      assert_divided(pairs, dtype) { |y, _| DIVIDED.call(dtype[y], number) }
+      assert_divided(pairs, dtype) { |y, _| fixed.call(dtype[y], kernel: DIVIDED, number:) }
+      assert_divided(pairs.map(&:reverse), dtype) { |_, y| DIVIDED.call(number, dtype[y]) }
     end
   end
 
@@ -46,10 +51,16 @@ class KernelNumbersTest < Test::Unit::TestCase
     INTEGERS.last(4).each do |unsigned|
       [data[:signed], unsigned].map { Cumo.const_get(_1) }.permutation do |left, right|
         pairs = edges(left).product(edges(right))
-        arrays = [left.cast(pairs.map(&:first)), right.cast(pairs.map(&:last))]
-        assert_by_value(pairs, [COMPARED.call(*arrays), DIVIDED.call(*arrays)], left::UPCAST[right])
+        results = COMPARED.call(left.cast(pairs.map(&:first)), right.cast(pairs.map(&:last)))
+        assert_equal(compared(pairs), results.map(&:to_a))
+        assert_divided(pairs, left::UPCAST[right]) { |x, y| DIVIDED.call(left[x], right[y]) }
       end
     end
+  end
+
+  test "a count that the dtype cannot hold shifts every bit out" do
+    kernel = Cumo.kernel { |x, count| [x << count, x >> count, x << 256] }
+    assert_equal([[0]] * 3, kernel.call(Cumo::UInt8[200], 257).map(&:to_a))
   end
 
   test "a bound that the dtype cannot hold limits nothing, and one that would be the result raises" do
@@ -81,6 +92,14 @@ class KernelNumbersTest < Test::Unit::TestCase
     assert_equal([[1], [1]], Cumo.kernel { |x, k| [x.eq(k), x.eq(0.1)] }.call(Cumo::HFloat[0.1], 0.1).map(&:to_a))
   end
 
+  test "a Float past single precision's range keeps its value, as does an integer array beside a half" do
+    scaled = Cumo.kernel { |x, k| [x * k, x * 1e40] }
+    x = Cumo::SFloat[1e-10]
+    assert_arrays([x * 2, x * 1e40], scaled.call(x, 2.0))
+    assert_arrays([Cumo::SFloat[1e30]] * 2, scaled.call(x, 1e40))
+    assert_equal([1], Cumo.kernel { |a, b| a < b }.call(Cumo::HFloat[2048], Cumo::Int32[2049]).to_a)
+  end
+
   data(:dtype, %i[Int32 HFloat SFloat DFloat])
   test "divmod gives a whole quotient that agrees with the remainder" do |data|
     x = Cumo.const_get(data[:dtype])[7, -7, 8]
@@ -103,6 +122,14 @@ class KernelNumbersTest < Test::Unit::TestCase
         kernel = Cumo.reduction_kernel(combine:, identity:)
         assert_arrays(x.public_send(name, axis: 1), kernel.call(x, axis: 1))
       end
+    end
+  end
+
+  test "a partial product does not overflow where the whole does not" do
+    product = Cumo.reduction_kernel(combine: :*, identity: 1, finish: ->(total) { total + 1 })
+    assert_equal(1, product.call(Cumo::DFloat.new(400).seq.reverse))
+    [Cumo::DFloat, Cumo::DComplex].each do |dtype|
+      assert_equal(2, product.call(dtype.cast(([2.0**900] * 40) + ([2.0**-900] * 40))))
     end
   end
 

@@ -15,7 +15,16 @@
 /* Collections that hold themselves end a comparison here. */
 #define DEEPEST_NESTING 256
 
-enum { SMALL_INTEGER = CUMO_DTYPE_COUNT, LARGE_INTEGER, FLOAT_NUMBER, COMPLEX_NUMBER, NOTHING };
+enum {
+    SMALL_INTEGER = CUMO_DTYPE_COUNT,
+    NEGATIVE_INTEGER,
+    LARGE_INTEGER,
+    FLOAT_NUMBER,
+    EXTREME_FLOAT,
+    COMPLEX_NUMBER,
+    NOTHING
+};
+_Static_assert(NOTHING + 1 < 1 << KIND_BITS, "a kind fits in its bits of a signature");
 
 static const struct {
     const char *name;
@@ -109,6 +118,12 @@ convert(VALUE module, VALUE number, VALUE klass)
     return cumo_rb_from_scalar(cumo_rb_to_scalar(number, cumo_rb_to_dtype(klass)));
 }
 
+static VALUE
+is_beyond_single(VALUE module, VALUE number)
+{
+    return cumo_rb_is_beyond_single(number) ? Qtrue : Qfalse;
+}
+
 /* Unlike frozen?, it looks at a view's base too. */
 static VALUE
 is_writable(VALUE module, VALUE array)
@@ -139,11 +154,12 @@ kind_of(VALUE argument, bool *is_wide)
         *is_wide |= cumo_rb_layout(argument)->size > NARROW_LIMIT;
         return cumo_rb_handle_of(argument)->dtype;
     }
-    if (RB_FLOAT_TYPE_P(argument)) return FLOAT_NUMBER;
+    if (RB_FLOAT_TYPE_P(argument)) return cumo_rb_is_beyond_single(argument) ? EXTREME_FLOAT : FLOAT_NUMBER;
     if (RB_TYPE_P(argument, T_COMPLEX)) return COMPLEX_NUMBER;
     if (NIL_P(argument)) return NOTHING;
     if (!RB_INTEGER_TYPE_P(argument)) return -1;
     *is_wide |= !FIXNUM_P(argument) || labs(FIX2LONG(argument)) > NARROW_LIMIT;
+    if (FIXNUM_P(argument) ? FIX2LONG(argument) < 0 : RBIGNUM_NEGATIVE_P(argument)) return NEGATIVE_INTEGER;
     return FIXNUM_P(argument) || RTEST(rb_funcall(argument, '<', 1, ULL2NUM(1ULL << 63))) ? SMALL_INTEGER
                                                                                           : LARGE_INTEGER;
 }
@@ -279,6 +295,7 @@ cumo_rb_init_native(VALUE kernels)
     rb_define_singleton_method(native, "op_types", op_types, 2);
     rb_define_singleton_method(native, "describe", describe, 1);
     rb_define_singleton_method(native, "convert", convert, 2);
+    rb_define_singleton_method(native, "beyond_single?", is_beyond_single, 1);
     rb_define_singleton_method(native, "writable?", is_writable, 1);
     rb_define_singleton_method(native, "formulas", formulas, 1);
     rb_define_singleton_method(native, "signature", signature, 1);

@@ -39,10 +39,11 @@ module Cumo
 
       # The trace, still open, and what its block gave.
       def trace_map(arguments, constants)
-        trace = Trace.new(ElementScope, wide: Native.signature(arguments).odd?)
+        trace = Trace.new(ElementScope)
+        wide = Native.signature(arguments).odd?
         values = arguments.each_with_index.map do |argument, position|
           refuse_argument(argument, position) if argument.nil?
-          trace.argument(argument.is_a?(NArray) ? Type.of_array(argument) : Type.of_number(argument))
+          argument.is_a?(NArray) ? trace.argument(Type.of_array(argument)) : trace.number_argument(argument, wide:)
         end
         [trace, trace.run(@definition.block, values, constants)]
       end

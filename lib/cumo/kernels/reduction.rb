@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "elementwise"
+require_relative "float_product"
 require_relative "fold_check"
 require_relative "mapping"
 require_relative "totals"
@@ -106,10 +107,16 @@ module Cumo
         map, returned = trace_map(arguments, constants)
         mapped = totals_of(map, returned)
         plain = settled_combine(mapped.zip(@identities).map { |value, start| starting_dtype(value, start) })
-        dtypes = plain.results.map(&:dtype)
-        wide = Totals.widened(plain)
-        combine = wide == dtypes ? plain : settled_combine(wide)
-        [map.finish(mapped.zip(combine.results).map { |value, total| map.cast(value, total.dtype) }), combine, dtypes]
+        [*widened(map, mapped, plain, Totals.widened(plain)), plain.results.map(&:dtype)]
+      end
+
+      def widened(map, mapped, plain, dtypes)
+        if Totals.float_product?(plain)
+          return [map.finish(FloatProduct.split(map, map.cast(mapped.first, *dtypes))), FloatProduct.combine(*dtypes)]
+        end
+
+        combine = dtypes == plain.results.map(&:dtype) ? plain : settled_combine(dtypes)
+        [map.finish(mapped.zip(combine.results).map { |value, total| map.cast(value, total.dtype) }), combine]
       end
 
       def totals_of(trace, returned)
@@ -137,13 +144,15 @@ module Cumo
       end
 
       def total_argument(trace, dtypes)
-        values = dtypes.map { |dtype| trace.argument(Type.new(dtype)) }
+        totals = dtypes.map { |dtype| trace.argument(Type.new(dtype)).instruction }
+        totals = [FloatProduct.join(trace, *totals)] if totals.size > @identities.size
+        values = totals.map { |total| trace.value_of(total) }
         @several ? values : values.first
       end
 
       def trace_identity(dtypes, plain_dtypes)
         trace = Trace.new(Scope)
-        trace.finish(@identities.zip(dtypes, plain_dtypes).map do |number, dtype, plain|
+        trace.finish(dtypes.zip(@identities + [0], plain_dtypes).map do |dtype, number, plain|
           type = Type.new(dtype)
           number = whole_identity(number, number.is_a?(Float) ? plain : dtype) if type.integer?
           trace.constant(number, type)
@@ -163,7 +172,7 @@ module Cumo
       # Floats are finished while they are wide, and then take the dtypes that plain totals would have given.
       def trace_finish(dtypes, plain_dtypes)
         trace, results, gives_list = run_finish(dtypes)
-        narrow = dtypes.zip(plain_dtypes).map { |dtype, plain| Type.new(dtype).whole? ? dtype : plain }
+        narrow = plain_dtypes.zip(dtypes).map { |plain, dtype| Type.new(dtype).whole? ? dtype : plain }
         result_dtypes = (narrow == dtypes ? results : run_finish(narrow)[1]).map(&:dtype)
         trace.finish(results.zip(result_dtypes).map do |result, dtype|
           trace.cast(result, Totals.stored(result, dtype))

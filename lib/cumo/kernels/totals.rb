@@ -20,6 +20,11 @@ module Cumo
           end
         end
 
+        def float_product?(combine)
+          total, other = combine.results
+          other.nil? && !total.type.whole? && uncast(total).op == :MUL && sum_or_product?(total, combine.arguments)
+        end
+
         # The dtype in which a result leaves the kernel. Neighbouring results cannot share a word, so a Bit is a byte.
         def stored(result, dtype)
           return UInt8 if dtype == Bit

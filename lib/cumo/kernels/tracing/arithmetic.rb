@@ -6,7 +6,7 @@ module Cumo
     module Arithmetic
       # A real number, or an integer, is its own result.
       IDENTITIES = %i[FLOOR CEIL ROUND TRUNC RINT RE CONJ].freeze
-      IN_SFLOAT = %i[ADD SUB MUL DIV MOD POW ATAN2 HYPOT LDEXP].freeze
+      ARITHMETIC = %i[ADD SUB MUL DIV MOD QUOTIENT POW ATAN2 HYPOT LDEXP].freeze
       ON_FLOATS = [:ISNAN, :ISINF, :ISPOSINF, :ISNEGINF, :ISFINITE, :SIGNBIT, :COPYSIGN,
                    *Native.public_ops.filter_map { |op, _, is_math| op if is_math }].freeze
 
@@ -26,13 +26,7 @@ module Cumo
       # The quotient is truncated, so that it agrees with the remainder.
       def divmod(dividend, divisor)
         operands = [dividend, divisor]
-        type = common_type(operands)
-        remainder = apply(:MOD, "divmod", operands)
-        return [apply(:DIV, "divmod", operands), remainder] if type.whole?
-
-        working = type.half? ? type.with(dtype: SFloat) : type
-        multiple = formula(:SUB, working, [dividend, formula(:MOD, working, operands)])
-        [converted(formula(:RINT, working, [formula(:DIV, working, [multiple, divisor])]), type.dtype), remainder]
+        [common_type(operands).whole? ? :DIV : :QUOTIENT, :MOD].map { |op| apply(op, "divmod", operands) }
       end
 
       def power(base, exponent)
@@ -77,11 +71,23 @@ module Cumo
 
       private
 
-      # A half would turn 100_000 into Infinity, so only the result is rounded to it.
       def compute(op, type, operands)
-        return formula(op, type, operands) unless type.half? && IN_SFLOAT.include?(op)
+        working = working_dtype(op, type, operands)
+        result = formula(op, type.with(dtype: working), operands)
+        working == type.dtype || result.type.bit? ? result : converted(result, type.dtype)
+      end
 
-        converted(formula(op, type.with(dtype: SFloat), operands), type.dtype)
+      # A half would turn 100_000 into Infinity, and an SFloat 1e40, so only the result is rounded to them. In a
+      # comparison a Ruby number does take their precision, so that a half's 0.1 equals 0.1.
+      def working_dtype(op, type, operands)
+        return type.dtype if type.whole? || !keeps_operands?(op, operands)
+        return type.complex? ? DComplex : DFloat if operands.any? { |operand| beyond_single?(operand) }
+
+        type.half? ? SFloat : type.dtype
+      end
+
+      def keeps_operands?(op, operands)
+        ARITHMETIC.include?(op) || (%i[EQ NE LT LE GT GE].include?(op) && operands.none? { _1.type.weak? })
       end
 
       def checked(dtype)

@@ -92,9 +92,10 @@ module Cumo
       # statement such as `calls += 1` is no read.
       def captured(depth = 0, counters:)
         all = steps
-        names = all.select.with_index { |step, at| step.level > depth && (counters || !counts?(all[at, 7])) }.map(&:read)
+        reads = all.select.with_index { |step, at| step.level > depth && (counters || !counts?(all[at, 7])) }
+        names = reads.filter_map(&:read)
         @code.each_child { |inner| names |= Bytecode.new(inner).captured(depth + 1, counters:) }
-        names.compact.uniq
+        names.uniq
       end
 
       def branches = @branches ||= Branches.new(steps)

@@ -6,7 +6,7 @@ module Cumo
     # and results are instructions, and `type` is the common one.
     module MixedIntegers
       COMPARISONS = { EQ: :==, NEARLY_EQ: :==, NE: :!=, LT: :<, LE: :<=, GT: :>, GE: :>= }.freeze
-      BY_VALUE = [*COMPARISONS.keys, :DIV, :MOD, :MAXIMUM, :MINIMUM, :CLIP].freeze
+      BY_VALUE = [*COMPARISONS.keys, :DIV, :MOD, :POW, :LSHIFT, :RSHIFT, :MAXIMUM, :MINIMUM, :CLIP].freeze
 
       private
 
@@ -17,30 +17,50 @@ module Cumo
         case op
         when :MAXIMUM, :MINIMUM then formula(op, type, operands.map { |operand| limited(operand, type, [op]) })
         when :CLIP then clip_by_value(type, *operands)
-        when :DIV, :MOD then cast(widened(op, type, operands), type.dtype, weak: type.weak?)
-        else widened(op, type, operands)
+        when :DIV, :MOD then divide_by_value(op, type, operands)
+        when *COMPARISONS.keys then compare_by_value(op, type, operands)
+        else cast(formula(op, holder(type, operands) || type, operands), type.dtype, weak: type.weak?)
         end
       end
 
-      def widened(op, type, operands)
-        wide = [Int32, Int64, UInt64].map { |dtype| type.with(dtype:) }.find { |wider| holds?(wider, operands) }
+      # Nil if one may be negative and the other past 2**63. Then the sign is dealt with apart.
+      def holder(type, operands) = [Int32, Int64, UInt64].map { type.with(dtype: _1) }.find { holds?(_1, operands) }
+      def signed_position(operands) = operands.index { |operand| operand.range.begin.negative? }
+      def negative(value) = apply(:LT, "<", [value, constant(0, Type.of_number(0))])
+
+      def compare_by_value(op, type, operands)
+        wide = holder(type, operands)
         return formula(op, wide, operands) if wide
 
-        # One may be negative and the other past 2**63, so the sign is dealt with apart.
-        signed = operands.index { |operand| operand.range.begin.negative? }
-        negative = apply(:LT, "<", [operands[signed], constant(0, Type.of_number(0))])
-        unsigned = type.with(dtype: UInt64)
-        return divide_magnitudes(op, unsigned, operands, signed, negative) unless COMPARISONS.key?(op)
-
-        answer = [-1, 0].rotate(signed).reduce(COMPARISONS[op])
-        choose(negative, constant(answer, Type.new(Bit)), formula(op, unsigned, operands))
+        signed = signed_position(operands)
+        answer = constant([-1, 0].rotate(signed).reduce(COMPARISONS[op]), Type.new(Bit))
+        choose(negative(operands[signed]), answer, formula(op, type.with(dtype: UInt64), operands))
       end
 
-      def divide_magnitudes(op, type, operands, signed, negative)
+      # A result is no larger than its dividend, so it fits if that does, unless it takes a sign that the dtype lacks.
+      def divide_by_value(op, type, operands)
+        wide = holder(type, operands)
+        fits = holds?(type, operands.first(1)) && (op == :MOD || type.kind == :signed || !signed_position(operands))
+        result = wide ? formula(op, wide, operands) : divide_magnitudes(op, type, operands, fits)
+        cast(fits ? result : limited(result, type, []), type.dtype, weak: type.weak?)
+      end
+
+      def divide_magnitudes(op, type, operands, fits)
+        signed = signed_position(operands)
+        is_negative = negative(operands[signed])
         magnitudes = operands.dup
-        magnitudes[signed] = negated_where(negative, cast(operands[signed], UInt64))
-        result = formula(op, type, magnitudes)
-        op == :MOD && signed == 1 ? result : negated_where(negative, result)
+        magnitudes[signed] = negated_where(is_negative, cast(operands[signed], UInt64))
+        result = formula(op, type.with(dtype: UInt64), magnitudes)
+        return result if op == :MOD && signed == 1
+
+        with_sign(is_negative, fits ? result : limited(result, type, []), type)
+      end
+
+      def with_sign(is_negative, magnitude, type)
+        return negated_where(is_negative, cast(magnitude, Int64)) if type.kind == :signed
+
+        sign = apply(:NEG, "-@", [cast(apply(:NE, "!=", [magnitude, constant(0, Type.of_number(0))]), Int64)])
+        choose(is_negative, cast(limited(sign, type, []), type.dtype), magnitude)
       end
 
       def negated_where(condition, value) = choose(condition, apply(:NEG, "-@", [value]), value)
@@ -57,7 +77,8 @@ module Cumo
         return limited_constant(value.detail, type, ops) if value.op == :constant
 
         { MAXIMUM: type.range.begin, MINIMUM: type.range.end }.slice(*ops).each do |op, limit|
-          value = apply(op, op.name, [value, constant(limit, Type.new(value.dtype))]) if value.range.cover?(limit)
+          passes = op == :MAXIMUM ? value.range.begin < limit : value.range.end > limit
+          value = apply(op, op.name, [value, constant(limit, Type.new(value.dtype))]) if passes
         end
         holds?(type, [value]) ? value : emit(:cast, value.type.with(dtype: type.dtype), [value], :exact)
       end

@@ -26,7 +26,7 @@ module Cumo
 
         private
 
-        def parts_of(collection) = collection.is_a?(Hash) ? collection.to_a : [*0...collection.size].zip(collection.to_a)
+        def parts_of(whole) = whole.is_a?(Hash) ? whole.to_a : [*0...whole.size].zip(whole.to_a)
 
         def copy(collection, seen, &visit)
           copy = collection.frozen? ? collection : collection.dup

@@ -40,9 +40,8 @@ module Cumo
         Thread.current[:cumo_captures] = outer
       end
 
-      # Unless it is `wide`, every Integer argument is NARROW.
-      def initialize(scope_class, index_dtype: Int64, wide: index_dtype == Int64, instructions: Budget::INSTRUCTIONS)
-        @wide = wide
+      def initialize(scope_class, index_dtype: Int64, instructions: Budget::INSTRUCTIONS)
+        @extreme = []
         @scope_class = scope_class
         @index_dtype = index_dtype
         @open = [@body = Body.new]
@@ -53,10 +52,20 @@ module Cumo
         @budget = Budget.new(instructions)
       end
 
-      def argument(type, position = @body.instructions.size, range: (NARROW if type.weak? && type.integer? && !@wide))
+      def argument(type, position = @body.instructions.size, range: nil)
         instruction = append(:argument, type, [], position)
+        range ||= NARROW if type.weak? && type.integer? && index_dtype == Int32
         instruction.range = range if range
         value_of(instruction)
+      end
+
+      # An argument that is a Ruby number. It relies on just what Native.signature tells apart.
+      def number_argument(number, position = @body.instructions.size, wide:)
+        type = Type.of_number(number)
+        whole = wide ? type.range : NARROW if type.integer?
+        value = argument(type, position, range: whole && (number.negative? ? whole.begin..-1 : 0..whole.end))
+        @extreme << value.instruction if Native.beyond_single?(number)
+        value
       end
 
       def arguments = body.instructions.select { |step| step.op == :argument }
@@ -158,6 +167,7 @@ module Cumo
       private
 
       def line = UserCode.line
+      def beyond_single?(value) = value.type.weak? && (@extreme.include?(value) || Native.beyond_single?(value.detail))
       def value_class = @scope_class::VALUE
 
       def watch(block, alone, &run)
