@@ -91,6 +91,16 @@ class ProductTest < Test::Unit::TestCase
     assert_same_value(Cumo::DComplex[4i], Cumo::DFloat[[4]].dot([1i]))
   end
 
+  test "a Ruby number that a half cannot hold is a factor all the same" do
+    small = Cumo::HFloat[2.0**-10]
+    assert_equal([128] * 3, [small.dot(2**17), small.dot([2**17]), small.inner([2**17])])
+    assert_equal([Cumo::HFloat, [128]], small.dot([[2**17]]).then { [_1.class, _1.to_a] })
+  end
+
+  test "gemm's beta is a number" do
+    assert_raise(TypeError) { Cumo::DFloat[[1]].gemm([[1]], [[1]], beta: nil) }
+  end
+
   data(:dtype, %i[Int8 UInt64 HFloat SFloat DComplex RObject])
   test "shapes that do not go together are named, even where an extent of 1 could broadcast" do |data|
     dtype = Cumo.const_get(data[:dtype])

@@ -12,9 +12,14 @@ module Cumo
     def gemm(other, addend = nil, alpha: 1, beta: 0)
       return super if addend.nil? && alpha == 1
 
-      result = scaled_sum(unrounded_product(other), addend, alpha, beta)
-      result.is_a?(SFloat) ? self.class.cast(result) : result
+      rounded(scaled_sum(unrounded_product(other), addend, alpha, beta))
     end
+
+    # NArray#dot, which takes Ruby numbers as SFloat, since a half may not hold them.
+    def dot(other) = ruby_numbers?(other) ? rounded(widened.dot(other)) : super
+
+    # NArray#inner, which takes Ruby numbers likewise.
+    def inner(other, axis: -1) = ruby_numbers?(other) ? rounded(widened.inner(other, axis:)) : super
 
     # Degrees as radians.
     def deg2rad = as_own(widened.deg2rad)
@@ -28,6 +33,7 @@ module Cumo
     private
 
     def widened = SFloat.cast(self)
+    def rounded(result) = result.is_a?(SFloat) ? self.class.cast(result) : result
     def as_own(result) = inplace? ? as_numbers.store(result) : self.class.cast(result)
   end
   private_constant :HalfPrecision

@@ -41,6 +41,8 @@ module Cumo
     private
 
     def scaled_sum(product, addend, alpha, beta)
+      raise TypeError, "beta must be a number, not #{beta.class}" unless [beta].all?(Numeric)
+
       result = alpha == 1 ? product : product * alpha
       return result if addend.nil?
 
@@ -79,12 +81,14 @@ module Cumo
       products.reshape(*grid.each_with_index.map { |count, axis| count * extents.fetch(axis) })
     end
 
+    def ruby_numbers?(value) = value.is_a?(Numeric) || value.is_a?(Array)
+
     # Multiplying Ruby numbers by one gives them the dtype that they would have in arithmetic.
     def as_factor(other)
       other = NumoBridge.import(other)
       return other if other.is_a?(NArray)
 
-      return self.class.cast(other) if is_a?(RObject) || !(other.is_a?(Numeric) || other.is_a?(Array))
+      return self.class.cast(other) if is_a?(RObject) || !ruby_numbers?(other)
 
       one = self.class.cast(1) #: untyped
       one * other
