@@ -39,7 +39,7 @@ class ProgramState
   def fill(target, value) = xm == Numo ? target.store(target.new_fill(value)) : target.fill(value)
 
   def update(target, operator, operand)
-    xm == Numo ? target.store(target.send(operator, operand)) : target.inplace.send(operator, operand)
+    target.inplace.send(operator, operand.is_a?(Numeric) ? operand : source(operand))
   end
 
   def see(value)

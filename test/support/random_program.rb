@@ -26,6 +26,7 @@ class RandomProgram
     @exact = exact
     @state = ProgramState.new(xm, inputs, signed_zeros: !exact)
     @read_only = [*0...inputs.size]
+    @repeating = []
     @dtypes = [DTYPES[seed % DTYPES.size], pick(NUMERIC)]
     @dtypes.each { |dtype| fresh(dtype, SHAPES[seed % SHAPES.size]) } if inputs.empty?
     LENGTH.times { send(pick(STEPS)) }
@@ -57,6 +58,8 @@ class RandomProgram
   def any_variable = chance?(0.5) ? variables.size - 1 : @random.rand(variables.size)
 
   def define(code)
+    source = code[/\A(?:[\w.]+\()?v\[(\d+)\]/, 1]&.to_i
+    @repeating << variables.size if code.include?("indices(") || @repeating.include?(source)
     @state.run("v[#{variables.size}] = #{code}")
     variables.size - 1
   end

@@ -19,7 +19,15 @@ module RandomWrites
 
   def update(i)
     operand = chance?(0.3) ? scalar(dtype(i)) : "v[#{partner(shape(i), [dtype(i)])}]"
-    "update(v[#{i}], :#{pick(operators(dtype(i)))}, #{operand})"
+    "update(v[#{i}], :#{pick(updates(i))}, #{operand})"
+  end
+
+  # Through repeated indices, Cumo adds floats in another order than Numo, which also repeats along a Bit's last axis.
+  def updates(i)
+    return operators(dtype(i)) unless @exact && @repeating.include?(i)
+    return %w[store] if dtype(i) == :Bit
+
+    Samples::INEXACT.include?(dtype(i)) ? %w[*] : operators(dtype(i))
   end
 
   def shifted_store(i)
