@@ -22,6 +22,21 @@ class KernelModulesTest < Test::Unit::TestCase
     [cuda.cuda_holdings["modules"], cuda.calls("cuModuleLoad", &work), [*work.call, adding.call(0).call(x).to_a]]
   RUBY
 
+  test "a tile kernel whose constant changes at each call holds a bounded number of modules" do
+    needs_driver(:stand_in)
+    assert_operator(with_driver(:stand_in, <<~RUBY), :<, 900)
+      require "faults/injector"
+      cuda = Faults::Injector.new(LIBRARY, stand_in: true, host: false)
+      fill = Cumo.tile_kernel { |y, value:| store(y, 0, value) }
+      y = Cumo::Int32.zeros(1)
+      1300.times do |value|
+        fill.call(y, grid: 1, value:)
+        GC.start if (value % 100).zero?
+      end
+      cuda.cuda_holdings["modules"]
+    RUBY
+  end
+
   data("GPU" => :real, "stand-in" => :stand_in)
   test "the modules of kernels that were dropped are unloaded, and no others" do |driver|
     needs_driver(driver)
