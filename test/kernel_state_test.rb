@@ -68,6 +68,7 @@ class KernelStateTest < Test::Unit::TestCase
     "deep lists" => state(-> { [[[[[{}]]]]] }, ->(all) { all.flatten[0][:n] }, ->(all, n) { all.flatten[0][:n] = n }),
     "a list in itself" => state(-> { [0].tap { |all| all << all } }, ->(all) { all[1][0] }, FIRST),
     "a String" => state(-> { [+""].freeze }, ->(all) { all[0].size }, ->(all, n) { all[0].replace("a" * n) }),
+    "a Hash's default" => state(-> { {} }, ->(all) { all[:rate] }, ->(all, n) { all.default = n }),
     "a Struct" => state(-> { Pair.new }, :left.to_proc, FIRST),
     "an OpenStruct" => state(-> { OpenStruct.new }, :base.to_proc, BASE),
     "a Set" => state(-> { Set.new }, :sum.to_proc, ->(set, n) { set.replace([n]) }),
@@ -107,6 +108,19 @@ class KernelStateTest < Test::Unit::TestCase
   test "an instance variable may be set only later" do
     kernel = Cumo.kernel { |x| x * (@late || 1) }
     assert_equal([1, 5], [kernel.call(ONE)[0], (@late = 5) && kernel.call(ONE)[0]])
+  end
+
+  def prepare = @prepared = @source
+  def scale(x) = x * @factor
+
+  test "a block and the methods of its self see each other's assignments" do
+    @prepared = @factor = 1
+    kernel = Cumo.kernel do |x|
+      prepare
+      @factor = @prepared * 10
+      scale(x)
+    end
+    assert_equal([20, 30, 1], [2, 3].map { |number| (@source = number) && kernel.call(ONE)[0] } << @factor)
   end
 
   test "a block that takes from its state does so at each call" do

@@ -216,6 +216,8 @@ static bool
 have_same_pairs(VALUE one, VALUE other, int depth)
 {
     if (RHASH_SIZE(one) != RHASH_SIZE(other)) return false;
+    ID fallback = rb_intern("default");
+    if (!are_same(rb_funcall(one, fallback, 0), rb_funcall(other, fallback, 0), depth)) return false;
     if (RHASH_EMPTY_P(one)) return true;
     pair_walk walk = {rb_ary_new_capa(2 * (long)RHASH_SIZE(other)), 0, depth, true};
     rb_hash_foreach(other, list_pair, walk.pairs);

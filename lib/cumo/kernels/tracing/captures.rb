@@ -112,13 +112,15 @@ module Cumo
       # Any name may also be looked up in any module, as in settings::RATE.
       def read_constants(code, variables)
         code.constants.each do |name|
-          watch(name, variables.constant_reader(name)) unless fixed?(variables.constant(name))
+          constant = variables.constant(name)
+          is_scoped = Variables.one_of?(constant, [nil]) && code.scoped_constants.include?(name)
+          watch(name, variables.global_reader(name)) unless is_scoped || fixed?(constant)
         end
         @constant_names |= code.scoped_constants
         @modules.product(@constant_names) { |holder, name| watch_constant(holder, name) }
       end
 
-      def fixed?(constant) = Variables.one_of?(constant, [nil, Module]) && Variables.plain?(constant)
+      def fixed?(constant) = Variables.one_of?(constant, [Module]) && Variables.plain?(constant)
 
       def watch_constant(holder, name)
         return unless first?(holder, name) && holder.const_defined?(name) && !fixed?(holder.const_get(name))

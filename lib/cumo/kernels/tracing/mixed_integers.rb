@@ -76,11 +76,14 @@ module Cumo
       def limited(value, type, ops)
         return limited_constant(value.detail, type, ops) if value.op == :constant
 
-        { MAXIMUM: type.range.begin, MINIMUM: type.range.end }.slice(*ops).each do |op, limit|
-          passes = op == :MAXIMUM ? value.range.begin < limit : value.range.end > limit
-          value = apply(op, op.name, [value, constant(limit, Type.new(value.dtype))]) if passes
-        end
+        value = ops.reduce(value) { |so_far, op| saturated(so_far, op, type) }
         holds?(type, [value]) ? value : emit(:cast, value.type.with(dtype: type.dtype), [value], :exact)
+      end
+
+      def saturated(value, op, type)
+        limit = op == :MAXIMUM ? type.range.begin : type.range.end
+        passes = op == :MAXIMUM ? value.range.begin < limit : value.range.end > limit
+        passes ? apply(op, op.name, [value, constant(limit, Type.new(value.dtype))]) : value
       end
 
       def limited_constant(number, type, ops)

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "shared_attributes"
 require_relative "value"
 
 module Cumo
@@ -11,7 +12,7 @@ module Cumo
       RANDOM = "rand would be drawn once, during the trace: pass a random array"
 
       def initialize(trace, owner)
-        owner.instance_variables.each { |name| instance_variable_set(name, owner.instance_variable_get(name)) }
+        SharedAttributes.copy(SharedAttributes.of(owner), self)
         @cumo_trace = trace
         @cumo_owner = owner
       end
@@ -52,9 +53,10 @@ module Cumo
       def inspect = "#<a kernel>"
 
       def method_missing(name, ...)
-        return @cumo_owner.__send__(name, ...) if respond_to_missing?(name)
-
-        @cumo_trace.refuse "#{name} is neither a variable nor a function of this kind of kernel"
+        unless respond_to_missing?(name)
+          @cumo_trace.refuse "#{name} is neither a variable nor a function of this kind of kernel"
+        end
+        SharedAttributes.lend(self, @cumo_owner) { @cumo_owner.__send__(name, ...) }
       end
 
       def respond_to_missing?(name, _all = false) = @cumo_owner.respond_to?(name, true)

@@ -79,9 +79,10 @@ module Cumo
         -> { @binding.local_variable_get(symbol) }
       end
 
-      # For a global or a class variable.
-      def global_reader(name) = lambda_of("#{name} if defined?(#{name})")
-      def constant_reader(name) = lambda_of("#{name} rescue nil")
+      # For a global, a class variable or a constant.
+      def global_reader(name)
+        @binding.eval("-> { #{name} if defined?(#{name}) }", __FILE__, __LINE__) # -> { PI if defined?(PI) }
+      end
 
       # Nil if there is none.
       def constant(name)
@@ -97,10 +98,6 @@ module Cumo
       end
 
       private
-
-      def lambda_of(expression)
-        @binding.eval("-> { #{expression} }", __FILE__, __LINE__) # -> { PI rescue nil }
-      end
 
       # From Ruby 4.0, _1 and `it` are not local variables.
       def local(name)
