@@ -160,6 +160,9 @@ module Cumo
         refuse "#{number} does not fit in #{type.with(weak: false)}"
       end
 
+      # Whether it is a Ruby number that an SFloat cannot hold.
+      def beyond_single?(value) = value.type.weak? && (@extreme.include?(value) || Native.beyond_single?(value.detail))
+
       def refuse(message)
         raise KernelError, "#{UserCode.line}: #{message}"
       end
@@ -167,7 +170,6 @@ module Cumo
       private
 
       def line = UserCode.line
-      def beyond_single?(value) = value.type.weak? && (@extreme.include?(value) || Native.beyond_single?(value.detail))
       def value_class = @scope_class::VALUE
 
       def watch(block, alone, &run)
