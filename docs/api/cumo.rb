@@ -19,5 +19,5 @@ module Cumo
   # @!method self.tf32?
   #   Whether the GPU may round the factors of SFloat products to TF32, which tensor cores take. Off by default.
   # @!method self.tf32=(allowed)
-  #   Sets that, for every thread.
+  #   Sets the default, for every thread. A +with_tf32+ block overrides it.
 end

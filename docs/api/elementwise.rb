@@ -73,7 +73,7 @@ module Cumo
   # @!method %(other)
   #   The remainders. Except in RObject they have the dividend's sign, as in C.
   # @!method divmod(other)
-  #   The quotients and the remainders.
+  #   The whole quotients, and the remainders.
   # @!method clip(min, max)
   #   Each element, held between the bounds. One of them may be nil.
   # @!method gt(other)
