@@ -13,7 +13,7 @@ Gem::Specification.new do |spec|
   spec.metadata["rubygems_mfa_required"] = "true"
 
   spec.files = Dir.glob(
-    %w[{README,CHANGELOG}.md LICENSE docs/*.{md,svg} examples/**/*.rb lib/**/*.rb sig/**/*.rbs ext/**/*.{c,h,cu,cuh,rb,map}],
+    %w[{README,CHANGELOG}.md LICENSE docs/*.{md,svg} {examples,lib}/**/*.rb sig/**/*.rbs ext/**/*.{c,h,cu,cuh,rb,map}],
     base: __dir__
   )
   spec.bindir = "exe"
