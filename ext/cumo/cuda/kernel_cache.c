@@ -7,6 +7,7 @@
 #include "cuda/module.h"
 
 #define BUCKETS 4096
+#define MOST_KERNELS 4096
 
 typedef struct {
     size_t size;
@@ -16,11 +17,14 @@ typedef struct {
 typedef struct cached_kernel {
     struct cached_kernel *next;
     CUfunction function;
+    cumo_module *module;
+    int device;
     size_t key_size;
     char key[];
 } cached_kernel;
 
 static cached_kernel *buckets[BUCKETS];
+static int kernel_counts[CUMO_MAX_DEVICES];
 
 static void
 extend(kernel_key *key, const void *bytes, size_t size)
@@ -37,17 +41,34 @@ extend_with_code(kernel_key *key, const cumo_code *code)
     extend(key, code->yields, (size_t)code->yield_count);
 }
 
-static CUfunction
+/* A program can make new kernels without end. Those that it still needs come back from the disk cache. */
+static bool
+forget_kernels(cumo_call *call, const cumo_device *device)
+{
+    for (int i = 0; i < BUCKETS; i++) {
+        for (cached_kernel **link = &buckets[i], *known; (known = *link);) {
+            if (known->device != device->number) {
+                link = &known->next;
+                continue;
+            }
+            *link = known->next;
+            known->module->users--;
+            free(known);
+        }
+    }
+    kernel_counts[device->number] = 0;
+    return cumo_module_trim(call, device);
+}
+
+static cumo_module *
 build(cumo_call *call, const cumo_device *device, const cumo_kernel_form *form, const cumo_program *program)
 {
+    if (kernel_counts[device->number] >= MOST_KERNELS && !forget_kernels(call, device)) return NULL;
     char *source = cumo_generate_source(form, program);
     if (!source) return cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of host memory for a kernel's source");
     cumo_module *loaded = cumo_module_for(call, device, &(cumo_cuda_source){.text = source});
     free(source);
-    if (loaded) loaded->users++;
-    CUfunction function = NULL;
-    return loaded && CUMO_DRIVER(&call->error, cuModuleGetFunction, &function, loaded->module, "cumo_kernel") ? function
-                                                                                                              : NULL;
+    return loaded;
 }
 
 CUfunction
@@ -66,14 +87,18 @@ cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_kernel_fo
         if (known->key_size == key.size && memcmp(known->key, key.bytes, key.size) == 0) return known->function;
     }
 
-    CUfunction function = build(call, device, form, program);
-    if (!function) return NULL;
+    cumo_module *loaded = build(call, device, form, program);
+    CUfunction function = NULL;
+    if (!loaded || !CUMO_DRIVER(&call->error, cuModuleGetFunction, &function, loaded->module, "cumo_kernel"))
+        return NULL;
 
     cached_kernel *entry = malloc(sizeof *entry + key.size);
     if (entry) {
-        *entry = (cached_kernel){*bucket, function, key.size};
+        *entry = (cached_kernel){*bucket, function, loaded, device->number, key.size};
         memcpy(entry->key, key.bytes, key.size);
         *bucket = entry;
+        loaded->users++;
+        kernel_counts[device->number]++;
     }
     return function;
 }
