@@ -78,6 +78,16 @@ class KernelNumbersTest < Test::Unit::TestCase
     assert_raise(RangeError) { Cumo.kernel { |a, b| maximum(a, b) }.call(Cumo::Int8[1], Cumo::UInt8[200]) }
   end
 
+  test "a tile kernel keeps its numbers' values too" do
+    kernel = Cumo.tile_kernel do |bytes, floats, number, factor|
+      store(bytes, 0, where(load(bytes, 0) > number, 1, load(bytes, 0) % number))
+      store(floats, 0, load(floats, 0) * factor)
+    end
+    arrays = [Cumo::UInt8[200], Cumo::SFloat[1e-10]]
+    kernel.call(*arrays, 300, 1e40, grid: 1)
+    assert_arrays([Cumo::UInt8[200], Cumo::SFloat[1e30]], arrays)
+  end
+
   test "sums and products still wrap" do
     kernel = Cumo.kernel { |x, k| [x + k, x - 300, x * k] }
     assert_equal([[244], [156], [96]], kernel.call(Cumo::UInt8[200], 300).map(&:to_a))

@@ -43,7 +43,9 @@ module Cumo
         wide = Native.signature(arguments).odd?
         values = arguments.each_with_index.map do |argument, position|
           refuse_argument(argument, position) if argument.nil?
-          argument.is_a?(NArray) ? trace.argument(Type.of_array(argument)) : trace.number_argument(argument, wide:)
+          next trace.argument(Type.of_array(argument)) if argument.is_a?(NArray)
+
+          trace.number_argument(argument, position, wide:)
         end
         [trace, trace.run(@definition.block, values, constants)]
       end

@@ -77,7 +77,9 @@ module Cumo
           is_array = argument.is_a?(NArray)
           type = is_array ? Type.of_array(argument) : Type.of_number(argument)
           @parameters[position] = [type, is_array]
-          is_array ? Pointer.new(@trace, position, type.dtype) : @trace.argument(type, position)
+          return Pointer.new(@trace, position, type.dtype) if is_array
+
+          @trace.number_argument(argument, position, wide: @trace.index_dtype == Int64)
         end
 
         def written_by(body)

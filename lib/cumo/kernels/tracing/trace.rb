@@ -54,13 +54,12 @@ module Cumo
 
       def argument(type, position = @body.instructions.size, range: nil)
         instruction = append(:argument, type, [], position)
-        range ||= NARROW if type.weak? && type.integer? && index_dtype == Int32
         instruction.range = range if range
         value_of(instruction)
       end
 
       # An argument that is a Ruby number. It relies on just what Native.signature tells apart.
-      def number_argument(number, position = @body.instructions.size, wide:)
+      def number_argument(number, position, wide:)
         type = Type.of_number(number)
         whole = wide ? type.range : NARROW if type.integer?
         value = argument(type, position, range: whole && (number.negative? ? whole.begin..-1 : 0..whole.end))
