@@ -2,13 +2,13 @@
 
 require "etc"
 require "tempfile"
+require_relative "../ruby/inputs"
 require_relative "library"
 require_relative "worker"
 
 module Bench
   # The machine, the options and the random bytes that every worker makes its operands from.
   class Setup
-    RANDOM_BYTES = 13_000_000
     ONE_THREAD = { "OPENBLAS_NUM_THREADS" => "1", "OMP_NUM_THREADS" => "1", "MKL_NUM_THREADS" => "1" }.freeze
 
     # By library: its version, and why it is left out.
@@ -19,7 +19,7 @@ module Bench
       @versions = {}
       @absent = {}
       @random = Tempfile.new("cumo-bench", binmode: true)
-      @random.write(Random.new(0).bytes(RANDOM_BYTES))
+      @random.write(Inputs.random_bytes)
       @random.close
       @cumo = greet_cumo
     end

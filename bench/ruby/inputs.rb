@@ -6,8 +6,12 @@ module Bench
   class Inputs
     # A prime, so that the rows of a matrix differ.
     BLOCK = 1_000_003
+    STREAMS = 3
 
     attr_reader :xm, :size
+
+    # What every library makes its operands from. The harness puts them in a file for Python.
+    def self.random_bytes = @random_bytes ||= Random.new(0).bytes(4 * BLOCK * STREAMS)
 
     # Repeats `block` into a new array.
     def self.tile(block, shape)
@@ -30,9 +34,11 @@ module Bench
 
     def square(stream = 0) = array(stream, side, side)
 
-    def array(stream, *shape)
+    def array(stream, *shape) = starting_at(BLOCK * stream, shape)
+
+    def starting_at(offset, shape)
       count = [shape.reduce(:*), BLOCK].min
-      bytes = File.binread(ENV.fetch("BENCH_RANDOM_BYTES"), 4 * count, 4 * BLOCK * stream)
+      bytes = Inputs.random_bytes.byteslice(4 * offset, 4 * count)
       block = xm::SFloat.cast(xm::Int32.from_binary(bytes)) * (2.0**-31)
       ready(count < BLOCK ? block.reshape(*shape) : Inputs.tile(block, shape))
     end

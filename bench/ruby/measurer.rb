@@ -35,7 +35,7 @@ module Bench
     end
 
     def owner(topic, name)
-      return [Calls, Programs, Training].find { |type| type.public_method_defined?(name, false) } if topic.empty?
+      return [Calls, *Programs::TOPICS, Training].find { _1.public_method_defined?(name, false) } if topic.empty?
 
       require_relative "topics/#{topic}"
       Topics.const_get(topic.capitalize)
