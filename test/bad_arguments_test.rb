@@ -27,8 +27,9 @@ class BadArgumentsTest < Test::Unit::TestCase
   end
 
   data(:value, [:a, "1", [1], 0..1])
-  test "turns and diagonals are integers" do |data|
+  test "orders, turns and diagonals are integers" do |data|
     value = data[:value]
+    assert_refused(/n must be an Integer/) { matrix.diff(value) }
     assert_refused(/k must be an Integer/) { matrix.rot90(value) }
     assert_refused(/k must be an Integer/) { matrix.diag(value) }
     assert_refused(/k must be an Integer/) { matrix.diag_indices(value) }
@@ -46,6 +47,7 @@ class BadArgumentsTest < Test::Unit::TestCase
       assert_refused(/arrays must be a list/) { DFloat.public_send(name, data[:value]) }
     end
     assert_refused(/arrays must be a list/) { RECORD.concatenate(data[:value]) }
+    assert_refused(/arrays must be a list/) { RObject.concatenate(data[:value]) }
     assert_refused(/counts must be a list/) { matrix.repeat(data[:value]) }
   end
 
@@ -77,6 +79,32 @@ class BadArgumentsTest < Test::Unit::TestCase
     assert_refused(/endless/, RangeError) { Cumo.loadtxt(__FILE__, comments: ["#"].cycle) }
     assert_refused(/endless/, RangeError) { Cumo::Data::Loader.new(Int32[1], batch_size: 1, classes: [1].cycle) }
     assert_refused(/endless/, RangeError) { Cumo::Data.normalize(mean: [1].cycle, std: 1) }
+  end
+
+  test "an operand may promote to a dtype that lacks the operation" do
+    %i[& | ^ << >>].each { |name| assert_refused(/combine as Cumo::DFloat/) { Int32[1].public_send(name, 1.5) } }
+    %i[< >= % divmod].each { |name| assert_refused(/combine as Cumo::DComplex/) { DFloat[1].public_send(name, 1i) } }
+    assert_refused(/DComplex, which has no erf/) { NMath.erf(1i) }
+    assert_refused(/RObject, which has no copysign/) { DFloat[1].copysign(RObject[1]) }
+    assert_raise(NoMethodError) { DFloat[1] & 1 }
+  end
+
+  data(:value, [nil, :a, [1.0]])
+  test "functions that hand on to an array need one" do |data|
+    assert_refused(/what is masked must be an array/) { Bit[1].mask(data[:value]) }
+    assert_refused(/a must be an array/) { Cumo::Linalg && Cumo::Blas.gemm(data[:value], matrix) }
+    [data[:value], Int32[1]].product(%i[conv max_pool batch_norm]) do |x, name|
+      assert_refused(/x must be an array of real floats/) { CUDA::CUDNN.public_send(name, x, matrix) }
+    end
+  end
+
+  test "a range or a complex number is no real number" do
+    assert_refused(/eps must be a number/, ArgumentError) { matrix.batch_norm([1, 1, 1], [0, 0, 0], eps: 0..1) }
+    assert_refused(/one or two different axes/, ArgumentError) { Cumo::Linalg.norm(matrix, axis: [Complex(1, 0)]) }
+  end
+
+  test "a compiler's options are a list" do
+    assert_refused(/options must be a list/) { CUDA::Compiler.new.compile_with_cache("", options: "-G", arch: 90) }
   end
 
   test "a BasicObject has no MemoryView" do

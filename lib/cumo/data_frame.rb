@@ -17,9 +17,8 @@ module Cumo
   class DataFrame
     # @param columns [Hash] from names to Ruby Arrays, one-dimensional arrays or {Column}s
     def initialize(columns = {})
-      raise TypeError, "a frame needs a Hash of columns, not #{columns.class}" unless columns.respond_to?(:to_hash)
-
-      @vectors = Placement.beside(*columns.to_hash.values) { vectors_of(columns.to_hash) }
+      sources = Hash.try_convert(columns) or raise TypeError, "a frame needs a Hash of columns, not #{columns.class}"
+      @vectors = Placement.beside(*sources.values) { vectors_of(sources) }
       check_lengths
       check_devices
     end

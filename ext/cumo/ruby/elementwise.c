@@ -49,7 +49,7 @@ VALUE
 cumo_rb_apply(cumo_op op, cumo_dtype dtype, const VALUE *operands, bool may_write)
 {
     if (!cumo_op_supports(op, dtype)) {
-        rb_raise(rb_eNoMethodError, "the operands combine as Cumo::%s, which has no %s", cumo_dtypes[dtype].name,
+        rb_raise(rb_eTypeError, "the operands combine as Cumo::%s, which has no %s", cumo_dtypes[dtype].name,
                  cumo_ops[op].method ? cumo_ops[op].method : "such operation");
     }
     application job = {.operation = cumo_operation_of(op, dtype), .may_write = may_write};

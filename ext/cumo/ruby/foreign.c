@@ -21,8 +21,11 @@ VALUE
 cumo_rb_resend_as_objects(VALUE self, const char *method, int argc, const VALUE *argv)
 {
     int keywords = rb_keyword_given_p();
-    return rb_funcallv_kw(rb_funcall(cumo_rb_robject, rb_intern("cast"), 1, self), rb_intern(method), argc, argv,
-                          keywords);
+    VALUE objects = rb_funcall(cumo_rb_robject, rb_intern("cast"), 1, self);
+    ID name = rb_intern(method);
+    if (!rb_respond_to(objects, name))
+        rb_raise(rb_eTypeError, "the operands combine as Cumo::RObject, which has no %s", method);
+    return rb_funcallv_kw(objects, name, argc, argv, keywords);
 }
 
 VALUE

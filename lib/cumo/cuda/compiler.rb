@@ -33,6 +33,7 @@ module Cumo
 
       # An architecture among the options wins.
       def targeted(options, prefix, arch)
+        options = Argument.list("options", options)
         return options if arch.nil? || options.any?(/\A(-arch|--gpu-architecture)\b/)
 
         [*options, "-arch=#{prefix}_#{arch.to_s.sub(/\A(compute|sm)_/, "")}"]

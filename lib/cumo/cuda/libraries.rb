@@ -35,38 +35,40 @@ module Cumo
         end
 
         # {Neural#conv} of +x+.
-        def conv(x, ...) = x.conv(...)
+        def conv(x, ...) = input(x).conv(...)
 
         # {Neural#conv_transpose} of +x+.
-        def conv_transpose(x, ...) = x.conv_transpose(...)
+        def conv_transpose(x, ...) = input(x).conv_transpose(...)
         alias conv_backward_data conv_transpose
 
         # {Neural#conv_grad_w} of +x+.
-        def conv_grad_w(x, ...) = x.conv_grad_w(...)
+        def conv_grad_w(x, ...) = input(x).conv_grad_w(...)
         alias conv_backward_filter conv_grad_w
 
         # {Neural#max_pool} of +x+.
-        def max_pool(x, ...) = x.max_pool(...)
+        def max_pool(x, ...) = input(x).max_pool(...)
 
         # {Neural#max_pool_backward} of +x+.
-        def max_pool_backward(x, ...) = x.max_pool_backward(...)
+        def max_pool_backward(x, ...) = input(x).max_pool_backward(...)
 
         # {Neural#avg_pool} of +x+.
-        def avg_pool(x, ...) = x.avg_pool(...)
+        def avg_pool(x, ...) = input(x).avg_pool(...)
 
         # {Neural#avg_pool_backward} of +x+.
-        def avg_pool_backward(x, ...) = x.avg_pool_backward(...)
+        def avg_pool_backward(x, ...) = input(x).avg_pool_backward(...)
 
         # {Neural#batch_norm} of +x+.
-        def batch_norm(x, ...) = x.batch_norm(...)
+        def batch_norm(x, ...) = input(x).batch_norm(...)
 
         # {Neural#batch_norm_backward} of +x+.
-        def batch_norm_backward(x, ...) = x.batch_norm_backward(...)
+        def batch_norm_backward(x, ...) = input(x).batch_norm_backward(...)
 
         # {Neural#fixed_batch_norm} of +x+.
-        def fixed_batch_norm(x, ...) = x.fixed_batch_norm(...)
+        def fixed_batch_norm(x, ...) = input(x).fixed_batch_norm(...)
 
         private
+
+        def input(x) = Argument.having(:conv, "x", "an array of real floats", x)
 
         # Only the main Ractor may set a module's variables.
         def remember(answer)

@@ -15,7 +15,7 @@ module Cumo
 
       def axes(a, axis)
         listed = axis.nil? ? Array(-a.ndim.clamp(1, 2)..-1) : Array(NArray.send(:bounded, axis))
-        resolved = listed.grep(-a.ndim...a.ndim).map { |number| number % a.ndim }.uniq
+        resolved = listed.grep(Integer).grep(-a.ndim...a.ndim).map { |number| number % a.ndim }.uniq
         return resolved if resolved.size == listed.size && resolved.size.between?(1, 2)
 
         raise ArgumentError, "a norm needs one or two different axes of shape #{a.shape}, not #{listed}"

@@ -13,6 +13,7 @@ module Cumo
     # The differences of neighbours along +axis+, taken +n+ times over.
     def diff(n = 1, axis: -1)
       axis = checked_axis(axis)
+      n = Argument.integer("n", n)
       possible = (0...shape.fetch(axis)).cover?(n)
       raise ShapeError, "cannot take #{n} differences along axis #{axis} of shape #{shape}" unless possible
       return dup if n.zero?

@@ -22,7 +22,7 @@ module Cumo
       # The arrays, joined along an axis.
       def concatenate(arrays, axis: 0)
         objects = [] #: Array[untyped]
-        numbered = bounded(arrays).to_a.map do |array|
+        numbered = Argument.list("arrays", arrays).map do |array|
           part = cast(array)
           Int64.new(part.shape).seq(objects.size).tap { objects.concat(part.flatten.to_a) }
         end
