@@ -45,7 +45,7 @@ Metrics/ParameterLists:
   # A tile kernel takes its arrays and their sizes.
   Exclude:
     - examples/kernels/*
-    - test/tile_kernel_test.rb
+    - test/kernels/tile_kernel_test.rb
 
 # Formulas read best with the letters that the textbooks use.
 Naming/MethodParameterName:

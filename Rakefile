@@ -4,9 +4,9 @@
 
 require "shellwords"
 
-desc "Run the tests, or only TEST=test/name_test.rb; TESTOPTS go to test/run.rb"
+desc "Run the tests, or only TEST=test/topic/name_test.rb; TESTOPTS go to test/run.rb"
 task test: :compile do
-  only = ENV.key?("TEST") ? ["--only", "\\A#{Regexp.escape(File.basename(ENV.fetch("TEST")))}"] : []
+  only = ENV.key?("TEST") ? ["--only", "/#{Regexp.escape(File.basename(ENV.fetch("TEST")))}"] : []
   ruby "test/run.rb", *only, *ENV.fetch("TESTOPTS", "").shellsplit
 end
 

@@ -10,7 +10,8 @@ task :kernels, [:architecture] do |_, arguments|
   Rake::Task[:compile].invoke
 
   program = File.join(Build.folder, "compile_kernels")
-  parts = %w[core/{error,interrupt,settings,dtype,scalar} op/* cuda/{plan*,codegen,compiler,disk_cache*,library*}]
+  parts = %w[base/{error,threads/interrupt,settings,dtype,scalar} kernel/*
+             backend/cuda/{library*,kernels/{plan*,codegen,compiler,disk_cache*}}]
   sources = [*Dir.glob(parts.map { |part| "#{part}.c" }, base: Build::SOURCES), "embedded_headers.c"]
   objects = sources.map { |source| File.join(Build.folder, source.ext("o")) }
   sh(*RbConfig::CONFIG["CC"].shellsplit, *Build.c_flags, "test/native/compile_kernels.c", *objects,

@@ -15,13 +15,13 @@ namespace :lint do
 
   desc "Analyse the C sources, or only FILES=a.c,b.c"
   task :clang_tidy do
-    Build.toolkit!("Analysing ext/cumo/cuda")
+    Build.toolkit!("Analysing ext/cumo/backend/cuda")
     Rake::Task[File.join(Build.folder, "Makefile")].invoke # For build_config.h
 
     files = ENV["FILES"]&.split(",") || FileList["{ext,test}/**/*.c"].to_a
     commands = files.map do |file|
       # The loops that the op table generates name operands which some formulas do not use.
-      generated = file.include?("cpu/isa_") ? ["-Wno-unused"] : []
+      generated = file.include?("loops/isa_") ? ["-Wno-unused"] : []
       ["clang-tidy", file, "--quiet", "--", *Build.c_flags, "-Iext/cumo/include", *generated]
     end
     failures = Commands.run(commands)

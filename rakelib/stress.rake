@@ -5,7 +5,7 @@ require_relative "support/commands"
 desc "Run the tests under GC.stress and GC.compact: all files, those that match, or a sample of so many"
 task :stress, %i[files seed depth] do |_, arguments|
   arguments.with_defaults(files: ".", seed: "1", depth: "1")
-  files = Dir.glob("test/*_test.rb")
+  files = Dir.glob("test/*/*_test.rb")
   count = Integer(arguments[:files], exception: false)
   random = Random.new(Integer(arguments[:seed]))
   chosen = count ? files.sample(count, random:) : files.grep(Regexp.new(arguments[:files]))

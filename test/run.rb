@@ -42,7 +42,7 @@ rescue OptionParser::ParseError => e
 end
 
 configurations = configurations.slice(options[:config]) if options[:config]
-files = Dir.glob("*_test.rb", base: __dir__).grep(options[:only] || //).map { |name| File.join(__dir__, name) }
+files = Dir.glob("*/*_test.rb", base: __dir__).grep(options[:only] || //).map { |name| File.join(__dir__, name) }
 
 # Configurations go in turn, so later ones find their kernels on disk. Files are split where cores are many, but less
 # so then, since starting CUDA in another process may cost more than it saves.

@@ -26,18 +26,20 @@ supported = RUBY_PLATFORM.include?("linux") && [1].pack("J") == [1].pack("Q<")
 abort "Cumo runs on 64-bit little-endian Linux." unless supported
 
 toolkit = find_toolkit
+loops = "backend/cpu/kernels/loops"
 vector_sets = {
-  "cpu/isa_avx2" => "-mavx2",
-  **source_files("cpu/avx2_*.c").to_h { |source| [source.delete_suffix(".c"), "-mavx2"] },
-  "cpu/isa_avx512" => "-mavx512f -mavx512bw -mavx512dq -mavx512vl"
+  "#{loops}/isa_avx2" => "-mavx2",
+  **source_files("#{loops}/avx2_*.c").to_h { |source| [source.delete_suffix(".c"), "-mavx2"] },
+  "#{loops}/isa_avx512" => "-mavx512f -mavx512bw -mavx512dq -mavx512vl"
 }
-sources = source_files("cpu/isa_*.c", "{core,op,expr,cpu,ruby}/*.c").uniq
+cuda_sources = source_files("backend/cuda/**/*.cu", "backend/cuda/**/*.c")
+sources = source_files("#{loops}/isa_*.c", "**/*.c").uniq - cuda_sources - ["embedded_headers.c"]
 sources -= vector_sets.keys.map { |name| "#{name}.c" } unless RUBY_PLATFORM.start_with?("x86_64")
 
 sanitized = enable_config("sanitizer", false)
 if sanitized
   # The same loops compiled for wider vectors would take most of the build's time.
-  sources -= %w[cpu/isa_avx2.c cpu/isa_avx512.c]
+  sources -= source_files("#{loops}/isa_avx*.c")
   $DLDFLAGS << " -Wl,--defsym=cumo_avx2_loops=cumo_portable_loops,--defsym=cumo_avx512_loops=cumo_portable_loops"
   $DLDFLAGS << " -fsanitize=address,undefined"
   # Ruby's raise jumps past the code that clears a frame's guard zones, so the stack has none.
@@ -69,13 +71,14 @@ end
 
 if toolkit
   message "Building with CUDA %s from %s.\n", toolkit.version, toolkit.root
-  sources = source_files("cuda/*.cu") + sources + source_files("cuda/*.c") - ["cuda/absent.c"] + ["embedded_headers.c"]
+  sources = cuda_sources + sources - ["backend/cuda/absent.c"] + ["embedded_headers.c"]
   $INCFLAGS << " -idirafter #{toolkit.include_folder.shellescape}"
   $libs << " #{File.join(toolkit.library_folder, "libcudart_static.a").shellescape} -lrt"
   $libs << (precompiled ? " -l:libstdc++.a" : " -lstdc++")
   File.write("build_config.h", "#define CUMO_TOOLKIT_ROOT #{precompiled ? "NULL" : toolkit.root.dump}\n")
 else
-  sources += source_files("cuda/{absent,codegen,plan*}.c") # Users can read a kernel's source without CUDA.
+  # Users can read a kernel's source without CUDA.
+  sources += source_files("backend/cuda/{absent,kernels/codegen,kernels/plan*}.c")
 end
 
 $srcs = sources
@@ -87,17 +90,17 @@ create_makefile("cumo/cumo")
 File.open("Makefile", "a") do |makefile|
   makefile.puts "MAKEFLAGS += -j#{Etc.nprocessors}", "-include $(OBJS:.o=.d)", ".DELETE_ON_ERROR:"
   makefile.puts "$(OBJS): Makefile", "$(TARGET_SO): $(srcdir)/build/exports.map"
-  makefile.puts "cpu/isa_%.o: CFLAGS += -Wno-unused"
-  makefile.puts "cpu/%.o: CFLAGS += -falign-loops=64" # A short loop across two cache lines runs slower.
+  makefile.puts "#{loops}/isa_%.o: CFLAGS += -Wno-unused"
+  makefile.puts "backend/cpu/%.o: CFLAGS += -falign-loops=64" # A short loop across two cache lines runs slower.
   vector_sets.each { |name, flags| makefile.puts "#{name}.o: CFLAGS += #{flags}" }
   if inlines_across_files
-    # The loops have nothing to gain, and the time in cuda/ is the driver's.
-    makefile.puts "$(filter-out cpu/isa_% cpu/avx2_% cuda/%,$(OBJS)): CFLAGS += -flto=auto"
+    # The loops have nothing to gain, and the time in backend/cuda is the driver's.
+    makefile.puts "$(filter-out #{loops}/isa_% #{loops}/avx2_% backend/cuda/%,$(OBJS)): CFLAGS += -flto=auto"
     makefile.puts "DLDFLAGS += $(CFLAGS) -flto=auto"
   end
   next unless toolkit
 
-  headers = source_files("cuda/device/*", "op/formulas/*")
+  headers = source_files("backend/cuda/kernels/device/*", "kernel/formulas/*")
   makefile.puts <<~MAKE
     embedded_headers.c: Makefile $(addprefix $(srcdir)/,build/embed_headers.rb #{headers.join(" ")})
     \t$(Q) $(RUBY) $(srcdir)/build/embed_headers.rb $(srcdir) #{headers.join(" ")} > $@

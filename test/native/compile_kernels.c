@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cuda/codegen.h"
-#include "cuda/compiler.h"
-#include "op/reduction.h"
+#include "backend/cuda/kernels/codegen.h"
+#include "backend/cuda/kernels/compiler.h"
+#include "kernel/reduction.h"
 
 #define MULTIPROCESSORS 132
 #define SIDE 4096

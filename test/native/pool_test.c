@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/pool.h"
-#include "core/thresholds.h"
+#include "base/thresholds.h"
+#include "memory/pool.h"
 
 #define ALIGNMENT 256
 #define MAX_BLOCKS 96

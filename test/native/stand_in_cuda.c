@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "op/formulas/fault_log.h"
+#include "kernel/formulas/fault_log.h"
 
 enum { OUT_OF_MEMORY = 2, NOT_READY = 600, QUEUE_LENGTH = 1024, CUBIN_BYTES = 16, FAULTY_DEPTH = 7 };
 enum { MULTIPROCESSORS = 16, COMPUTE_MAJOR = 75, COMPUTE_MINOR = 76, NUMERICAL_NOTE = 11 };

@@ -57,7 +57,7 @@ class PrecompiledGemTest < Test::Unit::TestCase
     cubins, ptx = %w[--list-elf --list-ptx].map do |option|
       inspected_by("#{toolkit.root}/bin/cuobjdump", option).scan(/\.sm_(\d+)\./).flatten.map(&:to_i).tally
     end
-    sources = Dir.glob("#{CHECKOUT}/ext/cumo/cuda/*.cu").size
+    sources = Dir.glob("#{CHECKOUT}/ext/cumo/backend/cuda/**/*.cu").size
     assert_equal wanted.to_h { [_1, sources] }, cubins.slice(*wanted)
     assert_equal({ cubins.keys.max => sources }, ptx)
   end

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Jobs whose cost should be in proportion to their size. test/growth_test.rb counts it, and bench/growth.rb times it.
+# Jobs whose cost should follow their size. test/project/growth_test.rb counts it, and bench/growth.rb times it.
 module GrowingJobs
   include Cumo
 

@@ -10,7 +10,7 @@ texts = names.map do |name|
 end
 
 puts <<~C
-  #include "cuda/codegen.h"
+  #include "backend/cuda/kernels/codegen.h"
 
   const int cumo_header_count = #{names.size};
   const char *const cumo_header_names[] = {#{names.map(&:dump).join(", ")}};

@@ -5,9 +5,9 @@
 #define CUMO_BINDING_H
 #include <ruby.h>
 
-#include "core/array.h"
-#include "core/backend.h"
-#include "op/op.h"
+#include "backend/backend.h"
+#include "graph/array.h"
+#include "kernel/op.h"
 #include "ruby/stack.h"
 
 /* init.c */

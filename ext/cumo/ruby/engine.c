@@ -5,18 +5,18 @@
 #include <ruby/vm.h>
 #include <stdatomic.h>
 
-#include "core/backend.h"
-#include "core/helper.h"
-#include "core/profile.h"
-#include "core/reclaimer.h"
-#include "core/settings.h"
-#include "core/thresholds.h"
-#include "expr/export.h"
-#include "expr/flush.h"
-#include "expr/hazard.h"
+#include "backend/backend.h"
+#include "backend/profile.h"
+#include "base/settings.h"
+#include "base/threads/helper.h"
+#include "base/thresholds.h"
+#include "memory/reclaimer.h"
+#include "ops/exchange/export.h"
 #include "ruby/deputy.h"
 #include "ruby/scoped.h"
 #include "ruby/thread_number.h"
+#include "runtime/flush.h"
+#include "runtime/hazard.h"
 
 static ID id_start;
 static VALUE minor_options;

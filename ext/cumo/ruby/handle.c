@@ -1,7 +1,7 @@
 /* The Ruby object around an engine array. */
 #include <stdatomic.h>
 
-#include "expr/apply.h"
+#include "ops/apply.h"
 #include "ruby/binding.h"
 
 /* The collector may run while another thread holds the engine lock, so it only queues what it frees. */

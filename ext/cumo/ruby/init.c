@@ -1,7 +1,7 @@
 /* The module, the dtypes' classes and their constants. */
 #include <float.h>
 
-#include "core/settings.h"
+#include "base/settings.h"
 #include "ruby/binding.h"
 
 VALUE cumo_rb_module, cumo_rb_cuda, cumo_rb_narray, cumo_rb_classes[CUMO_DTYPE_COUNT];

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "core/settings.h"
+#include "base/settings.h"
 
 /* Hidden instance variables. C's thread-locals would pass to the next thread that reuses the native one. */
 static ID id_device, id_tf32;

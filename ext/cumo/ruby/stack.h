@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#include "core/thresholds.h"
+#include "base/thresholds.h"
 
 /* The last frame that had room. One that is a little higher is on the same stack, and has more. */
 extern _Atomic uintptr_t cumo_rb_roomy_frame;

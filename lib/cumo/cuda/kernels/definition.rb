@@ -26,7 +26,7 @@ module Cumo
 
         # What comes before the user's code. Macros follow the skeleton, which one such as -DT=float would break.
         def header(skeleton, code)
-          lines = ["#include \"cuda/device/custom_#{skeleton}.cuh\""]
+          lines = ["#include \"backend/cuda/kernels/device/custom_#{skeleton}.cuh\""]
           lines.unshift("#define CUMO_USES_COMPLEX") if [code, *@macros].any?(/complex/)
           (lines + @macros).join("\n")
         end

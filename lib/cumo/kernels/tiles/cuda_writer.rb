@@ -8,7 +8,7 @@ require_relative "spelling"
 module Cumo
   module Kernels
     module Tiles
-      # Writes a tile kernel as CUDA C++ over cuda/device/tile.cuh. No text of the user's goes into it.
+      # Writes a tile kernel as CUDA C++ over backend/cuda/kernels/device/tile.cuh. No text of the user's goes into it.
       class CudaWriter
         ENTRY = "cumo_kernel"
         ACCESSES = %i[load store atomic_add].freeze
@@ -34,12 +34,12 @@ module Cumo
 
         def source
           <<~CUDA
-            #include "op/formulas/philox.h"
+            #include "kernel/formulas/philox.h"
 
             constexpr int THREADS = #{threads};
             using Index = #{@spelling.stored(Type.new(@trace.index_dtype))};
-            #include "cuda/device/tile.cuh"
-            #include "cuda/device/integers.cuh"
+            #include "backend/cuda/kernels/device/tile.cuh"
+            #include "backend/cuda/kernels/device/integers.cuh"
 
             #{@spelling.formulas}#{@placement.layouts.map(&:definition).join}
             extern "C" __global__ void __launch_bounds__(THREADS, #{@placement.blocks_at_once(@check_bounds)})

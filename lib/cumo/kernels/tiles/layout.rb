@@ -5,7 +5,7 @@ module Cumo
     module Tiles
       WARP = 32
 
-      # Which thread holds which elements of a tile: the Layout of cuda/device/tile.cuh. A kernel has one for each size.
+      # Which thread holds which elements of a tile: the Layout of device/tile.cuh. A kernel has one for each size.
       class Layout
         attr_reader :rows, :columns
 

@@ -5,7 +5,7 @@ module Cumo
     module Tiles
       # The places where a kernel can fail, and the error of each. Both back ends take their messages from here.
       class Sites
-        # In a message, these bytes stand for the numbers that cuda/device/fault.cuh logs.
+        # In a message, these bytes stand for the numbers that backend/cuda/kernels/device/fault.cuh logs.
         PROGRAM = "[\1, \2, \3]"
         OFFSET = "\4"
         SIZE = "\5"

@@ -5,7 +5,7 @@ module Cumo
     module Tiles
       # Types, constants and ops in CUDA C++. It notes the formulas that they need.
       class Spelling
-        # See cuda/device/integers.cuh. These make no negation, and hiding them would hide that offsets are contiguous.
+        # See device/integers.cuh. These make no negation, and hiding them would hide that offsets are contiguous.
         SETTLED = %i[ADD SELECT].freeze
 
         def initialize

@@ -7,7 +7,7 @@ module Cumo
     # One step of the intermediate form. Operands broadcast, and already have the dtypes that the op takes.
     #
     #   op                     operands                  detail
-    #   ADD, EXP, ...          as in op/table.h          the row's T
+    #   ADD, EXP, ...          as in kernel/table.h          the row's T
     #   constant               none                      the number
     #   cast                   the value                 :exact if an integer that does not fit is a fault
     #   argument               none                      its position

@@ -1,0 +1,42 @@
+/* One loop for each op and dtype, and for each cast, over contiguous elements. */
+#ifndef CUMO_CPU_LOOPS_H
+#define CUMO_CPU_LOOPS_H
+#include "kernel/program.h"
+
+/* Marks a loop whose iterations do not depend on each other. */
+#ifdef __clang__
+#define CUMO_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define CUMO_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/* `result` is one of the operands, or overlaps none. */
+typedef void (*cumo_loop)(void *result, const void *const *operands, int count);
+
+/* Combines values of every accumulator into its totals. */
+typedef void (*cumo_combining_loop)(void *const *totals, const void *const *values, int count);
+
+/* The loops whose T is one dtype. A NULL table or cast leaves the work to the next lower set. */
+typedef struct {
+    cumo_loop ops[CUMO_OP_COUNT];
+    cumo_loop casts_to[CUMO_DTYPE_COUNT];
+    cumo_loop widening_add;
+    cumo_loop narrow; /* A half's cast from SFloat. */
+} cumo_loop_table;
+
+typedef const cumo_loop_table *const cumo_loop_set[CUMO_DTYPE_COUNT];
+
+extern cumo_loop_set cumo_portable_loops, cumo_avx2_loops, cumo_avx512_loops;
+
+/* The best loop that this processor can run for one of the code's instructions. */
+cumo_loop cumo_loop_for(const cumo_code *code, const cumo_instruction *instruction);
+
+/* x + y, where y has this dtype, and x and the result have the widest of its kind. */
+cumo_loop cumo_widening_add_for(cumo_dtype dtype);
+
+/* One loop that does all of a reduction's combine code, or NULL. */
+cumo_combining_loop cumo_combining_loop_for(const cumo_code *code);
+
+const char *cumo_loop_isa_name(void);
+
+#endif

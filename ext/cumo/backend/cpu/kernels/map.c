@@ -1,0 +1,150 @@
+/* Elementwise programs. */
+#include <stdlib.h>
+
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/kernels/logic.h"
+#include "backend/cpu/kernels/routine.h"
+#include "base/thresholds.h"
+
+/* Rows at least this long get blocks of their own, which lets the loops work on the arrays in place. */
+#define LONG_ROW 128
+
+/* A transposed operand is walked in tiles, so that each of its cache lines is fetched once. A task is a panel of them.
+ */
+#define TILE_ROWS 16
+#define PANEL_ROWS 128
+
+typedef struct {
+    cumo_routine routine;
+    cumo_walk walk;
+    int64_t panel_columns, panels_down, panels_across;
+    char *registers;
+} map_job;
+
+static char *
+start_worker(const map_job *job, int worker)
+{
+    char *registers = job->registers + (size_t)worker * job->routine.bytes;
+    cumo_routine_load_scalars(&job->routine, registers);
+    return registers;
+}
+
+static void
+run_task(void *argument, int64_t task, int worker)
+{
+    const map_job *job = argument;
+    char *registers = start_worker(job, worker);
+    int inner = job->walk.rank - 1;
+    int64_t row = job->walk.extents[inner];
+    int64_t end = cumo_min((task + 1) * CUMO_TASK_ELEMENTS, job->routine.program->size);
+    cumo_values values;
+    cumo_block_span span;
+
+    for (int64_t first = task * CUMO_TASK_ELEMENTS; first < end; first += span.count) {
+        cumo_span_start(&span, &job->walk, first, (int)cumo_min(end - first, job->routine.capacity));
+        if (job->routine.program->in_order || (!job->walk.all_dense && row >= LONG_ROW))
+            span.count = (int)cumo_min(span.count, row - span.coordinates[inner]);
+        cumo_routine_run(&job->routine, registers, &span, span.count, NULL, values);
+    }
+}
+
+static void
+panel_task(void *argument, int64_t task, int worker)
+{
+    const map_job *job = argument;
+    char *registers = start_worker(job, worker);
+    const cumo_program *program = job->routine.program;
+    int64_t rows = job->walk.extents[job->walk.rank - 2];
+    int64_t columns = job->walk.extents[job->walk.rank - 1];
+    int64_t matrix = task / job->panels_across / job->panels_down;
+    int64_t top = task / job->panels_across % job->panels_down * PANEL_ROWS;
+    int64_t left = task % job->panels_across * job->panel_columns;
+    int64_t right = cumo_min(left + job->panel_columns, columns);
+    cumo_values values;
+    cumo_block_span tiles[2];
+    int count = 0;
+
+    /* The processor cannot guess where a tile lies, so each is fetched while the one before it runs. */
+    for (int64_t row = top; row < cumo_min(top + PANEL_ROWS, rows); row += TILE_ROWS) {
+        int height = (int)cumo_min(TILE_ROWS, rows - row);
+        for (int64_t column = left, width; column < right; column += width) {
+            cumo_block_span *next = &tiles[count % 2];
+            const cumo_block_span *ready = &tiles[++count % 2];
+            width = cumo_min(job->routine.capacity / height, right - column);
+            cumo_span_start(next, &job->walk, (matrix * rows + row) * columns + column, height * (int)width);
+            next->tile_columns = (int)width;
+            for (int i = 0; i < program->access_count; i++) cumo_tile_prefetch(next, &program->accesses[i]);
+            if (count > 1) cumo_routine_run(&job->routine, registers, ready, ready->count, NULL, values);
+        }
+    }
+    if (count > 0)
+        cumo_routine_run(&job->routine, registers, &tiles[(count - 1) % 2], tiles[(count - 1) % 2].count, NULL, values);
+}
+
+/* An outer axis along which some array lies closer than along the innermost one, or -1. */
+static int
+find_transposed_axis(const cumo_program *program)
+{
+    int inner = program->rank - 1;
+    if (program->size < CUMO_TASK_ELEMENTS || program->extents[inner] < LONG_ROW) return -1;
+    for (int pattern = 0; pattern < program->pattern_count; pattern++) {
+        const cumo_step *steps = program->patterns[pattern];
+        int closest = inner;
+        for (int axis = 0; axis < inner; axis++) {
+            int64_t stride = llabs(steps[axis].stride);
+            if (stride != 0 && program->extents[axis] > 1 && stride < llabs(steps[closest].stride)) closest = axis;
+        }
+        if (closest != inner) return closest;
+    }
+    return -1;
+}
+
+/* Returns the number of panels. */
+static int64_t
+plan_panels(map_job *job, const cumo_program *program, int axis)
+{
+    int64_t rows = program->extents[axis];
+    int64_t columns = program->extents[program->rank - 1];
+    cumo_walk_start_tiled(&job->walk, program, axis);
+    job->panel_columns = CUMO_TASK_ELEMENTS / cumo_min(rows, PANEL_ROWS);
+    job->panels_down = cumo_ceil_div(rows, PANEL_ROWS);
+    job->panels_across = cumo_ceil_div(columns, job->panel_columns);
+    return program->size / (rows * columns) * job->panels_down * job->panels_across;
+}
+
+/* Whether two tasks could store bits in one byte. */
+static bool
+shares_bytes(const cumo_program *program, const cumo_walk *walk, bool tiled)
+{
+    for (int i = 0; i < program->map.length; i++) {
+        const cumo_instruction *instruction = &program->map.instructions[i];
+        if (!cumo_stores_bits(instruction)) continue;
+        const cumo_access *access = &program->accesses[instruction->slot];
+        if (tiled || !walk->dense[access->pattern] || access->offset % 8 != 0) return true;
+    }
+    return false;
+}
+
+bool
+cumo_cpu_map(cumo_call *call, const cumo_program *program)
+{
+    if (cumo_is_packed_logic(program)) return cumo_cpu_packed_logic(call, program);
+
+    map_job job;
+    int64_t tasks = cumo_ceil_div(program->size, CUMO_TASK_ELEMENTS);
+    int axis = program->in_order ? -1 : find_transposed_axis(program);
+    if (axis >= 0) {
+        tasks = plan_panels(&job, program, axis);
+    } else {
+        cumo_walk_start(&job.walk, program, 0, program->rank);
+    }
+    cumo_routine_prepare(&job.routine, program, &program->map, (int)cumo_min(program->size, CUMO_BLOCK_ELEMENTS));
+
+    cumo_small_memory small;
+    job.registers = cumo_cpu_worker_memory(call, job.routine.bytes, tasks, &small);
+    if (!job.registers) return false;
+    cumo_task task = axis >= 0 ? panel_task : run_task;
+    int64_t work = job.routine.has_loop ? CUMO_LONG_WORK_ELEMENTS : program->size;
+    bool in_turn = tasks > 1 && (program->in_order || shares_bytes(program, &job.walk, axis >= 0));
+    return (in_turn ? cumo_cpu_try_tasks_in_turn : cumo_cpu_try_tasks)(call, task, &job, tasks, work);
+}

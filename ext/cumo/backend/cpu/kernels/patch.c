@@ -1,0 +1,184 @@
+#include "backend/cpu/kernels/patch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "backend/cpu/kernels/bits.h"
+#include "base/arithmetic.h"
+
+/* Starting a row costs as much as moving this many elements one by one. */
+#define SHORT_ROW 8
+
+#define SPECIALISED static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 4")
+
+/* Each case has a constant size, so that its copies compile to plain moves. */
+#define WITH_CONSTANT_SIZE(size, function, ...) \
+    switch (size) {                             \
+    case 1: function(__VA_ARGS__, 1); break;    \
+    case 2: function(__VA_ARGS__, 2); break;    \
+    case 4: function(__VA_ARGS__, 4); break;    \
+    case 8: function(__VA_ARGS__, 8); break;    \
+    default: function(__VA_ARGS__, 16); break;  \
+    }
+
+/* A patch in the order in which it is moved: line by line, where a line is a row or a column. */
+typedef struct {
+    cumo_step between, along;
+    int count, length;
+    int64_t pitch, spacing; /* In the register: elements from a line to the next, and within one. */
+} lines;
+
+SPECIALISED lines
+lines_of(const cumo_patch *p, int64_t size)
+{
+    int64_t across = llabs(p->across.stride);
+    bool is_narrow = p->columns < SHORT_ROW && p->rows > p->columns;
+    bool is_transposed = p->rows >= SHORT_ROW && across * size >= CUMO_CACHE_LINE && llabs(p->down.stride) < across;
+    if (is_narrow || is_transposed) return (lines){p->across, p->down, p->columns, p->rows, 1, p->columns};
+    return (lines){p->down, p->across, p->rows, p->columns, p->columns, 1};
+}
+
+SPECIALISED void
+fill(char *restrict values, const char *restrict element, int64_t count, int64_t size)
+{
+    /* Every size divides this one, so most of the work is whole vectors. */
+    char pattern[32];
+    int64_t whole = (int64_t)sizeof pattern / size;
+    for (int64_t i = 0; i < whole; i++) memcpy(pattern + i * size, element, size);
+    if (count < whole) {
+        for (int64_t i = 0; i < count; i++) memcpy(values + i * size, element, size);
+        return;
+    }
+    for (int64_t i = 0; i + whole < count; i += whole) memcpy(values + i * size, pattern, sizeof pattern);
+    memcpy(values + (count - whole) * size, pattern, sizeof pattern);
+}
+
+void
+cumo_fill_elements(void *values, const void *element, size_t size,
+                   int count){WITH_CONSTANT_SIZE(size, fill, values, element, count)}
+
+SPECIALISED void copy_strided(char *restrict to, int64_t to_stride, const char *restrict from, int64_t from_stride,
+                              int64_t count, int64_t size)
+{
+    UNROLLED for (int64_t i = 0; i < count; i++) memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
+}
+
+SPECIALISED void
+gather(const cumo_patch *patch, const char *restrict data, char *restrict values, int64_t size)
+{
+    lines l = lines_of(patch, size);
+    for (int line = 0; line < l.count; line++, values += l.pitch * size) {
+        const char *source = data + (patch->start + cumo_step_offset(&l.between, line)) * size;
+        if (l.along.table) {
+            for (int64_t i = 0; i < l.length; i++)
+                memcpy(values + i * l.spacing * size, source + cumo_step_offset(&l.along, i) * size, size);
+        } else if (l.spacing == 1 && l.along.stride == 1) {
+            memcpy(values, source, l.length * size);
+        } else if (l.spacing == 1 && l.along.stride == 0) {
+            fill(values, source, l.length, size);
+        } else {
+            copy_strided(values, l.spacing, source, l.along.stride, l.length, size);
+        }
+    }
+}
+
+SPECIALISED void
+scatter(const cumo_patch *patch, char *data, const char *values, int64_t size)
+{
+    lines l = lines_of(patch, size);
+    for (int line = 0; line < l.count; line++, values += l.pitch * size) {
+        char *target = data + (patch->start + cumo_step_offset(&l.between, line)) * size;
+        if (l.along.table) {
+            for (int64_t i = 0; i < l.length; i++)
+                memcpy(target + cumo_step_offset(&l.along, i) * size, values + i * l.spacing * size, size);
+        } else if (l.spacing == 1 && l.along.stride == 1) {
+            memmove(target, values, l.length * size);
+        } else {
+            copy_strided(target, l.along.stride, values, l.spacing, l.length, size);
+        }
+    }
+}
+
+static void
+gather_positions(const cumo_patch *patch, int64_t *restrict values)
+{
+    lines l = lines_of(patch, 0);
+    for (int line = 0; line < l.count; line++, values += l.pitch) {
+        int64_t position = patch->start + cumo_step_offset(&l.between, line);
+        if (l.along.table || l.spacing != 1) {
+            for (int64_t i = 0; i < l.length; i++) values[i * l.spacing] = position + cumo_step_offset(&l.along, i);
+        } else {
+            UNROLLED for (int64_t i = 0; i < l.length; i++, position += l.along.stride) values[i] = position;
+        }
+    }
+}
+
+static void
+gather_bits(const cumo_patch *patch, const uint8_t *data, uint8_t *restrict values)
+{
+    lines l = lines_of(patch, 0);
+    for (int line = 0; line < l.count; line++, values += l.pitch) {
+        int64_t position = patch->start + cumo_step_offset(&l.between, line);
+        if (l.along.table) {
+            for (int64_t i = 0; i < l.length; i++)
+                values[i * l.spacing] = cumo_bit_at(data, position + cumo_step_offset(&l.along, i));
+        } else if (l.spacing == 1 && l.along.stride == 1) {
+            cumo_bits_unpack(data, position, l.length, values);
+        } else {
+            for (int64_t i = 0; i < l.length; i++, position += l.along.stride)
+                values[i * l.spacing] = cumo_bit_at(data, position);
+        }
+    }
+}
+
+static void
+scatter_bits(const cumo_patch *patch, uint8_t *restrict data, const uint8_t *values)
+{
+    lines l = lines_of(patch, 0);
+    for (int line = 0; line < l.count; line++, values += l.pitch) {
+        int64_t position = patch->start + cumo_step_offset(&l.between, line);
+        if (l.spacing == 1 && cumo_step_is_contiguous(&l.along)) {
+            cumo_bits_pack(data, position, l.length, values);
+        } else {
+            for (int64_t i = 0; i < l.length; i++)
+                cumo_bit_put(data, position + cumo_step_offset(&l.along, i), values[i * l.spacing]);
+        }
+    }
+}
+
+void
+cumo_patch_prefetch(const cumo_patch *patch, cumo_dtype dtype, const void *data)
+{
+    if (!data || dtype == CUMO_BIT || patch->down.table || patch->across.table) return;
+    int64_t size = (int64_t)cumo_dtype_size(dtype);
+    lines l = lines_of(patch, size);
+    if (l.along.stride != 1 || l.between.stride == 0) return;
+    for (int line = 0; line < l.count; line++) {
+        const char *first = (const char *)data + (patch->start + line * l.between.stride) * size;
+        for (int64_t at = 0; at < l.length * size; at += CUMO_CACHE_LINE) __builtin_prefetch(first + at);
+        __builtin_prefetch(first + l.length * size - 1);
+    }
+}
+
+void
+cumo_patch_gather(const cumo_patch *patch, cumo_dtype dtype, const void *data, void *values)
+{
+    if (!data) {
+        gather_positions(patch, values);
+    } else if (dtype == CUMO_BIT) {
+        gather_bits(patch, data, values);
+    } else {
+        WITH_CONSTANT_SIZE(cumo_dtype_size(dtype), gather, patch, data, values)
+    }
+}
+
+void
+cumo_patch_scatter(const cumo_patch *patch, cumo_dtype dtype, void *data, const void *values)
+{
+    if (dtype == CUMO_BIT) {
+        scatter_bits(patch, data, values);
+    } else {
+        WITH_CONSTANT_SIZE(cumo_dtype_size(dtype), scatter, patch, data, values)
+    }
+}

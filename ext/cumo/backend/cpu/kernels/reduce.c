@@ -1,0 +1,318 @@
+/* Reductions. A block holds `depth` reduced points for each of `width` kept ones. Blocks are
+ * combined into lanes, and the lanes are then folded in halves. The order depends on the
+ * shape alone: not on layouts, and not on the number of threads. */
+#include <string.h>
+
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/kernels/bits.h"
+#include "backend/cpu/kernels/lanes.h"
+#include "base/thresholds.h"
+
+#define BLOCK_ELEMENTS 1024
+
+/* Columns are taken in stretches this long, since memory is slow to start on each. */
+#define WIDEST_GROUP 4096
+
+/* Rows up to this long share a block, which is turned so that they are reduced side by side. */
+#define SHORT_ROW 128
+
+/* With this many lanes a loop is worth its call. More would only have to be reset and folded. */
+#define ENOUGH_LANES 128
+
+/* Reduced axes are cut into pieces until there are this many tasks. */
+#define ENOUGH_TASKS 64
+
+typedef struct {
+    const cumo_program *program;
+    cumo_routine map, finish;
+    cumo_combiner combiner;
+    cumo_walk points, results;
+    const cumo_instruction *yields[CUMO_MAX_ACCUMULATORS]; /* What the map hands to the lanes. */
+    cumo_loop widening_add;                                /* Stands for the map's last cast and the combiner. */
+    const cumo_access *packed_bits;                        /* All that the map reads, when counting them will do. */
+    bool by_rows;
+    int64_t kept, reduced;
+    int width, depth, lane_depth;
+    int64_t groups, groups_per_task; /* A group is `width` kept points. */
+    int64_t pieces, piece_length;
+    char *partials[CUMO_MAX_ACCUMULATORS]; /* [piece][kept point], when there are several pieces. */
+    size_t turned_bytes, worker_bytes;
+    char *memory;
+} reduce_job;
+
+typedef struct {
+    const reduce_job *job;
+    char *map, *finish, *turned;
+    cumo_lanes lanes;
+    cumo_values values;
+} worker_state;
+
+static void
+start_worker(worker_state *w, const reduce_job *job, int worker)
+{
+    w->job = job;
+    w->map = job->memory + (size_t)worker * job->worker_bytes;
+    w->finish = w->map + job->map.bytes;
+    w->turned = w->finish + job->finish.bytes;
+    cumo_lanes_start(&w->lanes, &job->combiner, w->turned + CUMO_MAX_ACCUMULATORS * job->turned_bytes);
+    cumo_routine_load_scalars(&job->map, w->map);
+    cumo_routine_load_scalars(&job->finish, w->finish);
+}
+
+/* Where the map left an accumulator's values, as `depth` rows of `width`. */
+static const void *
+mapped(const worker_state *w, int accumulator, int depth, int width)
+{
+    const reduce_job *job = w->job;
+    const cumo_instruction *yield = job->yields[accumulator];
+    const void *values = w->values[yield - job->program->map.instructions];
+    if (!job->by_rows || width == 1) return values;
+
+    char *turned = w->turned + (size_t)accumulator * job->turned_bytes;
+    cumo_patch columns = {.down.stride = 1, .across.stride = depth, .rows = depth, .columns = width};
+    cumo_patch_gather(&columns, yield->result == CUMO_BIT ? CUMO_UINT8 : yield->result, values, turned);
+    return turned;
+}
+
+static void
+absorb_block(worker_state *w, int depth, int width)
+{
+    const reduce_job *job = w->job;
+    const void *values[CUMO_MAX_ACCUMULATORS] = {0};
+    EACH_ACCUMULATOR (&job->combiner, a) values[a] = mapped(w, a, depth, width);
+    for (int row = 0; row < depth; row += job->lane_depth) {
+        int count = (int)cumo_min(job->lane_depth, depth - row) * width;
+        if (job->widening_add) {
+            job->widening_add(w->lanes.totals[0], (const void *[]){w->lanes.totals[0], values[0]}, count);
+        } else {
+            cumo_lanes_absorb(&w->lanes, values, count);
+        }
+        EACH_ACCUMULATOR (&job->combiner, a)
+            values[a] = (const char *)values[a] + (size_t)count * cumo_dtype_size(job->yields[a]->result);
+    }
+}
+
+/* A task has a fixed share of the points, however many they are. */
+#define BLOCKS_PER_POLL 256
+
+/* Leaves the totals of reduced points [begin, end) in the first `width` lanes. */
+static void
+reduce_range(worker_state *w, int64_t first_kept, int width, int64_t begin, int64_t end)
+{
+    const reduce_job *job = w->job;
+    int lane_depth = (int)cumo_min(job->lane_depth, end - begin);
+    cumo_lanes_reset(&w->lanes, lane_depth * width);
+    for (int64_t at = begin, blocks = 1; at < end; at += job->depth, blocks++) {
+        if (blocks % BLOCKS_PER_POLL == 0 && cumo_should_stop()) return;
+        cumo_block_span span;
+        int depth = (int)cumo_min(job->depth, end - at);
+        int64_t first = job->by_rows ? first_kept * job->reduced + at : at * job->kept + first_kept;
+        cumo_span_start(&span, &job->points, first, depth * width);
+        cumo_routine_run(&job->map, w->map, &span, span.count, NULL, w->values);
+        absorb_block(w, depth, width);
+    }
+    cumo_lanes_fold(&w->lanes, lane_depth, width);
+}
+
+/* The same for one row of packed bits. Their sum, AND and OR all follow from how many are set. */
+static void
+count_range(worker_state *w, int64_t row, int64_t begin, int64_t end)
+{
+    const reduce_job *job = w->job;
+    const cumo_code *combine = &job->program->combine;
+    cumo_op op = combine->instructions[combine->yields[0]].op;
+    cumo_block_span span;
+    cumo_span_start(&span, &job->points, row * job->reduced + begin, 1);
+    int64_t start = cumo_span_position(&span, job->packed_bits);
+    int64_t seen = 0;
+    int64_t set = 0;
+    while (seen < end - begin && !(op == CUMO_OP_OR && set > 0) && !(op == CUMO_OP_AND && set < seen)) {
+        int count = (int)cumo_min(end - begin - seen, CUMO_RUN_BITS);
+        set += cumo_bits_count(job->packed_bits->data, start + seen, count);
+        seen += count;
+    }
+    if (op == CUMO_OP_ADD) {
+        *(int64_t *)w->lanes.totals[0] = set;
+    } else {
+        *(uint8_t *)w->lanes.totals[0] = op == CUMO_OP_OR ? set > 0 : set == seen;
+    }
+}
+
+static void
+finish(worker_state *w, int64_t first_kept, int width)
+{
+    cumo_block_span span;
+    cumo_span_start(&span, &w->job->results, first_kept, width);
+    cumo_routine_run(&w->job->finish, w->finish, &span, width, w->lanes.totals, w->values);
+}
+
+static char *
+partial_at(const reduce_job *job, int accumulator, int64_t piece, int64_t first_kept)
+{
+    return job->partials[accumulator] + (size_t)(piece * job->kept + first_kept) * job->combiner.sizes[accumulator];
+}
+
+static void
+reduce_task(void *argument, int64_t task, int worker)
+{
+    const reduce_job *job = argument;
+    worker_state w;
+    start_worker(&w, job, worker);
+    int64_t piece = task % job->pieces;
+    int64_t first_group = task / job->pieces * job->groups_per_task;
+    int64_t begin = piece * job->piece_length;
+    int64_t end = cumo_min(begin + job->piece_length, job->reduced);
+    for (int64_t group = first_group; group < cumo_min(first_group + job->groups_per_task, job->groups); group++) {
+        int64_t first_kept = group * job->width;
+        int width = (int)cumo_min(job->width, job->kept - first_kept);
+        if (job->packed_bits) {
+            count_range(&w, first_kept, begin, end);
+        } else {
+            reduce_range(&w, first_kept, width, begin, end);
+        }
+        if (job->pieces == 1) {
+            finish(&w, first_kept, width);
+        } else {
+            EACH_ACCUMULATOR (&job->combiner, a)
+                memcpy(partial_at(job, a, piece, first_kept), w.lanes.totals[a], width * job->combiner.sizes[a]);
+        }
+    }
+}
+
+static void
+join_pieces(const reduce_job *job)
+{
+    worker_state w;
+    start_worker(&w, job, 0);
+    for (int64_t first_kept = 0; first_kept < job->kept; first_kept += job->width) {
+        const void *values[CUMO_MAX_ACCUMULATORS] = {0};
+        int width = (int)cumo_min(job->width, job->kept - first_kept);
+        cumo_lanes_reset(&w.lanes, width);
+        for (int64_t piece = 0; piece < job->pieces; piece++) {
+            EACH_ACCUMULATOR (&job->combiner, a) values[a] = partial_at(job, a, piece, first_kept);
+            cumo_lanes_absorb(&w.lanes, values, width);
+        }
+        finish(&w, first_kept, width);
+    }
+}
+
+static void
+plan_blocks(reduce_job *job, const cumo_program *program)
+{
+    job->kept = program->order.kept_size;
+    job->reduced = program->size / job->kept;
+    job->by_rows = program->order.inner_kept == 1;
+    if (job->kept == 1 || (job->by_rows && job->reduced > SHORT_ROW)) {
+        job->width = 1;
+    } else if (job->by_rows) {
+        job->width = (int)cumo_min(job->kept, BLOCK_ELEMENTS / job->reduced);
+    } else {
+        job->width = (int)cumo_ceil_div(job->kept, cumo_ceil_div(job->kept, WIDEST_GROUP));
+    }
+    job->depth = job->width > BLOCK_ELEMENTS ? 1 : (int)cumo_min(job->reduced, BLOCK_ELEMENTS / job->width);
+    job->lane_depth = (int)cumo_min(job->depth, cumo_ceil_div(ENOUGH_LANES, job->width));
+}
+
+/* How many points cost as much as one ordinary element. */
+static int
+work_share(const reduce_job *job)
+{
+    return job->packed_bits ? 16 : 1;
+}
+
+static void
+plan_tasks(reduce_job *job)
+{
+    int64_t group_size = cumo_ceil_div(job->reduced * job->width, work_share(job));
+    job->groups = cumo_ceil_div(job->kept, job->width);
+    job->groups_per_task = cumo_cpu_rows_per_task(group_size);
+    job->pieces = 1;
+    job->piece_length = job->reduced;
+    if (group_size <= CUMO_TASK_ELEMENTS) return;
+
+    /* Each piece leaves a row of partial totals, which must stay few beside the rows that it reduces. */
+    int64_t pieces = cumo_min(cumo_ceil_div(group_size, CUMO_TASK_ELEMENTS), cumo_ceil_div(ENOUGH_TASKS, job->groups));
+    pieces = cumo_min(pieces, cumo_ceil_div(job->reduced, SHORT_ROW));
+    job->piece_length = cumo_ceil_div(cumo_ceil_div(job->reduced, pieces), job->depth) * job->depth;
+    job->pieces = cumo_ceil_div(job->reduced, job->piece_length);
+}
+
+/* Finds the shortcuts, none of which changes a value, that apply to one accumulator folded by one op. */
+static void
+find_shortcuts(reduce_job *job, const cumo_program *program)
+{
+    const cumo_code *map = &program->map;
+    const cumo_instruction *last = &map->instructions[map->length - 1];
+    job->widening_add = NULL;
+    job->packed_bits = NULL;
+    if (job->combiner.accumulators != 1 || !job->combiner.is_direct || job->yields[0] != last) return;
+
+    cumo_op op = program->combine.instructions[program->combine.yields[0]].op;
+    if (op == CUMO_OP_ADD && last->op == CUMO_OP_CAST && last->result == cumo_dtype_widest(last->dtype)) {
+        job->widening_add = cumo_widening_add_for(last->dtype);
+        job->yields[0] = &map->instructions[last->operands[0]];
+        job->map.length--;
+    }
+
+    const cumo_instruction *first = &map->instructions[0];
+    bool counts = job->widening_add || op == CUMO_OP_AND || op == CUMO_OP_OR;
+    bool has_single_rows = job->by_rows && job->width == 1 && program->rank == program->kept_rank + 1;
+    if (!counts || !has_single_rows || job->map.length != 1 || first->op != CUMO_OP_LOAD || first->dtype != CUMO_BIT)
+        return;
+    const cumo_access *access = &program->accesses[first->slot];
+    if (cumo_step_is_contiguous(&program->patterns[access->pattern][program->rank - 1])) job->packed_bits = access;
+}
+
+static void
+plan(reduce_job *job, const cumo_program *program)
+{
+    job->program = program;
+    plan_blocks(job, program);
+
+    int capacity = job->width * job->depth;
+    cumo_routine_prepare(&job->map, program, &program->map, capacity);
+    cumo_routine_prepare(&job->finish, program, &program->finish, job->width);
+    cumo_combiner_prepare(&job->combiner, program, job->width * job->lane_depth);
+    EACH_ACCUMULATOR (&job->combiner, a) job->yields[a] = &program->map.instructions[program->map.yields[a]];
+    find_shortcuts(job, program);
+    plan_tasks(job);
+
+    cumo_walk_start(&job->points, program, job->by_rows ? 0 : program->kept_rank, program->rank);
+    cumo_walk_start(&job->results, program, 0, program->kept_rank);
+    job->turned_bytes = job->by_rows && job->width > 1 ? cumo_padded((size_t)capacity * sizeof(cumo_value)) : 0;
+    job->worker_bytes =
+        job->map.bytes + job->finish.bytes + CUMO_MAX_ACCUMULATORS * job->turned_bytes + job->combiner.bytes;
+}
+
+/* If so, two tasks could store to one byte. */
+static bool
+stores_bits(const cumo_code *code)
+{
+    for (int i = 0; i < code->length; i++) {
+        if (cumo_stores_bits(&code->instructions[i])) return true;
+    }
+    return false;
+}
+
+bool
+cumo_cpu_reduce(cumo_call *call, const cumo_program *program)
+{
+    reduce_job job;
+    plan(&job, program);
+    EACH_ACCUMULATOR (&job.combiner, a) {
+        if (job.pieces == 1) continue;
+        job.partials[a] = cumo_scratch(call, (size_t)(job.pieces * job.kept) * job.combiner.sizes[a]);
+        if (!job.partials[a]) return false;
+    }
+
+    cumo_small_memory small;
+    int64_t tasks = cumo_ceil_div(job.groups, job.groups_per_task) * job.pieces;
+    job.memory = cumo_cpu_worker_memory(call, job.worker_bytes, tasks, &small);
+    if (!job.memory) return false;
+    int64_t work = job.map.has_loop || job.finish.has_loop ? CUMO_LONG_WORK_ELEMENTS : program->size / work_share(&job);
+    bool in_turn = tasks > 1 && stores_bits(&program->map);
+    if (!(in_turn ? cumo_cpu_try_tasks_in_turn : cumo_cpu_try_tasks)(call, reduce_task, &job, tasks, work))
+        return false;
+    if (job.pieces > 1) join_pieces(&job);
+    return true;
+}

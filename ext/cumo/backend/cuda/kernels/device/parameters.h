@@ -1,0 +1,48 @@
+/* The parts of a generated kernel's one parameter, as both the launcher and the
+ * kernel see them. Every member is eight bytes, so there is no padding. */
+#ifndef CUMO_DEVICE_PARAMETERS_H
+#define CUMO_DEVICE_PARAMETERS_H
+#include "kernel/formulas/types.h"
+
+#define CUMO_BLOCK_THREADS 256
+
+/* How an access moves along the axis on which a thread takes several elements. */
+typedef enum {
+    CUMO_MOVE_EACH,     /* Element by element. */
+    CUMO_MOVE_VECTOR,   /* Contiguous and aligned: one instruction. */
+    CUMO_MOVE_SHIFTED,  /* A contiguous load of narrow elements that is not aligned: whole words, shifted. */
+    CUMO_MOVE_REVERSED, /* The same, backwards. */
+    CUMO_MOVE_UNIFORM,  /* Broadcast: one element serves all. */
+    CUMO_MOVE_TILED,    /* A transposed load, staged in shared memory. */
+    CUMO_MOVE_PACKED,   /* A store of all of a Bit array: a warp assembles whole words. */
+    CUMO_MOVE_PASSED,   /* A store of vectors that a head has put out of line: threads pass on elements. */
+} cumo_move;
+
+typedef struct {
+    cumo_int64 zero;          /* Which the compiler cannot know: see integers.cuh. */
+    cumo_int64 size;          /* Points of an elementwise kernel; kept points of a reduction. */
+    cumo_int64 full_blocks;   /* Elementwise: the blocks that need no bounds check. */
+    cumo_int64 rows, columns; /* Tiled: the extents that tiles cover. */
+
+    /* Reductions: `lanes` threads, `lane_spacing` apart, in each of gridDim.y blocks share one result. */
+    cumo_int64 reduced, lanes, lane_spacing;
+    void *partials;
+    cumo_uint32 *arrivals; /* For each result's blocks, how many have finished. Zero between kernels. */
+} cumo_launch_header;
+
+/* Division by `extent` is (high half of n * magic, plus n) >> shift, for n below half the index range. */
+typedef struct {
+    cumo_uint64 extent, magic, shift;
+} cumo_launch_axis;
+
+typedef struct {
+    void *data;
+    cumo_int64 offset;
+} cumo_launch_access;
+
+typedef struct {
+    const cumo_int64 *entries;
+    cumo_int64 step;
+} cumo_launch_table;
+
+#endif

@@ -1,0 +1,104 @@
+#include "backend/cuda/kernels/kernel_cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "backend/cuda/kernels/codegen.h"
+#include "backend/cuda/kernels/module.h"
+
+#define BUCKETS 4096
+#define MOST_KERNELS 4096
+
+typedef struct {
+    size_t size;
+    char bytes[sizeof(int) + sizeof(cumo_kernel_form) + 3 * sizeof(cumo_code)];
+} kernel_key;
+
+typedef struct cached_kernel {
+    struct cached_kernel *next;
+    CUfunction function;
+    cumo_module *module;
+    int device;
+    size_t key_size;
+    char key[];
+} cached_kernel;
+
+static cached_kernel *buckets[BUCKETS];
+static int kernel_counts[CUMO_MAX_DEVICES];
+
+static void
+extend(kernel_key *key, const void *bytes, size_t size)
+{
+    memcpy(key->bytes + key->size, bytes, size);
+    key->size += size;
+}
+
+static void
+extend_with_code(kernel_key *key, const cumo_code *code)
+{
+    extend(key, &code->length, sizeof code->length);
+    extend(key, code->instructions, (size_t)code->length * sizeof(cumo_instruction));
+    extend(key, code->yields, (size_t)code->yield_count);
+}
+
+/* A program can make new kernels without end. Those that it still needs come back from the disk cache. */
+static bool
+forget_kernels(cumo_call *call, const cumo_device *device)
+{
+    for (int i = 0; i < BUCKETS; i++) {
+        for (cached_kernel **link = &buckets[i], *known; (known = *link);) {
+            if (known->device != device->number) {
+                link = &known->next;
+                continue;
+            }
+            *link = known->next;
+            known->module->users--;
+            free(known);
+        }
+    }
+    kernel_counts[device->number] = 0;
+    return cumo_module_trim(call, device);
+}
+
+static cumo_module *
+build(cumo_call *call, const cumo_device *device, const cumo_kernel_form *form, const cumo_program *program)
+{
+    if (kernel_counts[device->number] >= MOST_KERNELS && !forget_kernels(call, device)) return NULL;
+    char *source = cumo_generate_source(form, program);
+    if (!source) return cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of host memory for a kernel's source");
+    cumo_module *loaded = cumo_module_for(call, device, &(cumo_cuda_source){.text = source});
+    free(source);
+    return loaded;
+}
+
+CUfunction
+cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_kernel_form *form, const cumo_program *program)
+{
+    kernel_key key;
+    key.size = 0;
+    extend(&key, &device->number, sizeof device->number);
+    extend(&key, form, sizeof *form);
+    extend_with_code(&key, &program->map);
+    extend_with_code(&key, &program->combine);
+    extend_with_code(&key, &program->finish);
+
+    cached_kernel **bucket = &buckets[cumo_checksum(0, key.bytes, key.size) % BUCKETS];
+    for (const cached_kernel *known = *bucket; known; known = known->next) {
+        if (known->key_size == key.size && memcmp(known->key, key.bytes, key.size) == 0) return known->function;
+    }
+
+    cumo_module *loaded = build(call, device, form, program);
+    CUfunction function = NULL;
+    if (!loaded || !CUMO_DRIVER(&call->error, cuModuleGetFunction, &function, loaded->module, "cumo_kernel"))
+        return NULL;
+
+    cached_kernel *entry = malloc(sizeof *entry + key.size);
+    if (entry) {
+        *entry = (cached_kernel){*bucket, function, loaded, device->number, key.size};
+        memcpy(entry->key, key.bytes, key.size);
+        *bucket = entry;
+        loaded->users++;
+        kernel_counts[device->number]++;
+    }
+    return function;
+}

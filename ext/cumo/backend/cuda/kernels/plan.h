@@ -1,0 +1,59 @@
+/* Chooses how a program runs on a GPU. Needs no CUDA header, so it is tested without one. */
+#ifndef CUMO_CUDA_PLAN_H
+#define CUMO_CUDA_PLAN_H
+#include "backend/cuda/kernels/device/parameters.h"
+#include "kernel/program.h"
+
+/* A reduction is split over several blocks only when it has fewer than this many otherwise. */
+#define CUMO_ARRIVAL_COUNTERS 65536
+
+typedef enum { CUMO_ELEMENTWISE, CUMO_TILED, CUMO_BY_ROWS, CUMO_BY_COLUMNS, CUMO_BY_THREADS } cumo_strategy;
+
+/* With the program's code, all that a kernel's source depends on: no extent, stride or scalar
+ * value. It is plain bytes without padding, because it is the kernel cache's key. */
+typedef struct {
+    uint64_t tables[CUMO_MAX_PATTERNS]; /* For each pattern, the axes that have an index table. */
+    uint16_t dense;                     /* The patterns in which a point's position is its number. */
+    uint16_t tile_rows, tile_columns;
+    uint8_t strategy;
+    uint8_t wide; /* Indices need 64 bits. */
+    uint8_t rank, kept_rank, vector_axis;
+    uint8_t row_axis, column_axis; /* The first of the axes that a tile's rows, and its columns, count through. */
+    uint8_t straddles;             /* A vector may run over the end of a row. */
+    uint8_t width, unroll, run;
+    uint8_t pattern_count, access_count, scalar_count;
+    uint8_t identities[CUMO_MAX_ACCUMULATORS];
+    uint8_t yield_count;
+    uint8_t head; /* Elementwise: how many points come before the first vector. */
+    uint8_t unused[6];
+    uint8_t patterns[CUMO_MAX_ACCESSES];
+    uint8_t moves[CUMO_MAX_ACCESSES];
+    uint8_t phases[CUMO_MAX_ACCESSES]; /* How far past a multiple of the width a vector of a draw's positions starts. */
+    uint8_t scalar_dtypes[CUMO_MAX_SCALARS];
+} cumo_kernel_form;
+
+typedef struct {
+    cumo_kernel_form form;
+    cumo_launch_header header;
+    uint8_t axes[CUMO_PROGRAM_RANK]; /* The program's axes, in the kernel's order. */
+    int64_t blocks, splits;
+    size_t partial_bytes; /* Scratch memory that a split reduction needs. */
+} cumo_plan;
+
+void cumo_plan_program(cumo_plan *plan, const cumo_program *program, int multiprocessors);
+
+#define CUMO_MAX_PARAMETER_WORDS                                                        \
+    (sizeof(cumo_launch_header) / 8 + CUMO_PROGRAM_RANK * (3 + 3 * CUMO_MAX_PATTERNS) + \
+     2 * (CUMO_MAX_ACCESSES + CUMO_MAX_SCALARS + 2))
+
+/* Lays out device/addressing.cuh's Parameters. */
+void cumo_plan_pack(const cumo_plan *plan, const cumo_program *program, uint64_t *words);
+
+/* How many parameter words a scalar takes. */
+static inline int
+cumo_scalar_words(cumo_dtype dtype)
+{
+    return cumo_dtype_size(dtype) > 8 ? 2 : 1;
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* What the parts of the planner share. */
+#ifndef CUMO_CUDA_PLANNER_H
+#define CUMO_CUDA_PLANNER_H
+#include "backend/cuda/kernels/plan.h"
+#include "base/arithmetic.h"
+
+#define CUMO_VECTOR_BYTES 16
+#define CUMO_WARP 32
+
+typedef struct {
+    const cumo_program *program;
+    cumo_plan *plan;
+    cumo_kernel_form *form;
+    bool stores[CUMO_MAX_ACCESSES];
+} cumo_planner;
+
+static inline const cumo_step *
+cumo_step_of(const cumo_program *program, int access, int axis)
+{
+    return &program->patterns[program->accesses[access].pattern][axis];
+}
+
+/* Bytes of one element in memory; 0 for Bit and for positions. */
+static inline int
+cumo_access_bytes(const cumo_access *access)
+{
+    return access->data ? cumo_dtypes[access->dtype].stored_bits / 8 : 0;
+}
+
+/* Sets the form's width, and how each access moves that many elements along the vector axis. */
+void cumo_plan_moves(cumo_planner *p, int width);
+
+/* The most of `wanted` vectors that a thread may take at once: long code is slow to compile, and hides latency anyway.
+ */
+int cumo_plan_unroll(const cumo_planner *p, int64_t wanted);
+
+void cumo_plan_elementwise(cumo_planner *p);
+
+/* False when no operand is transposed. */
+bool cumo_plan_tiles(cumo_planner *p);
+
+void cumo_plan_reduction(cumo_planner *p, int multiprocessors);
+
+#endif

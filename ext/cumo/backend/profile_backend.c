@@ -1,0 +1,201 @@
+/* Stands in front of the real back ends while a profile is open, and knows how many bytes each job must move. */
+#include <stdlib.h>
+
+#include "backend/profile.h"
+
+#define BANDWIDTH_BYTES CUMO_MIB(256) /* Several times any cache. */
+#define BANDWIDTH_TRIALS 3
+#define DEVICE_COPIES 16 /* In a trial, so that the wait at its end counts for little. */
+
+static double
+bytes_of(cumo_dtype dtype, int64_t count)
+{
+    return (double)cumo_dtype_bytes(dtype, count);
+}
+
+static double
+access_bytes(const cumo_program *program, const cumo_access *access)
+{
+    int64_t elements = 1;
+    int64_t entries = 0;
+    for (int axis = 0; axis < program->rank; axis++) {
+        const cumo_step *step = &program->patterns[access->pattern][axis];
+        if (step->stride != 0) elements *= program->extents[axis];
+        if (step->table) entries += program->extents[axis];
+    }
+    return (access->data ? bytes_of(access->dtype, elements) : 0) + bytes_of(CUMO_INT64, entries);
+}
+
+static bool
+is_stored(const cumo_program *program, int access)
+{
+    for (int i = 0; i < program->map.length; i++) {
+        const cumo_instruction *instruction = &program->map.instructions[i];
+        if (instruction->op == CUMO_OP_LOAD && instruction->slot == access) return false;
+    }
+    return true;
+}
+
+/* Loads that begin close together, as a stencil's do, share their trips to memory. */
+static bool
+repeats_a_load(const cumo_program *program, int access)
+{
+    const cumo_access *own = &program->accesses[access];
+    for (int i = 0; i < access && !is_stored(program, access); i++) {
+        const cumo_access *earlier = &program->accesses[i];
+        bool is_near = llabs(earlier->offset - own->offset) < program->size / 2;
+        if (earlier->data == own->data && earlier->pattern == own->pattern && is_near) return true;
+    }
+    return false;
+}
+
+static double
+program_bytes(const cumo_program *program)
+{
+    double bytes = 0;
+    for (int i = 0; i < program->access_count; i++)
+        bytes += repeats_a_load(program, i) ? 0 : access_bytes(program, &program->accesses[i]);
+    return bytes;
+}
+
+#define DEFINE_TIMED(name, type, activity, bytes)                                            \
+    static bool timed_##name(cumo_call *call, int place, const type *job)                    \
+    {                                                                                        \
+        cumo_timing timing;                                                                  \
+        cumo_profile_begin(call, &timing, activity, place, bytes);                           \
+        return cumo_profile_end(call, cumo_plain_backend_at(place)->name(call, place, job)); \
+    }
+
+DEFINE_TIMED(run, cumo_program, cumo_program_reduces(job) ? CUMO_ACTIVITY_REDUCTION : CUMO_ACTIVITY_ELEMENTWISE,
+             program_bytes(job))
+DEFINE_TIMED(multiply, cumo_product, CUMO_ACTIVITY_PRODUCT,
+             bytes_of(job->dtype, job->batch *((job->rows + job->columns) * job->inner + job->rows * job->columns)))
+DEFINE_TIMED(sort, cumo_sort, CUMO_ACTIVITY_SORT,
+             2 * bytes_of(job->dtype, job->rows * job->length) +
+                 bytes_of(CUMO_INT64, job->origins ? job->rows * job->length : 0))
+DEFINE_TIMED(scan, cumo_scan, CUMO_ACTIVITY_SCAN, 2 * bytes_of(job->dtype, job->rows * job->length * job->columns))
+DEFINE_TIMED(select, cumo_selection, CUMO_ACTIVITY_SELECTION,
+             bytes_of(CUMO_BIT, job->length) + bytes_of(CUMO_INT64, job->count))
+DEFINE_TIMED(join, cumo_join, CUMO_ACTIVITY_JOIN, 2 * bytes_of(job->dtype, job->rows * job->length))
+DEFINE_TIMED(histogram, cumo_histogram, CUMO_ACTIVITY_HISTOGRAM,
+             bytes_of(job->bin_dtype, job->rows * job->length) +
+                 bytes_of(job->dtype, job->rows *(job->bin_count + (job->weights ? job->length : 0))))
+DEFINE_TIMED(group_sum, cumo_group_sum, CUMO_ACTIVITY_REDUCTION,
+             bytes_of(job->dtype, job->rows * job->width) + bytes_of(CUMO_INT64, job->rows + job->groups * job->width))
+DEFINE_TIMED(linalg, cumo_linalg_job, CUMO_ACTIVITY_LINALG, job->bytes)
+DEFINE_TIMED(neural, cumo_neural_job, CUMO_ACTIVITY_NEURAL, job->bytes)
+DEFINE_TIMED(sparse, cumo_sparse_job, CUMO_ACTIVITY_SPARSE, job->bytes)
+DEFINE_TIMED(launch, cumo_launch_job, CUMO_ACTIVITY_LAUNCH, job->bytes)
+DEFINE_TIMED(copy_across, cumo_crossing, CUMO_ACTIVITY_CROSSING, (double)job->bytes)
+DEFINE_TIMED(feed, cumo_feed_job, CUMO_ACTIVITY_FEED, job->bytes)
+DEFINE_TIMED(collective, cumo_collective_job, CUMO_ACTIVITY_COLLECTIVE, job->bytes)
+
+/* Copies and waits are timed on the host, which is who they hold up. */
+static void
+begin_copy(cumo_call *call, cumo_timing *timing, cumo_activity crossing, int place, size_t bytes)
+{
+    bool crosses = place != CUMO_HOST;
+    cumo_profile_begin(call, timing, crosses ? crossing : CUMO_ACTIVITY_HOST_COPY, CUMO_HOST,
+                       (double)(crosses ? bytes : 2 * bytes));
+}
+
+static bool
+upload(cumo_call *call, int place, void *target, const void *source, size_t bytes)
+{
+    cumo_timing timing;
+    begin_copy(call, &timing, CUMO_ACTIVITY_UPLOAD, place, bytes);
+    return cumo_profile_end(call, cumo_plain_backend_at(place)->upload(call, place, target, source, bytes));
+}
+
+static bool
+download(cumo_call *call, int place, void *target, const void *source, size_t bytes)
+{
+    cumo_timing timing;
+    begin_copy(call, &timing, CUMO_ACTIVITY_DOWNLOAD, place, bytes);
+    return cumo_profile_end(call, cumo_plain_backend_at(place)->download(call, place, target, source, bytes));
+}
+
+static bool
+read_file(cumo_call *call, int place, const cumo_file_read *job)
+{
+    cumo_timing timing;
+    begin_copy(call, &timing, CUMO_ACTIVITY_UPLOAD, place, job->bytes);
+    return cumo_profile_end(call, cumo_plain_backend_at(place)->read_file(call, place, job));
+}
+
+static bool
+stream(cumo_call *call, int place, const cumo_stream_job *job)
+{
+    return cumo_plain_backend_at(place)->stream(call, place, job);
+}
+
+static bool
+synchronize(cumo_call *call, int place)
+{
+    cumo_timing timing;
+    cumo_profile_begin(call, &timing, CUMO_ACTIVITY_WAIT, CUMO_HOST, 0);
+    return cumo_profile_end(call, cumo_plain_backend_at(place)->synchronize(call, place));
+}
+
+const cumo_backend cumo_profiled_backend = {
+    .upload = upload,
+    .download = download,
+    .copy_across = timed_copy_across,
+    .read_file = read_file,
+    .synchronize = synchronize,
+    .run = timed_run,
+    .multiply = timed_multiply,
+    .sort = timed_sort,
+    .scan = timed_scan,
+    .select = timed_select,
+    .join = timed_join,
+    .histogram = timed_histogram,
+    .group_sum = timed_group_sum,
+    .linalg = timed_linalg,
+    .neural = timed_neural,
+    .sparse = timed_sparse,
+    .launch = timed_launch,
+    .stream = stream,
+    .feed = timed_feed,
+    .collective = timed_collective,
+};
+
+/* Copies one half of the block to the other. Both halves are filled first: fresh pages read too fast. */
+static bool
+time_copies(cumo_call *call, int place, void *memory, double *bandwidth)
+{
+    const cumo_backend *backend = cumo_plain_backend_at(place);
+    int copies = backend->clock ? DEVICE_COPIES : 1;
+    cumo_program program;
+    cumo_program_start_run(&program, BANDWIDTH_BYTES / sizeof(int64_t));
+    program.access_count = 2;
+    cumo_emit_store(&program.map, 1, cumo_emit_load(&program.map, 0, CUMO_INT64));
+
+    *bandwidth = 0;
+    for (int trial = -2; trial < BANDWIDTH_TRIALS; trial++) {
+        double start = cumo_now();
+        for (int i = 0; i < 2; i++)
+            program.accesses[i] =
+                (cumo_access){.dtype = CUMO_INT64, .data = (char *)memory + ((trial + i) & 1) * BANDWIDTH_BYTES};
+        for (int i = 0; i < copies; i++) {
+            if (!backend->run(call, place, &program)) return false;
+        }
+        if (!backend->synchronize(call, place)) return false;
+        double measured = 2.0 * BANDWIDTH_BYTES * copies / (cumo_now() - start);
+        if (trial >= 0 && measured > *bandwidth) *bandwidth = measured;
+    }
+    return true;
+}
+
+bool
+cumo_measure_bandwidth(cumo_call *call, int place, double *bandwidth)
+{
+    /* Not from the pool, which would keep it. */
+    const cumo_allocator *allocator = cumo_plain_backend_at(place)->allocator;
+    char *memory = allocator->allocate(place, 2 * BANDWIDTH_BYTES, &call->error);
+    *bandwidth = 0;
+    if (!memory) return call->error.kind == CUMO_OK;
+    bool measured = time_copies(call, place, memory, bandwidth);
+    allocator->deallocate(place, memory, 2 * BANDWIDTH_BYTES);
+    return measured;
+}

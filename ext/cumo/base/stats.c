@@ -1,0 +1,3 @@
+#include "base/stats.h"
+
+cumo_counters cumo_stats;

@@ -1,3 +1,0 @@
-#include "core/stats.h"
-
-cumo_counters cumo_stats;

@@ -1,3 +1,0 @@
-#define CUMO_LOOP_SET cumo_avx2_loops
-#define WITH_COMPLEX 1
-#include "cpu/loop_set.h"

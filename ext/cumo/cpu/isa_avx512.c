@@ -1,3 +1,0 @@
-#define CUMO_LOOP_SET cumo_avx512_loops
-#define WITH_COMPLEX 0
-#include "cpu/loop_set.h"

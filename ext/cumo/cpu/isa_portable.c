@@ -1,3 +1,0 @@
-#define CUMO_LOOP_SET cumo_portable_loops
-#define WITH_COMPLEX 1
-#include "cpu/loop_set.h"

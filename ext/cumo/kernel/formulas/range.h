@@ -1,0 +1,95 @@
+/* Doubles with a wider range, for partial products and sums of squares that must not overflow on the way.
+ * Such a number is value * 2**(600 * steps). Scaling is exact, so it changes no result that was in range. */
+#ifndef CUMO_FORMULA_RANGE_H
+#define CUMO_FORMULA_RANGE_H
+#include "kernel/formulas/vocabulary.h"
+
+/* The step to take out of a value, after which the product of two such values is a normal number. */
+CUMO_FORMULA double
+cumo_excess_step(double magnitude)
+{
+    return magnitude > 0x1p300 ? 1.0 : magnitude < 0x1p-300 ? -1.0 : 0.0;
+}
+
+/* For a step of -1, 0 or 1. */
+CUMO_FORMULA double
+cumo_without_step(double x, double step)
+{
+    return x * (step > 0 ? 0x1p-600 : step < 0 ? 0x1p600 : 1.0);
+}
+
+/* Four steps take any double out of range. */
+CUMO_FORMULA double
+cumo_with_steps(double x, double steps)
+{
+    if (steps == 0) return x;
+    if (steps <= -4 && x - x == 0) return x * 0; /* A processor is slow to underflow. */
+    for (int i = 0; i < 4 && i < fabs(steps); i++) x = cumo_without_step(x, -steps);
+    return x;
+}
+
+typedef struct {
+    double value, steps;
+} cumo_wide_real;
+
+typedef struct {
+    cumo_dcomplex value;
+    double steps;
+} cumo_wide_complex;
+
+CUMO_FORMULA cumo_wide_real
+cumo_make_wide_real(double value, double steps)
+{
+    cumo_wide_real wide = {value, steps};
+    double step = cumo_excess_step(fabs(value));
+    if (step == 0) return wide;
+    wide.value = cumo_without_step(value, step);
+    wide.steps += step;
+    return wide;
+}
+
+CUMO_FORMULA double
+cumo_larger_part(double re, double im)
+{
+    return fabs(re) > fabs(im) ? fabs(re) : fabs(im);
+}
+
+CUMO_FORMULA cumo_wide_complex
+cumo_make_wide_complex(cumo_dcomplex value, double steps)
+{
+    cumo_wide_complex wide = {value, steps};
+    double step = cumo_excess_step(cumo_larger_part(value.re, value.im));
+    if (step == 0) return wide;
+    wide.value = cumo_make_dcomplex(cumo_without_step(value.re, step), cumo_without_step(value.im, step));
+    wide.steps += step;
+    return wide;
+}
+
+CUMO_FORMULA cumo_wide_real
+cumo_multiply_wide_real(cumo_wide_real x, cumo_wide_real y)
+{
+    return cumo_make_wide_real(x.value * y.value, x.steps + y.steps);
+}
+
+CUMO_FORMULA cumo_wide_complex
+cumo_multiply_wide_complex(cumo_wide_complex x, cumo_wide_complex y)
+{
+    cumo_dcomplex a = x.value;
+    cumo_dcomplex b = y.value;
+    return cumo_make_wide_complex(cumo_make_dcomplex(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re),
+                                  x.steps + y.steps);
+}
+
+CUMO_FORMULA double
+cumo_narrow_wide_real(cumo_wide_real x)
+{
+    return cumo_with_steps(x.value, x.steps);
+}
+
+CUMO_FORMULA cumo_dcomplex
+cumo_narrow_wide_complex(cumo_wide_complex x)
+{
+    return cumo_make_dcomplex(cumo_with_steps(x.value.re, x.steps), cumo_with_steps(x.value.im, x.steps));
+}
+
+#endif

@@ -1,0 +1,52 @@
+#include "ops/integers.h"
+
+#include "ops/apply.h"
+#include "ops/reduce.h"
+
+static cumo_array *
+compare_in(cumo_call *call, cumo_op comparison, cumo_dtype dtype, cumo_array *x, cumo_array *y)
+{
+    return cumo_apply(call, cumo_operation_of(comparison, dtype), (cumo_array *[CUMO_MAX_ARITY]){x, y});
+}
+
+/* A negative number compares with any UInt64 as -1 does with 0. */
+cumo_array *
+cumo_compare_across_signs(cumo_call *call, cumo_op comparison, cumo_array *x, cumo_array *y)
+{
+    bool left_is_signed = y->dtype == CUMO_UINT64;
+    bool holds_if_less = comparison == CUMO_OP_LT || comparison == CUMO_OP_LE;
+    bool holds_if_greater = comparison == CUMO_OP_GT || comparison == CUMO_OP_GE;
+    bool holds_if_negative = comparison == CUMO_OP_NE || (left_is_signed ? holds_if_less : holds_if_greater);
+    cumo_array *sign = cumo_with_integer(call, holds_if_negative ? CUMO_OP_LT : CUMO_OP_GE, left_is_signed ? x : y, 0);
+    return cumo_binary(call, holds_if_negative ? CUMO_OP_OR : CUMO_OP_AND, sign,
+                       compare_in(call, comparison, CUMO_UINT64, x, y));
+}
+
+static bool
+check_fit(cumo_call *call, cumo_array *values, cumo_dtype dtype, const char *what)
+{
+    if (!values) return false;
+    cumo_array *outside = cumo_binary(call, CUMO_OP_NE, values, cumo_copy(call, values, dtype));
+    if ((values->dtype == CUMO_UINT64) != (dtype == CUMO_UINT64)) {
+        /* In 64 bits, a change of sign survives the round trip. */
+        cumo_array *zero = cumo_array_of_integer(call, CUMO_INT64, 0);
+        outside = cumo_binary(call, CUMO_OP_OR, outside, compare_in(call, CUMO_OP_LT, CUMO_INT64, values, zero));
+    }
+    bool found = false;
+    if (!cumo_any(call, outside, &found)) return false;
+    return !found || cumo_fail(call, CUMO_ERROR_RANGE, "%s does not fit in %s: cast the array to a dtype that holds it",
+                               what, cumo_dtypes[dtype].name);
+}
+
+bool
+cumo_check_range(cumo_call *call, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape)
+{
+    for (int i = 0; i < cumo_op_arity(operation.op); i++) {
+        bool may_turn_negative = operands[i]->dtype == CUMO_UINT64 && operation.dtype == CUMO_INT64;
+        if (may_turn_negative && !check_fit(call, operands[i], CUMO_INT64, "a UInt64 beside signed integers"))
+            return false;
+    }
+    cumo_array *results = cumo_defer(call, cumo_operation_of(operation.op, operation.dtype), operands, shape);
+    return operation.result == operation.dtype ? results != NULL
+                                               : check_fit(call, results, operation.result, "a result");
+}

@@ -1,0 +1,19 @@
+/* Ops on integers whose dtypes cannot hold each other's values. */
+#ifndef CUMO_INTEGERS_H
+#define CUMO_INTEGERS_H
+#include "runtime/node.h"
+
+/* Whether the operation compares a UInt64 with a signed integer, which no one dtype can do. */
+static inline bool
+cumo_compares_across_signs(cumo_operation operation, cumo_array *const *operands)
+{
+    return operation.result == CUMO_BIT && operation.dtype == CUMO_INT64 &&
+           (operands[0]->dtype == CUMO_UINT64 || operands[1]->dtype == CUMO_UINT64);
+}
+
+cumo_array *cumo_compare_across_signs(cumo_call *call, cumo_op comparison, cumo_array *x, cumo_array *y);
+
+/* Fails if an operand does not fit the operation's dtype, or a result its result's. This waits. */
+bool cumo_check_range(cumo_call *call, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape);
+
+#endif

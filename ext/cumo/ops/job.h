@@ -1,0 +1,20 @@
+/* The operands and results of the jobs that back ends run outside programs. */
+#ifndef CUMO_EXPR_JOB_H
+#define CUMO_EXPR_JOB_H
+#include "graph/array.h"
+
+/* Computes a dense operand, finds where to work on it, and returns its address there. */
+const void *cumo_job_operand(cumo_call *call, cumo_array *dense, int *place);
+
+/* A new array, and the memory into which a back end writes it. */
+typedef struct {
+    cumo_array *array;
+    void *address;
+} cumo_job_output;
+
+bool cumo_job_output_start(cumo_call *call, cumo_dtype dtype, cumo_layout *shape, int place, cumo_job_output *out);
+
+/* Returns the array, once the back end has written it. */
+cumo_array *cumo_job_output_finish(const cumo_job_output *out, int place);
+
+#endif

@@ -1,0 +1,116 @@
+#include "ops/routines/histogram.h"
+
+#include "backend/backend.h"
+#include "ops/apply.h"
+#include "ops/exchange/transfer.h"
+#include "ops/job.h"
+#include "ops/reduce.h"
+
+static bool
+count_bins(cumo_call *call, cumo_array *values, int64_t *count)
+{
+    cumo_array *extremes[CUMO_MAX_ACCUMULATORS] = {0};
+    cumo_scalar low;
+    cumo_scalar high;
+    cumo_reduce_options everything = {.axes = cumo_all_axes(values->layout->rank)};
+    if (!cumo_reduce(call, CUMO_REDUCE_MINMAX, values, NULL, everything, extremes) ||
+        !cumo_read_first(call, extremes[0], &low) || !cumo_read_first(call, extremes[1], &high)) {
+        return false;
+    }
+    if (cumo_scalar_greater(cumo_scalar_from_integer(low.dtype, 0), low)) {
+        return cumo_fail(call, CUMO_ERROR_ARGUMENT, "bincount takes no negative value, such as %lld",
+                         cumo_scalar_cast(low, CUMO_INT64).as.int64);
+    }
+    cumo_uint64 largest = cumo_scalar_cast(high, CUMO_UINT64).as.uint64;
+    if (largest >= CUMO_MAX_ELEMENTS)
+        return cumo_fail(call, CUMO_ERROR_ARGUMENT, "bincount cannot make a bin for %llu", largest);
+    if ((int64_t)largest >= *count) *count = (int64_t)largest + 1;
+    return true;
+}
+
+static cumo_dtype
+bin_dtype_for(const cumo_array *bins)
+{
+    return cumo_dtype_size(bins->dtype) < 4 || bins->dtype == CUMO_INT32 ? CUMO_INT32 : CUMO_INT64;
+}
+
+/* The operands are dense. The totals have the weights' dtype, or without weights the job's. */
+static cumo_array *
+run_job(cumo_call *call, cumo_histogram job, cumo_array *bins, cumo_array *weights, cumo_layout *shape)
+{
+    int place;
+    cumo_job_output out;
+    if (!shape || !cumo_node_place(call, (cumo_array *[]){bins, weights}, weights ? 2 : 1, shape->size, &place))
+        return NULL;
+    job.bin_dtype = bins->dtype;
+    job.bins = cumo_address_at(call, bins, place);
+    if (weights) job.weights = cumo_address_at(call, weights, place);
+    if (!job.bins || (weights && !job.weights) ||
+        !cumo_job_output_start(call, weights ? weights->dtype : job.dtype, shape, place, &out)) {
+        return NULL;
+    }
+    job.totals = out.address;
+    return cumo_backend_for_launch(place)->histogram(call, place, &job) ? cumo_job_output_finish(&out, place) : NULL;
+}
+
+cumo_array *
+cumo_bincount(cumo_call *call, cumo_array *values, cumo_array *weights, int64_t least_bins)
+{
+    cumo_array *operands[] = {values, weights};
+    cumo_layout *shape = cumo_common_shape(call, operands, weights ? 2 : 1);
+    if (!shape) return NULL;
+    if (shape->rank == 0) return cumo_fail_null(call, CUMO_ERROR_DIMENSION, "bincount needs at least one dimension");
+    cumo_histogram job = {.length = shape->axes[shape->rank - 1].extent, .bin_count = least_bins};
+    if (!count_bins(call, values, &job.bin_count) || !cumo_require_elements(call, shape)) return NULL;
+    job.rows = shape->size / job.length;
+    job.dtype = !weights                        ? (job.length > UINT32_MAX ? CUMO_DFLOAT : CUMO_UINT32)
+                : weights->dtype == CUMO_SFLOAT ? CUMO_SFLOAT
+                                                : CUMO_DFLOAT;
+
+    cumo_shape extents = cumo_layout_shape(shape);
+    extents.extents[extents.rank - 1] = job.bin_count;
+    cumo_layout *result_shape = cumo_layout_dense(call, &extents, 0);
+    values = cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, bin_dtype_for(values)), &values, shape);
+    if (weights) {
+        weights = cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, job.dtype), &weights, shape);
+        if (!weights) return NULL;
+    }
+    cumo_array *totals = run_job(call, job, values, weights, result_shape);
+    return weights || job.dtype == CUMO_UINT32 ? totals : cumo_copy(call, totals, CUMO_UINT64);
+}
+
+/* The back ends know only the largest unsigned weight. The smallest has the largest complement. */
+static cumo_array *
+find_extremes(cumo_call *call, cumo_histogram job, cumo_array *bins, cumo_array *values, cumo_layout *shape, bool least)
+{
+    cumo_array *keys = cumo_unary(call, CUMO_OP_TO_KEY, values);
+    if (keys && least) keys = cumo_unary(call, CUMO_OP_NOT, keys);
+    if (!keys) return NULL;
+    job.dtype = keys->dtype;
+    job.keeps_largest = true;
+    keys = run_job(call, job, bins, keys, shape);
+    if (keys && least) keys = cumo_unary(call, CUMO_OP_NOT, keys);
+    if (!keys) return NULL;
+    return cumo_apply(call, cumo_operation_of(CUMO_OP_FROM_KEY, values->dtype), (cumo_array *[CUMO_MAX_ARITY]){keys});
+}
+
+cumo_array *
+cumo_fold_by_bin(cumo_call *call, cumo_bin_fold fold, cumo_array *bins, cumo_array *values, int64_t bin_count)
+{
+    cumo_histogram job = {.rows = 1, .length = bins->layout->size, .bin_count = bin_count};
+    if (job.length == 0 || bin_count < 1 || (values && values->layout->size != job.length))
+        return cumo_fail_null(call, CUMO_ERROR_SHAPE, "a fold needs bins, and one for each value");
+    cumo_layout *shape = cumo_layout_dense(call, &(cumo_shape){1, {bin_count}}, 0);
+    bins = cumo_as_dense(call, bins, bin_dtype_for(bins));
+    if (!values) {
+        job.dtype = job.length > UINT32_MAX ? CUMO_UINT64 : CUMO_UINT32;
+        return cumo_copy(call, run_job(call, job, bins, NULL, shape), CUMO_INT64);
+    }
+    if (fold != CUMO_BIN_SUM) return find_extremes(call, job, bins, values, shape, fold == CUMO_BIN_MIN);
+
+    /* Signed sums wrap as unsigned ones do. */
+    cumo_dtype widest = cumo_dtype_widest(values->dtype);
+    job.dtype = cumo_dtype_is_integer(widest) ? CUMO_UINT64 : CUMO_DFLOAT;
+    values = cumo_as_dense(call, values, cumo_dtype_is_integer(widest) ? widest : CUMO_DFLOAT);
+    return values ? run_job(call, job, bins, values, shape) : NULL;
+}

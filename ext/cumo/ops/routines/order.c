@@ -1,0 +1,242 @@
+#include "ops/routines/order.h"
+
+#include <string.h>
+
+#include "backend/backend.h"
+#include "ops/apply.h"
+#include "ops/exchange/transfer.h"
+#include "ops/job.h"
+#include "ops/reduce.h"
+#include "ops/subscript.h"
+#include "ops/view.h"
+#include "ops/write.h"
+#include "runtime/flush.h"
+
+#define FEWEST_COLUMNS 16
+#define FEWEST_DEVICE_SCANS 4096
+#define SPARSEST_BITMAP 256 /* Bits for each value. Clearing more would cost as much as sorting. */
+
+/* An array with the chosen axes moved last, where back ends see them as rows. */
+typedef struct {
+    int order[CUMO_MAX_RANK], inverse[CUMO_MAX_RANK];
+    bool moved;
+    int64_t count, length;
+    cumo_array *array;
+} rows;
+
+static bool
+arrange(cumo_call *call, cumo_array *array, cumo_axis_set axes, rows *out)
+{
+    if (!array || !cumo_require_elements(call, array->layout)) return false;
+    const cumo_layout *layout = array->layout;
+    int next = 0;
+    *out = (rows){.length = 1};
+    for (unsigned chosen = 0; chosen < 2; chosen++) {
+        for (int axis = 0; axis < layout->rank; axis++) {
+            if ((axes >> axis & 1) != chosen) continue;
+            out->moved |= next != axis;
+            out->inverse[axis] = next;
+            out->order[next++] = axis;
+            if (chosen) out->length *= layout->axes[axis].extent;
+        }
+    }
+    out->count = layout->size / out->length;
+    out->array = out->moved ? cumo_permute(call, array, out->order) : array;
+    return out->array != NULL;
+}
+
+/* Moves the axes back, into a dense array of its own. */
+static cumo_array *
+restore(cumo_call *call, const rows *arranged, cumo_array *result, cumo_dtype dtype)
+{
+    if (arranged->moved) return cumo_copy(call, cumo_permute(call, result, arranged->inverse), dtype);
+    return cumo_as_dense(call, result, dtype);
+}
+
+/* Every dtype sorts as unsigned keys, so back ends need one sort for each width. */
+static bool
+sort_keys(cumo_call *call, const rows *arranged, cumo_array **sorted, cumo_array **origins)
+{
+    int place;
+    cumo_array *keys = cumo_unary(call, CUMO_OP_TO_KEY, arranged->array);
+    const void *source = cumo_job_operand(call, keys, &place);
+    cumo_job_output keys_out = {0};
+    cumo_job_output origins_out = {0};
+    if (!source || !cumo_job_output_start(call, keys->dtype, keys->layout, place, &keys_out)) return false;
+    if (origins && !cumo_job_output_start(call, CUMO_INT64, keys->layout, place, &origins_out)) return false;
+
+    cumo_sort sort = {.dtype = keys->dtype,
+                      .key_bits = cumo_dtypes[arranged->array->dtype].stored_bits,
+                      .rows = arranged->count,
+                      .length = arranged->length,
+                      .keys = source,
+                      .sorted = keys_out.address,
+                      .origins = origins_out.address};
+    if (!cumo_backend_for_launch(place)->sort(call, place, &sort)) return false;
+    *sorted = cumo_job_output_finish(&keys_out, place);
+    if (origins) *origins = cumo_job_output_finish(&origins_out, place);
+    return true;
+}
+
+cumo_array *
+cumo_sort_values(cumo_call *call, cumo_array *array, cumo_axis_set axes)
+{
+    rows arranged;
+    cumo_array *keys;
+    if (!arrange(call, array, axes, &arranged) || !sort_keys(call, &arranged, &keys, NULL)) return NULL;
+    if (arranged.moved) keys = cumo_permute(call, keys, arranged.inverse);
+    return cumo_apply(call, cumo_operation_of(CUMO_OP_FROM_KEY, array->dtype), (cumo_array *[CUMO_MAX_ARITY]){keys});
+}
+
+cumo_array *
+cumo_sort_positions(cumo_call *call, cumo_array *array, cumo_axis_set axes)
+{
+    rows arranged;
+    cumo_array *keys;
+    cumo_array *origins;
+    if (!arrange(call, array, axes, &arranged) || !sort_keys(call, &arranged, &keys, &origins)) return NULL;
+    if (arranged.moved) {
+        /* Origins count through the rearranged array, so look up where each of its elements came from. */
+        cumo_array *positions = cumo_array_of_positions(call, cumo_layout_compact(call, array->layout));
+        cumo_array *table =
+            cumo_flatten(call, cumo_copy(call, cumo_permute(call, positions, arranged.order), CUMO_INT64));
+        cumo_shape shape = cumo_layout_shape(origins->layout);
+        cumo_array *found = cumo_pick(call, table, 0, cumo_flatten(call, origins), true);
+        origins = cumo_reshape(call, cumo_copy(call, found, CUMO_INT64), &shape);
+    }
+    return restore(call, &arranged, origins, cumo_dtype_for_positions(array->layout->size));
+}
+
+/* Leaves the axes where they are, if they are neighbours and a device would have enough columns to work on. */
+static bool
+arrange_columns(cumo_array *array, cumo_axis_set axes, int place, rows *out, int64_t *columns)
+{
+    const cumo_layout *layout = array->layout;
+    int64_t sizes[3] = {1, 1, 1};
+    for (int axis = 0, part = 0; axis < layout->rank; axis++) {
+        part += (int)(axes >> axis & 1) != part % 2;
+        if (part > 2) return false;
+        sizes[part] *= layout->axes[axis].extent;
+    }
+    bool fills_device =
+        sizes[2] >= FEWEST_COLUMNS && sizes[0] * sizes[2] >= FEWEST_DEVICE_SCANS && sizes[1] >= FEWEST_COLUMNS;
+    if (layout->size == 0 || (place == CUMO_HOST ? sizes[2] == 1 : !fills_device)) return false;
+    *out = (rows){.count = sizes[0], .length = sizes[1], .array = array};
+    *columns = sizes[2];
+    return true;
+}
+
+static cumo_array *
+scan(cumo_call *call, cumo_array *array, cumo_dtype dtype, cumo_axis_set axes, bool multiplies)
+{
+    rows arranged;
+    int place;
+    int64_t columns = 1;
+    cumo_job_output out;
+    if (!array || !cumo_node_place(call, &array, 1, array->layout->size, &place)) return NULL;
+    if (!arrange_columns(array, axes, place, &arranged, &columns) && !arrange(call, array, axes, &arranged))
+        return NULL;
+
+    /* Integers wrap, so the narrow ones can borrow the 32-bit scan. */
+    cumo_dtype working = cumo_dtype_working(dtype);
+    cumo_array *dense = cumo_as_dense(call, arranged.array, cumo_dtype_size(working) < 4 ? CUMO_INT32 : working);
+    const void *source = cumo_job_operand(call, dense, &place);
+    if (!source || !cumo_job_output_start(call, dense->dtype, dense->layout, place, &out)) return NULL;
+    cumo_scan job = {dense->dtype, multiplies, arranged.count, arranged.length, columns, source, out.address};
+    if (!cumo_backend_for_launch(place)->scan(call, place, &job)) return NULL;
+    return restore(call, &arranged, cumo_job_output_finish(&out, place), dtype);
+}
+
+cumo_array *
+cumo_accumulate(cumo_call *call, cumo_array *array, cumo_axis_set axes, bool multiplies, bool skips_nan)
+{
+    if (!skips_nan || !cumo_dtype_is_inexact(array->dtype)) return scan(call, array, array->dtype, axes, multiplies);
+
+    /* NaN is skipped once a number has been seen, and until then stays as it is. */
+    cumo_array *is_nan = cumo_unary(call, CUMO_OP_ISNAN, array);
+    cumo_array *numbers = cumo_choose(call, is_nan, cumo_array_of_integer(call, array->dtype, multiplies), array);
+    cumo_array *totals = scan(call, numbers, array->dtype, axes, multiplies);
+    cumo_array *none_seen = totals ? scan(call, is_nan, CUMO_INT32, axes, true) : NULL;
+    return cumo_choose(call, cumo_with_integer(call, CUMO_OP_EQ, none_seen, 0), totals, array);
+}
+
+cumo_array *
+cumo_where(cumo_call *call, cumo_array *bits)
+{
+    int place = CUMO_HOST;
+    int64_t count = 0;
+    cumo_array *dense = cumo_as_dense(call, bits, CUMO_BIT);
+    if (!cumo_evaluate(call, dense) || !cumo_count(call, dense, &count)) return NULL;
+    cumo_layout *shape = cumo_layout_dense(call, &(cumo_shape){1, {count}}, 0);
+    if (count == 0) return cumo_array_new(call, CUMO_INT64, shape);
+
+    cumo_job_output out;
+    const void *source = cumo_job_operand(call, dense, &place);
+    if (!source || !cumo_job_output_start(call, CUMO_INT64, shape, place, &out)) return NULL;
+    cumo_selection selection = {dense->layout->size, source, out.address, count};
+    return cumo_backend_for_launch(place)->select(call, place, &selection) ? cumo_job_output_finish(&out, place) : NULL;
+}
+
+/* Walks backwards, and ticks off each value. */
+static cumo_array *
+last_occurrences_on_host(cumo_call *call, cumo_array *values, int64_t bound)
+{
+    int64_t count = values->layout->size;
+    size_t seen_bytes = cumo_dtype_bytes(CUMO_BIT, bound);
+    const int64_t *entries = cumo_address_at(call, values, CUMO_HOST);
+    int64_t *positions = entries ? cumo_scratch(call, (size_t)count * sizeof *positions + seen_bytes) : NULL;
+    if (!positions) return NULL;
+    uint8_t *seen = memset(positions + count, 0, seen_bytes);
+    int64_t first = count;
+    for (int64_t i = count - 1, stride = values->layout->axes[0].stride; i >= 0; i--) {
+        int64_t entry = entries[i * stride];
+        if (!(seen[entry / 8] >> entry % 8 & 1)) positions[--first] = i;
+        seen[entry / 8] |= 1U << entry % 8;
+    }
+    return cumo_from_bytes(call, CUMO_INT64, &(cumo_shape){1, {count - first}}, positions + first);
+}
+
+bool
+cumo_group(cumo_call *call, cumo_array *values, int64_t bound, cumo_groups *groups)
+{
+    /* Narrow keys take fewer passes. */
+    cumo_dtype dtype = bound <= UINT16_MAX ? CUMO_UINT16 : bound <= UINT32_MAX ? CUMO_UINT32 : CUMO_UINT64;
+    rows arranged;
+    cumo_array *keys;
+    if (!arrange(call, cumo_copy(call, values, dtype), 1, &arranged) ||
+        !sort_keys(call, &arranged, &keys, &groups->order))
+        return false;
+
+    int64_t pairs = arranged.length - 1;
+    cumo_array *one = cumo_array_of_integer(call, CUMO_BIT, 1);
+    cumo_array *ends_run = cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, CUMO_BIT), &one, keys->layout);
+    cumo_array *differs =
+        cumo_binary(call, CUMO_OP_NE, cumo_subrange(call, keys, 0, pairs), cumo_subrange(call, keys, 1, pairs));
+    if (!cumo_store(call, cumo_subrange(call, ends_run, 0, pairs), differs)) return false;
+    groups->ends = cumo_where(call, ends_run);
+    return groups->ends != NULL;
+}
+
+static cumo_array *
+last_occurrences(cumo_call *call, cumo_array *values, int64_t bound)
+{
+    int place;
+    cumo_groups groups;
+    if (!values || !cumo_node_place(call, &values, 1, values->layout->size, &place)) return NULL;
+    if (place == CUMO_HOST && bound / SPARSEST_BITMAP <= values->layout->size)
+        return last_occurrences_on_host(call, values, bound);
+    if (!cumo_group(call, values, bound, &groups)) return NULL;
+    return cumo_copy(call, cumo_pick(call, groups.order, 0, groups.ends, true), CUMO_INT64);
+}
+
+bool
+cumo_find_survivors(cumo_call *call, const cumo_axis *axis, cumo_array **survivors)
+{
+    *survivors = NULL;
+    if (!axis->index || axis->index->distinct) return true;
+    cumo_array *found = last_occurrences(call, cumo_index_entries(call, axis), axis->index->bound);
+    if (!found) return false;
+    axis->index->distinct = found->layout->size == axis->extent;
+    if (!axis->index->distinct) *survivors = found;
+    return true;
+}

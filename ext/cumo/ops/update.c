@@ -1,0 +1,206 @@
+#include "ops/update.h"
+
+#include <math.h>
+
+#include "backend/backend.h"
+#include "base/arithmetic.h"
+#include "ops/apply.h"
+#include "ops/exchange/transfer.h"
+#include "ops/integers.h"
+#include "ops/job.h"
+#include "ops/routines/order.h"
+#include "ops/subscript.h"
+#include "ops/view.h"
+#include "ops/write.h"
+
+#define SHORTEST_CHUNK 16
+
+/* An update seen as rows: the axes up to the last that may repeat count the rows, and the rest lie within one. */
+typedef struct {
+    cumo_operation operation;
+    unsigned own;
+    cumo_array *operands[CUMO_MAX_ARITY]; /* Of the target's shape. */
+    int64_t rows, width;
+    cumo_groups groups;       /* Of the rows that go to one destination. */
+    cumo_array *destinations; /* A view of the target, with a row for each group. */
+} update;
+
+static bool
+is_own(const update *u, int operand)
+{
+    return u->own >> operand & 1;
+}
+
+static cumo_layout *
+matrix(cumo_call *call, int64_t rows, int64_t width)
+{
+    return cumo_layout_dense(call, &(cumo_shape){2, {rows, width}}, 0);
+}
+
+/* Adds up each destination's rows, and then applies the op once. */
+static bool
+update_by_sums(cumo_call *call, const update *u)
+{
+    cumo_dtype dtype = cumo_dtype_size(u->operation.dtype) < 4 ? CUMO_INT32 : u->operation.dtype;
+    cumo_dtype wide = cumo_dtype_widest(dtype);
+    cumo_array *values = cumo_as_dense(call, u->operands[is_own(u, 0)], dtype);
+    int64_t parts = cumo_dtype_kind(dtype) == CUMO_KIND_COMPLEX ? 2 : 1;
+
+    /* The square root keeps short both a chunk and the chain of chunks that one group may span. */
+    cumo_group_sum job = {.dtype = cumo_dtype_part(dtype),
+                          .rows = u->rows,
+                          .width = u->width * parts,
+                          .groups = u->groups.ends->layout->size,
+                          .chunk_rows = cumo_max(SHORTEST_CHUNK, (int64_t)sqrt((double)u->rows / SHORTEST_CHUNK))};
+    int place;
+    cumo_job_output totals;
+    cumo_job_output carries;
+    if (!cumo_node_place(call, (cumo_array *[]){values, u->destinations}, 2, u->rows * u->width, &place)) return false;
+    job.values = cumo_address_at(call, values, place);
+    job.order = job.values ? cumo_address_at(call, u->groups.order, place) : NULL;
+    job.ends = job.order ? cumo_address_at(call, u->groups.ends, place) : NULL;
+    if (!job.ends || !cumo_job_output_start(call, wide, u->destinations->layout, place, &totals) ||
+        !cumo_job_output_start(call, wide, matrix(call, cumo_ceil_div(u->rows, job.chunk_rows), u->width), place,
+                               &carries))
+        return false;
+    job.totals = totals.address;
+    job.carries = carries.address;
+    return cumo_backend_for_launch(place)->group_sum(call, place, &job) &&
+           cumo_write(call, u->destinations, cumo_operation_of(u->operation.op, wide),
+                      (cumo_array *[CUMO_MAX_ARITY]){u->destinations, cumo_job_output_finish(&totals, place)});
+}
+
+static const int64_t *
+group_of_each_row(cumo_call *call, const update *u)
+{
+    const int64_t *order = cumo_address_at(call, u->groups.order, CUMO_HOST);
+    const int64_t *ends = order ? cumo_address_at(call, u->groups.ends, CUMO_HOST) : NULL;
+    int64_t *groups = ends ? cumo_scratch(call, (size_t)u->rows * sizeof *groups) : NULL;
+    for (int64_t i = 0, group = 0; groups && i < u->rows; i++) {
+        groups[order[i]] = group;
+        group += i == ends[group];
+    }
+    return groups;
+}
+
+enum { BY_ROW, BY_GROUP };
+
+static int
+add_access(cumo_program *program, cumo_dtype dtype, int pattern, const void *data)
+{
+    program->accesses[program->access_count] = (cumo_access){.dtype = dtype, .pattern = pattern, .data = (void *)data};
+    return program->access_count++;
+}
+
+/* `seen`, unless it is NULL, gets what the op read of the state at each row. */
+static bool
+run_in_order(cumo_call *call, const update *u, void *state, void *seen)
+{
+    cumo_operation operation = u->operation;
+    const int64_t *groups = group_of_each_row(call, u);
+    if (!groups) return false;
+    cumo_program program;
+    cumo_program_start_run(&program, u->rows * u->width);
+    program.in_order = true;
+    program.rank = program.kept_rank = program.pattern_count = 2;
+    program.extents[0] = u->rows;
+    program.extents[1] = u->width;
+    program.patterns[BY_ROW][0] = (cumo_step){.stride = u->width};
+    program.patterns[BY_GROUP][0] = (cumo_step){u->width, groups, 1};
+    program.patterns[BY_ROW][1] = program.patterns[BY_GROUP][1] = (cumo_step){.stride = 1};
+
+    cumo_code *code = &program.map;
+    int target = add_access(&program, operation.result, BY_GROUP, state);
+    cumo_value_id old = cumo_emit_load(code, target, operation.result);
+    if (seen) cumo_emit_store(code, add_access(&program, operation.result, BY_ROW, seen), old);
+    cumo_value_id values[CUMO_MAX_ARITY] = {old, old, old, old};
+    for (int i = 0; i < cumo_op_arity(operation.op); i++) {
+        if (is_own(u, i)) continue;
+        cumo_dtype dtype = u->operands[i]->dtype;
+        const void *data = cumo_address_at(call, cumo_as_dense(call, u->operands[i], dtype), CUMO_HOST);
+        if (!data) return false;
+        values[i] = cumo_emit_load(code, add_access(&program, dtype, BY_ROW, data), dtype);
+    }
+    cumo_value_id value = cumo_emit_op(code, operation.op, operation.dtype, values);
+    cumo_emit_store(code, target, cumo_emit_cast(code, value, operation.result));
+    return cumo_backend_for_launch(CUMO_HOST)->run(call, CUMO_HOST, &program);
+}
+
+/* A later repeat may divide by a 0 that an earlier one left. */
+static bool
+check_repeats(cumo_call *call, const update *u, cumo_array *seen)
+{
+    cumo_array *operands[CUMO_MAX_ARITY] = {0};
+    for (int i = 0; i < cumo_op_arity(u->operation.op); i++) operands[i] = is_own(u, i) ? seen : u->operands[i];
+    return cumo_check_operands(call, u->operation, operands) &&
+           (u->operation.dtype == u->operation.result || cumo_check_range(call, u->operation, operands, seen->layout));
+}
+
+/* Each row needs the result of the one before, which is work for the host. It updates a copy of the destinations. */
+static bool
+update_in_order(cumo_call *call, const update *u)
+{
+    cumo_dtype dtype = u->operation.result;
+    bool divides_by_state = cumo_ops[u->operation.op].guard == CUMO_GUARD_DIVISOR && cumo_dtype_is_integer(dtype) &&
+                            is_own(u, cumo_op_arity(u->operation.op) - 1);
+    cumo_job_output state;
+    cumo_job_output seen = {0};
+    if (!cumo_job_output_start(call, dtype, u->destinations->layout, CUMO_HOST, &state) ||
+        (divides_by_state && !cumo_job_output_start(call, dtype, u->operands[0]->layout, CUMO_HOST, &seen)))
+        return false;
+    return cumo_to_bytes(call, u->destinations, dtype, state.address) &&
+           run_in_order(call, u, state.address, seen.address) &&
+           (!divides_by_state || check_repeats(call, u, cumo_job_output_finish(&seen, CUMO_HOST))) &&
+           cumo_store(call, u->destinations, cumo_job_output_finish(&state, CUMO_HOST));
+}
+
+/* How many leading axes it takes to cover all that may repeat, the last axis aside. */
+static int
+count_repeating_axes(const cumo_layout *layout)
+{
+    int count = layout->rank > 0 ? layout->rank - 1 : 0;
+    while (count > 0 && (!layout->axes[count - 1].index || layout->axes[count - 1].index->distinct)) count--;
+    return count;
+}
+
+bool
+cumo_update(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, unsigned own)
+{
+    int leading = count_repeating_axes(target->layout);
+    if (leading == 0 || target->layout->size == 0) return cumo_write(call, target, operation, operands);
+
+    cumo_array *rows = cumo_merge_leading_axes(call, target, leading);
+    update u = {.operation = operation, .own = own};
+    if (!rows) return false;
+    cumo_axis axis = rows->layout->axes[0];
+    if (!cumo_group(call, cumo_index_entries(call, &axis), axis.index->bound, &u.groups)) return false;
+    if (u.groups.ends->layout->size == axis.extent) {
+        for (int i = 0; i < leading; i++) {
+            if (target->layout->axes[i].index) target->layout->axes[i].index->distinct = true;
+        }
+        return cumo_write(call, target, operation, operands);
+    }
+
+    /* Along the last axis, the last repeat wins. */
+    int arity = cumo_op_arity(operation.op);
+    int last = target->layout->rank - 1;
+    cumo_array *survivors;
+    cumo_layout *shape = cumo_layout_compact(call, target->layout);
+    if (!shape || !cumo_find_survivors(call, &target->layout->axes[last], &survivors)) return false;
+    for (int i = 0; i < arity; i++) {
+        cumo_array *operand = operands[i];
+        cumo_dtype dtype = cumo_op_operand(operation.op, operation.dtype, i);
+        if (!(own >> i & 1) && (operand->dtype != dtype || !cumo_layout_same_shape(operand->layout, shape)))
+            operand = cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, dtype), &operand, shape);
+        u.operands[i] = survivors ? cumo_pick(call, operand, last, survivors, true) : operand;
+        if (!u.operands[i]) return false;
+    }
+    if (survivors) rows = cumo_pick_distinct(call, rows, rows->layout->rank - 1, survivors);
+    u.destinations = cumo_pick_distinct(call, rows, 0, cumo_pick(call, u.groups.order, 0, u.groups.ends, true));
+    if (!u.destinations) return false;
+    u.rows = axis.extent;
+    u.width = rows->layout->size / u.rows;
+
+    bool sums = (operation.op == CUMO_OP_ADD && own != 3) || (operation.op == CUMO_OP_SUB && own == 1);
+    return (sums ? update_by_sums : update_in_order)(call, &u);
+}

@@ -1,0 +1,258 @@
+#include "ops/write.h"
+
+#include "backend/backend.h"
+#include "base/overlap.h"
+#include "base/settings.h"
+#include "memory/element.h"
+#include "memory/pin.h"
+#include "ops/apply.h"
+#include "ops/routines/order.h"
+#include "ops/subscript.h"
+#include "ops/view.h"
+#include "runtime/flush.h"
+#include "runtime/hazard.h"
+#include "runtime/kernel.h"
+#include "runtime/staging.h"
+
+cumo_storage *
+cumo_storage_for_writing(cumo_call *call, cumo_array *target)
+{
+    cumo_buffer *buffer = target->buffer;
+    if (!cumo_call_claim(call, &buffer->claim)) return NULL;
+    if (!buffer->storage) {
+        cumo_array *zero = cumo_array_of_integer(call, target->dtype, 0);
+        cumo_layout *all = cumo_layout_dense(call, &(cumo_shape){1, {buffer->count}}, 0);
+        cumo_storage *zeros =
+            cumo_evaluate(call, cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, target->dtype), &zero, all));
+        if (!zeros) return NULL;
+        cumo_buffer_attach(buffer, zeros);
+    }
+    cumo_storage *storage = cumo_array_storage(call, target);
+    return cumo_flush(call, storage, CUMO_FLUSH_WRITTEN) ? storage : NULL;
+}
+
+static bool
+is_only_on_device(const cumo_array *array)
+{
+    const cumo_storage *storage = array->buffer ? array->buffer->storage : NULL;
+    return storage && !storage->host_current && !cumo_node_is_generator(storage->node) &&
+           cumo_storage_home(storage) != CUMO_HOST;
+}
+
+/* Computes the value and returns a pending copy of it, or returns it as it is if memory is short. */
+static cumo_storage *
+stage(cumo_call *call, cumo_storage *value, cumo_layout *shape, int place)
+{
+    if (!cumo_flush(call, value, CUMO_FLUSH_ASSIGNED)) return cumo_staging_gives_way(call) ? value : NULL;
+    cumo_array *staged = cumo_array_of_storage(call, value, shape);
+    return staged ? cumo_node_new(call, cumo_operation_of(CUMO_OP_CAST, value->dtype), &staged, 1, shape, place) : NULL;
+}
+
+static bool
+write_at(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape,
+         int place)
+{
+    cumo_storage *storage = target->buffer->storage;
+    cumo_storage *value = cumo_node_new(call, operation, operands, cumo_op_arity(operation.op), shape, place);
+    if (value && cumo_stages_node(value->node)) value = stage(call, value, shape, place);
+    return value && cumo_hazard_resolve(call, &(cumo_hazard){storage, target->layout, value->node}) &&
+           cumo_kernel_write(call, value->node, storage, target->layout);
+}
+
+static bool
+write_part(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands,
+           cumo_layout *shape)
+{
+    /* A host write makes the device's whole block stale, so it is the storage that must be small. */
+    cumo_array *involved[CUMO_MAX_ARITY + 1] = {target};
+    int arity = cumo_op_arity(operation.op);
+    for (int i = 0; i < arity; i++) {
+        /* Unreadable operands fail here, before the target is given storage that one of them might share. */
+        involved[1 + i] = operands[i];
+        if (!operands[i] || (operands[i]->source == CUMO_FROM_STORAGE && !cumo_array_storage(call, operands[i])))
+            return false;
+    }
+
+    int place;
+    cumo_storage *storage = cumo_storage_for_writing(call, target);
+    if (!storage || !cumo_node_place(call, involved, 1 + arity, storage->count, &place)) return false;
+    if (!storage->pin) return write_at(call, target, operation, operands, shape, place);
+
+    /* Pinned storage is written where it is. The value is computed first if that spares the host from fetching the
+     * operands, or if one of them is the same memory under another name, which hazards cannot see. */
+    place = storage->pin->place;
+    bool is_direct = true;
+    for (int i = 0; i < arity; i++) {
+        if (cumo_arrays_alias(target, operands[i]) || (place == CUMO_HOST && is_only_on_device(operands[i])))
+            is_direct = false;
+    }
+    if (is_direct) return write_at(call, target, operation, operands, shape, place);
+    cumo_array *value = cumo_defer(call, operation, operands, shape);
+    return cumo_evaluate(call, value) &&
+           write_at(call, target, cumo_operation_of(CUMO_OP_CAST, target->dtype), &value, shape, place);
+}
+
+static bool
+can_overwrite(const cumo_hazard *write, int place)
+{
+    const cumo_storage *storage = write->storage;
+    if (!storage || storage->node || cumo_hazard_exists(write)) return false;
+    return place == CUMO_HOST ? storage->host_current : cumo_storage_device(storage) == place;
+}
+
+/* Whether the node is `fill` or `seq`, which may wait until its elements are needed. */
+static bool
+reads_no_array(const cumo_node *node)
+{
+    for (int i = 0; i < node->arity; i++) {
+        if (node->operands[i].storage) return false;
+    }
+    return true;
+}
+
+static bool
+replace_storage(cumo_call *call, cumo_array *target, cumo_node *value)
+{
+    cumo_storage *fresh = cumo_storage_new(call, target->dtype, target->buffer->count);
+    if (!fresh || !cumo_kernel_write(call, value, fresh, target->layout)) return false;
+    cumo_buffer_attach(target->buffer, fresh);
+    return true;
+}
+
+/* With every element replaced, pending readers can simply keep the old storage. */
+static bool
+write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands,
+            cumo_layout *shape)
+{
+    int place;
+    int arity = cumo_op_arity(operation.op);
+    cumo_buffer *buffer = target->buffer;
+    if (!cumo_call_claim(call, &buffer->claim) || (buffer->storage && !cumo_array_storage(call, target))) return false;
+    int home = buffer->storage ? cumo_storage_home(buffer->storage) : CUMO_HOST;
+    if (home != CUMO_HOST) call->device = home;
+    if (!cumo_node_place(call, operands, arity, shape->size, &place) || !cumo_narrow_device(call, &home, place))
+        return false;
+    cumo_storage *value = cumo_node_new(call, operation, operands, arity, shape, place);
+    if (!value) return false;
+
+    if (target->layout->dense && cumo_setting.fusion && reads_no_array(value->node)) {
+        cumo_buffer_attach(buffer, value);
+        return true;
+    }
+    if (!can_overwrite(&(cumo_hazard){buffer->storage, target->layout, value->node}, place))
+        return replace_storage(call, target, value->node);
+    if (cumo_stages_node(value->node)) {
+        if (replace_storage(call, target, value->node)) return true;
+        if (!cumo_staging_gives_way(call)) return false;
+    }
+    return cumo_kernel_write(call, value->node, buffer->storage, target->layout);
+}
+
+static bool
+write_distinct(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands)
+{
+    cumo_layout *shape = target ? cumo_layout_compact(call, target->layout) : NULL;
+    if (!shape) return false;
+    const cumo_storage *storage = target->buffer->storage;
+    bool is_whole =
+        shape->size == target->buffer->count && cumo_layout_is_distinct(target->layout) && !(storage && storage->pin);
+    return (is_whole ? write_whole : write_part)(call, target, operation, operands, shape);
+}
+
+/* Narrows both arrays to the last occurrence of each index, so that no two threads store to one element. */
+static bool
+write_last_occurrences(cumo_call *call, cumo_array *target, cumo_array *value)
+{
+    for (int axis = 0; target && value && axis < target->layout->rank; axis++) {
+        cumo_array *survivors;
+        if (!cumo_find_survivors(call, &target->layout->axes[axis], &survivors)) return false;
+        if (!survivors) continue;
+        target = cumo_pick_distinct(call, target, axis, survivors);
+        value = cumo_pick(call, value, axis, survivors, true);
+    }
+    return value && write_distinct(call, target, cumo_operation_of(CUMO_OP_CAST, value->dtype), &value);
+}
+
+static bool
+loops(const cumo_node *node)
+{
+    if (node->function && node->function->loops) return true;
+    for (int i = 0; i < node->arity; i++) {
+        const cumo_node *operand = cumo_operand_node(&node->operands[i]);
+        if (operand && !cumo_operand_repeats(node->operands, i) && loops(operand)) return true;
+    }
+    return false;
+}
+
+/* No interrupt stops a write in place, so a user's loop, which may never end, is not fused into one on the CPU. */
+static bool
+finish_loops(cumo_call *call, cumo_array *const *operands, int arity)
+{
+    for (int i = 0; i < arity; i++) {
+        const cumo_storage *storage = operands[i] && operands[i]->buffer ? operands[i]->buffer->storage : NULL;
+        const cumo_node *node = storage ? storage->node : NULL;
+        if (node && cumo_is_done_at_once(node->place) && loops(node) && !cumo_evaluate(call, operands[i])) return false;
+    }
+    return true;
+}
+
+bool
+cumo_write(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands)
+{
+    if (!target) return false;
+    if (target->layout->size == 0) return true;
+    if (!finish_loops(call, operands, cumo_op_arity(operation.op))) return false;
+    operation.result = target->dtype;
+
+    cumo_scalar constant;
+    bool is_fill = operation.op == CUMO_OP_CAST && operands[0] && cumo_array_constant(operands[0], &constant);
+    if (is_fill || cumo_layout_is_distinct(target->layout)) return write_distinct(call, target, operation, operands);
+    cumo_array *value = cumo_defer(call, operation, operands, cumo_layout_compact(call, target->layout));
+    return write_last_occurrences(call, target, value);
+}
+
+bool
+cumo_store(cumo_call *call, cumo_array *target, cumo_array *source)
+{
+    if (!target || !source) return false;
+    const cumo_layout *own = target->layout;
+    cumo_layout *shape = cumo_layout_broadcast(call, target->layout, source->layout);
+    if (!shape) return false;
+    if (shape->size != own->size) {
+        return cumo_fail(call, CUMO_ERROR_SHAPE, "cannot store shape %s in shape %s",
+                         cumo_layout_describe(source->layout).text, cumo_layout_describe(own).text);
+    }
+    while (target && target->layout->rank < shape->rank) target = cumo_expand_dims(call, target, 0);
+    return target && cumo_write(call, target, cumo_operation_of(CUMO_OP_CAST, target->dtype), &source);
+}
+
+bool
+cumo_write_element(cumo_call *call, cumo_array *target, int64_t position, cumo_scalar value)
+{
+    cumo_storage *storage = cumo_storage_for_writing(call, target);
+    cumo_layout element = {.dense = true, .size = 1, .offset = position};
+    return storage && cumo_hazard_resolve(call, &(cumo_hazard){storage, &element, NULL}) &&
+           cumo_element_write(call, storage, position, value);
+}
+
+void *
+cumo_job_target_start(cumo_call *call, cumo_array *dense, int place)
+{
+    cumo_storage *storage = dense ? cumo_storage_for_writing(call, dense) : NULL;
+    if (!storage || !cumo_hazard_resolve(call, &(cumo_hazard){storage, dense->layout, NULL})) return NULL;
+    char *address =
+        storage->pin ? cumo_pin_start_writing(call, storage, place) : cumo_storage_read(call, storage, place);
+    call->is_committed = true;
+    return address ? address + cumo_dtype_bytes(dense->dtype, dense->layout->offset) : NULL;
+}
+
+void
+cumo_job_target_finish(const cumo_array *dense, int place)
+{
+    cumo_storage *storage = dense->buffer->storage;
+    if (storage->pin) {
+        cumo_pin_finish_writing(storage, dense->layout, place);
+    } else {
+        cumo_storage_wrote(storage, place);
+    }
+}

@@ -1,0 +1,229 @@
+/* [], []=, slice and at. */
+#include "base/settings.h"
+#include "ops/subscript.h"
+#include "ruby/binding.h"
+
+/* Room for a subscript on every axis, as many new axes, and one for the rest. */
+#define MAX_SUBSCRIPTS (2 * CUMO_MAX_RANK + 1)
+#define INDICES_BETWEEN_INTERRUPTS 4096
+
+static bool
+is_coordinate(VALUE index)
+{
+    return RB_INTEGER_TYPE_P(index) || RB_FLOAT_TYPE_P(index);
+}
+
+static bool
+are_coordinates(int count, const VALUE *indices)
+{
+    for (int i = 0; i < count; i++) {
+        if (!is_coordinate(indices[i])) return false;
+    }
+    return count <= CUMO_MAX_RANK;
+}
+
+typedef struct {
+    VALUE self;
+    enum { DROPS_AXES, KEEPS_AXES, PAIRS_UP } mode;
+    int count;
+    cumo_axis_set marked;
+    cumo_subscript subscripts[MAX_SUBSCRIPTS];
+    VALUE owners[MAX_SUBSCRIPTS]; /* An index array, or the String that holds a list. */
+} selection;
+
+static cumo_subscript_kind
+kind_of_symbol(VALUE symbol)
+{
+    static const struct {
+        const char *name;
+        cumo_subscript_kind kind;
+    } known[] = {
+        {"*", CUMO_SUBSCRIPT_ALL},     {"all", CUMO_SUBSCRIPT_ALL},  {"reverse", CUMO_SUBSCRIPT_REVERSE},
+        {"-", CUMO_SUBSCRIPT_NEW},     {"new", CUMO_SUBSCRIPT_NEW},  {"~", CUMO_SUBSCRIPT_REST},
+        {"+", CUMO_SUBSCRIPT_MARK},    {"sum", CUMO_SUBSCRIPT_MARK}, {"reduce", CUMO_SUBSCRIPT_MARK},
+        {"rest", CUMO_SUBSCRIPT_REST},
+    };
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        if (strcmp(rb_id2name(SYM2ID(symbol)), known[i].name) == 0) return known[i].kind;
+    }
+    rb_raise(rb_eIndexError, "%+" PRIsVALUE " is not an index", symbol);
+}
+
+static cumo_subscript
+read_range(VALUE range, const rb_arithmetic_sequence_components_t *parts)
+{
+    cumo_subscript subscript = {.kind = CUMO_SUBSCRIPT_RANGE,
+                                .has_first = !NIL_P(parts->begin),
+                                .has_last = !NIL_P(parts->end),
+                                .excludes_last = parts->exclude_end,
+                                .step = NUM2LL(parts->step)};
+    if (subscript.has_first) subscript.first = NUM2LL(parts->begin);
+    if (subscript.has_last) subscript.last = NUM2LL(parts->end);
+    if (subscript.step == 0)
+        rb_raise(rb_eArgError, "the step of %+" PRIsVALUE " must be a whole number other than 0", range);
+    return subscript;
+}
+
+static cumo_subscript
+read_list(VALUE list, VALUE *owner)
+{
+    long count = RARRAY_LEN(list);
+    *owner = rb_str_tmp_new(count * (long)sizeof(int64_t));
+    for (long i = 0; i < count; i++) {
+        if ((i + 1) % INDICES_BETWEEN_INTERRUPTS == 0) rb_thread_check_ints();
+        /* to_int may raise or shrink the list; rb_ary_entry checks its bounds. */
+        int64_t index = NUM2LL(rb_ary_entry(list, i));
+        memcpy(RSTRING_PTR(*owner) + i * (long)sizeof index, &index, sizeof index);
+    }
+    return (cumo_subscript){.kind = CUMO_SUBSCRIPT_LIST, .count = count, .list = (const int64_t *)RSTRING_PTR(*owner)};
+}
+
+static cumo_subscript
+read_subscript(VALUE index, VALUE *owner)
+{
+    rb_arithmetic_sequence_components_t parts;
+    if (!RB_SPECIAL_CONST_P(index) && RBASIC_CLASS(index) == rb_cRange) {
+        parts.step = INT2FIX(1);
+        rb_range_values(index, &parts.begin, &parts.end, &parts.exclude_end);
+        return read_range(index, &parts);
+    }
+    index = cumo_rb_import(index);
+    if (cumo_rb_holds_objects(index)) index = cumo_rb_from_objects(index, CUMO_INT64);
+    *owner = index;
+    if (index == Qtrue || NIL_P(index)) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_ALL};
+    if (index == Qfalse) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_REST};
+    if (is_coordinate(index)) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_AT, .first = NUM2LL(index)};
+    if (SYMBOL_P(index)) return (cumo_subscript){.kind = kind_of_symbol(index)};
+    if (RB_TYPE_P(index, T_ARRAY)) return read_list(index, owner);
+    if (cumo_rb_is_array(index)) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_ARRAY};
+    if (!cumo_rb_is_list(index)) rb_raise(rb_eIndexError, "%+" PRIsVALUE " is not an index", index);
+    if (!rb_arithmetic_sequence_extract(index, &parts))
+        index = rb_funcall(cumo_rb_narray, rb_intern("range_behind"), 1, index);
+    if (rb_arithmetic_sequence_extract(index, &parts)) return read_range(index, &parts);
+    return read_list(cumo_rb_expand(index), owner);
+}
+
+static cumo_array *
+make_selection(cumo_call *call, void *argument)
+{
+    selection *job = argument;
+    cumo_array *array = cumo_rb_use(call, job->self);
+    for (int i = 0; array && i < job->count; i++) {
+        if (job->subscripts[i].kind != CUMO_SUBSCRIPT_ARRAY) continue;
+        job->subscripts[i].array = cumo_rb_use(call, job->owners[i]);
+        if (!job->subscripts[i].array) return NULL;
+    }
+    if (!array) return NULL;
+    if (job->mode == PAIRS_UP) return cumo_select_points(call, array, job->subscripts, job->count);
+    return cumo_select(call, array, job->subscripts, job->count, job->mode == KEEPS_AXES, &job->marked);
+}
+
+static VALUE
+select_view(int argc, const VALUE *argv, VALUE self, int mode)
+{
+    selection job;
+    if (argc > MAX_SUBSCRIPTS) rb_raise(rb_eIndexError, "%d indices are more than any array takes", argc);
+    job.self = self;
+    job.mode = mode;
+    job.count = argc;
+    job.marked = 0;
+    for (int i = 0; i < argc; i++) job.subscripts[i] = read_subscript(argv[i], &job.owners[i]);
+    VALUE view = cumo_rb_make_view(self, make_selection, &job);
+    cumo_rb_handle_of(view)->marked_axes = job.marked;
+    return view;
+}
+
+/* A lone index of several dimensions holds flat indices, and lends its shape to the result. Otherwise nil. */
+static VALUE
+grid_of_indices(int argc, const VALUE *argv)
+{
+    if (argc != 1) return Qnil;
+    VALUE index = cumo_rb_import(argv[0]);
+    if (RB_TYPE_P(index, T_ARRAY) && RB_TYPE_P(rb_ary_entry(index, 0), T_ARRAY))
+        return cumo_rb_from_list(index, CUMO_INT64, NULL);
+    return cumo_rb_is_array(index) && cumo_rb_handle_of(index)->dtype != CUMO_BIT && cumo_rb_layout(index)->rank > 1
+               ? index
+               : Qnil;
+}
+
+/* Apart from its callers, so that an element does not pay for its large frame. */
+static VALUE __attribute__((noinline)) view_or_gather(int argc, VALUE *argv, VALUE self)
+{
+    VALUE grid = grid_of_indices(argc, argv);
+    return NIL_P(grid) ? select_view(argc, argv, self, DROPS_AXES) : rb_funcall(self, rb_intern("gather"), 1, grid);
+}
+
+VALUE
+cumo_rb_aref(int argc, VALUE *argv, VALUE self)
+{
+    if (!are_coordinates(argc, argv)) return view_or_gather(argc, argv, self);
+    /* Like the number that it stands for, a 0-d element does not see later writes. */
+    return cumo_setting.compatible_mode ? cumo_rb_read_element(self, argc, argv)
+                                        : rb_obj_dup(view_or_gather(argc, argv, self));
+}
+
+static VALUE
+aref_number(int argc, VALUE *argv, VALUE self)
+{
+    return are_coordinates(argc, argv) ? cumo_rb_read_element(self, argc, argv) : view_or_gather(argc, argv, self);
+}
+
+static VALUE __attribute__((noinline)) store_or_scatter(int count, VALUE *indices, VALUE self, VALUE value)
+{
+    VALUE grid = grid_of_indices(count, indices);
+    if (!NIL_P(grid)) return rb_funcall(self, rb_intern("scatter"), 2, grid, value);
+    cumo_rb_store(count == 0 ? self : select_view(count, indices, self, DROPS_AXES), value);
+    return value;
+}
+
+static VALUE
+aset(int argc, VALUE *argv, VALUE self)
+{
+    int count = rb_check_arity(argc, 1, UNLIMITED_ARGUMENTS) - 1;
+    VALUE value = argv[count];
+    bool is_element = RB_SPECIAL_CONST_P(value);
+    if (!is_element) {
+        value = cumo_rb_import(value);
+        is_element = !cumo_rb_is_array(value) && !cumo_rb_holds_objects(value) && !cumo_rb_is_list(value);
+    }
+    if (count == 0 || !is_element || !are_coordinates(count, argv)) return store_or_scatter(count, argv, self, value);
+    cumo_rb_write_element(self, count, argv, value);
+    return value;
+}
+
+static VALUE
+slice(int argc, VALUE *argv, VALUE self)
+{
+    return select_view(argc, argv, self, KEEPS_AXES);
+}
+
+static VALUE
+at(int argc, VALUE *argv, VALUE self)
+{
+    return select_view(argc, argv, self, PAIRS_UP);
+}
+
+static VALUE
+extract_number(VALUE self)
+{
+    return cumo_rb_layout(self)->rank == 0 ? aref_number(0, NULL, self) : self;
+}
+
+VALUE
+cumo_rb_extract(VALUE array)
+{
+    return cumo_setting.compatible_mode ? extract_number(array) : array;
+}
+
+void
+cumo_rb_init_index(void)
+{
+    VALUE klass = cumo_rb_narray;
+    rb_define_method(klass, "[]", cumo_rb_aref, -1);
+    rb_define_method(klass, "[]=", aset, -1);
+    rb_define_method(klass, "aref_cpu", aref_number, -1);
+    rb_define_method(klass, "slice", slice, -1);
+    rb_define_method(klass, "at", at, -1);
+    rb_define_method(klass, "extract", cumo_rb_extract, 0);
+    rb_define_method(klass, "extract_cpu", extract_number, 0);
+}

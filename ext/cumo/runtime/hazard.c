@@ -1,0 +1,174 @@
+#include "runtime/hazard.h"
+
+#include <stdlib.h>
+
+#include "backend/backend.h"
+#include "base/overlap.h"
+#include "base/thresholds.h"
+#include "runtime/flush.h"
+
+/* A reader on the host would have to fetch all of a large array again, for the few elements that it reads. */
+static bool
+loses_host_copy(const cumo_hazard *write, const cumo_operand *reader)
+{
+    return write->writer && write->writer->place != CUMO_HOST && reader->node->place == CUMO_HOST &&
+           !cumo_is_small(write->storage->count);
+}
+
+/* Past a limit all readers count as endangered, so that a loop of writes does not check the same ones for ever. */
+static bool
+endangers(const cumo_hazard *write, const cumo_operand *reader, bool crowded)
+{
+    if (reader->node == write->writer && cumo_layouts_coincide(reader->layout, write->layout) &&
+        cumo_layout_is_distinct(write->layout)) {
+        return false;
+    }
+    return crowded || loses_host_copy(write, reader) || cumo_layouts_may_overlap(reader->layout, write->layout);
+}
+
+bool
+cumo_hazard_exists(const cumo_hazard *write)
+{
+    for (const cumo_operand *reader = write->storage->readers; reader; reader = reader->next_reader) {
+        if (endangers(write, reader, false)) return true;
+    }
+    return false;
+}
+
+static cumo_storage *
+save(cumo_call *call, cumo_storage *storage, cumo_layout *part, int reader_place, cumo_flush_reason reason)
+{
+    cumo_array source = {.source = CUMO_FROM_STORAGE, .dtype = storage->dtype, .layout = part};
+    cumo_buffer buffer = {.count = storage->count, .storage = storage};
+    source.buffer = &buffer;
+
+    int place = reader_place == CUMO_HOST && storage->host_current ? CUMO_HOST : cumo_storage_device(storage);
+    cumo_operation copy = {CUMO_OP_CAST, storage->dtype, storage->dtype};
+    cumo_layout *shape = cumo_layout_compact(call, part);
+    cumo_storage *saved = shape ? cumo_node_new(call, copy, (cumo_array *[]){&source}, 1, shape, place) : NULL;
+    return cumo_flush(call, saved, reason) ? saved : NULL;
+}
+
+static bool
+save_whole(cumo_call *call, cumo_storage *storage, cumo_operand **readers, int64_t count)
+{
+    cumo_layout *all = cumo_layout_dense(call, &(cumo_shape){1, {storage->count}}, 0);
+    cumo_storage *saved = all ? save(call, storage, all, readers[0]->node->place, CUMO_FLUSH_WRITTEN) : NULL;
+    for (int64_t i = 0; saved && i < count; i++) cumo_operand_redirect(readers[i], saved, readers[i]->layout);
+    return saved != NULL;
+}
+
+static int
+compare_parts(const void *left, const void *right)
+{
+    const cumo_layout *a = (*(cumo_operand *const *)left)->layout;
+    const cumo_layout *b = (*(cumo_operand *const *)right)->layout;
+    if (a->offset != b->offset) return a->offset < b->offset ? -1 : 1;
+    return (a->size > b->size) - (a->size < b->size);
+}
+
+/* Readers of the same part share one copy. Sorting brings them close together. */
+static bool
+save_parts(cumo_call *call, cumo_storage *storage, cumo_operand **readers, int64_t count, cumo_flush_reason reason)
+{
+    qsort(readers, (size_t)count, sizeof(cumo_operand *), compare_parts);
+    for (int64_t i = 0; i < count; i++) {
+        if (readers[i]->storage != storage) continue;
+        cumo_layout *part = cumo_borrow(call, readers[i]->layout);
+        cumo_storage *saved = part ? save(call, storage, part, readers[i]->node->place, reason) : NULL;
+        cumo_layout *compact = saved ? cumo_layout_compact(call, part) : NULL;
+        if (!compact) return false;
+
+        for (int64_t j = i; j < count; j++) {
+            const cumo_layout *own = readers[j]->layout;
+            if (readers[j]->storage != storage) continue;
+            if (own->offset != part->offset || own->size != part->size) break;
+            if (cumo_layout_same_shape(own, part) && cumo_layouts_coincide(own, part)) {
+                cumo_operand_redirect(readers[j], saved, compact);
+            }
+        }
+    }
+    return true;
+}
+
+static double
+cost_of_part(const cumo_operand *reader)
+{
+    return (double)(cumo_dtype_bytes(reader->storage->dtype, reader->layout->size) + CUMO_LAUNCH_COST_BYTES);
+}
+
+/* Keeps the reader's node alive, and other threads from computing it. */
+static bool
+hold_reader(cumo_call *call, const cumo_operand *reader)
+{
+    cumo_storage *result = reader->node->storage;
+    return cumo_call_claim(call, &result->claim) && cumo_borrow(call, result);
+}
+
+bool
+cumo_hazard_resolve(cumo_call *call, const cumo_hazard *write)
+{
+    cumo_storage *storage = write->storage;
+    bool crowded = storage->reader_count > CUMO_MAX_IDLE_READERS;
+    if (!crowded && !cumo_hazard_exists(write)) return true;
+
+    cumo_operand **readers = cumo_scratch(call, (size_t)storage->reader_count * sizeof(cumo_operand *));
+    if (!readers) return false;
+    int64_t count = 0;
+    double cost_of_parts = 0;
+    for (cumo_operand *reader = storage->readers; reader; reader = reader->next_reader) {
+        if (!endangers(write, reader, crowded)) continue;
+        if (!hold_reader(call, reader)) return false;
+        readers[count++] = reader;
+        cost_of_parts += cost_of_part(reader);
+    }
+    if (count == 0) return true;
+    return cost_of_parts >= (double)cumo_storage_bytes(storage)
+               ? save_whole(call, storage, readers, count)
+               : save_parts(call, storage, readers, count, CUMO_FLUSH_WRITTEN);
+}
+
+/* Neighbouring readers with one layout, as in x * x, will share a copy. */
+static bool
+is_mostly_unread(const cumo_storage *storage)
+{
+    double allowance = (double)cumo_storage_bytes(storage) / CUMO_ABANDONED_SHARE;
+    for (const cumo_operand *reader = storage->readers; reader && allowance >= 0; reader = reader->next_reader) {
+        if (!reader->next_reader || reader->next_reader->layout != reader->layout) allowance -= cost_of_part(reader);
+    }
+    return allowance >= 0;
+}
+
+static bool
+detach_readers(cumo_call *call, cumo_storage *storage)
+{
+    if (!cumo_call_claim(call, &storage->claim)) return false;
+    cumo_operand **readers = cumo_scratch(call, (size_t)storage->reader_count * sizeof(cumo_operand *));
+    if (!readers) return false;
+    int64_t count = 0;
+    for (cumo_operand *reader = storage->readers; reader; reader = reader->next_reader) {
+        if (!hold_reader(call, reader)) return false;
+        readers[count++] = reader;
+    }
+    return save_parts(call, storage, readers, count, CUMO_FLUSH_MEMORY);
+}
+
+bool
+cumo_release_abandoned_storage(cumo_call *call)
+{
+    size_t first_loan = call->loan_count;
+    for (cumo_storage *storage; (storage = cumo_borrow(call, cumo_storage_first_abandoned()));) {
+        if (call->keeps_lock && storage->block) break; /* A device's copy may have to be compiled. */
+        if (is_mostly_unread(storage)) (void)detach_readers(call, storage);
+        cumo_return_loans(call, first_loan + 1);
+        if (call->error.kind == CUMO_ERROR_INTERRUPTED) return false;
+
+        /* This only saves memory, so it waits for no other thread, and a reader fails where it is needed. */
+        bool is_in_use = call->error.kind == CUMO_ERROR_BUSY;
+        call->error.kind = CUMO_OK;
+        if (is_in_use) break;
+        cumo_storage_dismiss_abandoned(storage);
+        cumo_return_loans(call, first_loan);
+    }
+    return true;
+}

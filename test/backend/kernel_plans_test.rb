@@ -1,0 +1,109 @@
+# frozen_string_literal: true
+
+require_relative "../test_helper"
+require_relative "../support/layouts"
+
+# Shapes and views on either side of each choice that a kernel's plan makes.
+class KernelPlansTest < Test::Unit::TestCase
+  include Layouts
+
+  WIDTHS = %i[Int8 Int16 SFloat DComplex].freeze
+  MANY = 280_001 # More results than an H100 has threads.
+
+  data(:dtype, %i[Int8 UInt16 Int32 Bit])
+  test "a run that starts anywhere is read forwards and backwards" do |data|
+    [0, 1, 2, 3, 17].product([0, 3]) do |first, cut|
+      assert_same_as_numo([first, cut]) do |xm|
+        run = sample(xm, data[:dtype], [20_000])[first..(-1 - cut)]
+        [run.dup, run ^ run.reverse, xm::Int16.cast(run.reverse).sum]
+      end
+    end
+  end
+
+  data(:dtype, WIDTHS, keep: true)
+  test "stepped views are copied and summed" do |data|
+    [2, 3, 16, -40].each do |step|
+      assert_same_as_numo(step) do |xm|
+        stepped = sample(xm, data[:dtype], [200_000])[step.positive? ? 1.step(199_999, step) : 199_999.step(0, step)]
+        [stepped + 1, stepped.sum]
+      end
+    end
+  end
+
+  data(:columns, [3, 101, 128])
+  test "rows of any length broadcast, and are written in part" do |data|
+    assert_same_as_numo do |xm|
+      m = sample(xm, data[:dtype], [18_000 / data[:columns], data[:columns]])
+      m[1.., 1..] = m[0..-2, 0..-2] + m[0..-2, 1..]
+      [m + m[0, true], m - m[true, 0, :new], m[1.., 1..].sum, m.eq(m[1, true])]
+    end
+  end
+
+  PERMUTATIONS = {
+    "square" => [[130, 131], [1, 0]],
+    "short rows" => [[4500, 3], [1, 0]],
+    "short columns" => [[17, 700], [1, 0]],
+    "a batch" => [[40, 17, 18], [0, 2, 1]],
+    "an outer axis" => [[300, 3, 290], [2, 1, 0]],
+    "six axes" => [[3, 4, 5, 6, 7, 5], [5, 3, 0, 4, 1, 2]]
+  }.freeze
+
+  data(:shape, PERMUTATIONS.keys)
+  test "transposed operands meet plain ones" do |data|
+    shape, order = PERMUTATIONS.fetch(data[:shape])
+    assert_same_as_numo do |xm|
+      a, b = Array.new(2) { |seed| sample(xm, data[:dtype], shape, seed: seed).transpose(*order) }
+      [a.dup, a - b.reverse + sample(xm, data[:dtype], a.shape, seed: 2)]
+    end
+  end
+
+  REDUCTIONS = {
+    "many rows of 3" => [[MANY, 3], 1],
+    "many rows of 4" => [[MANY, 4], 1],
+    "many columns of 3" => [[3, MANY], 0],
+    "a middle axis" => [[300, 21, 6], 1],
+    "long columns of odd rows" => [[9001, 3], 0],
+    "long odd rows" => [[5, 9001], 1],
+    "the outer and inner axes" => [[30, 7, 101], [0, 2]]
+  }.freeze
+
+  data(:shape, REDUCTIONS.keys)
+  test "a reduction keeps its shared operand" do |data|
+    shape, axis = REDUCTIONS.fetch(data[:shape])
+    assert_same_as_numo do |xm|
+      dense, shifted = %i[dense misaligned].map { |layout| laid_out(xm, layout, data[:dtype], shape) }
+      shared = dense - shifted
+      later = shared + 1
+      [dense.sum(axis: axis), shared.sum(axis: axis), later]
+    end
+  end
+
+  data(:shape, [[17, 4099], [70, 4096], [3, 130, 1400], [300, 17, 16], [40, 600]])
+  test "columns are scanned where they lie" do |data|
+    assert_same_as_numo do |xm|
+      a = sample(xm, data[:dtype], data[:shape])
+      [a.cumsum(axis: -2), a.cumsum(axis: -1), a.cumsum(axis: [0, -1]), a.sign.cumprod(axis: -2)[false, 0..9, true]]
+    end
+  end
+end
+
+# Logic on contiguous bits runs on whole words.
+class WordwiseTest < Test::Unit::TestCase
+  data(:size, [1, 31, 32, 33, 1024, 1025, 70_001], keep: true)
+  test "the bits around a view do not count" do |data|
+    size = data[:size]
+    [[0, 1], [1, 0]].product([0, 5, 32, 63]) do |(inside, outside), first|
+      view = Cumo::Bit.new(size + 100).fill(outside)[first...(first + size)].fill(inside)
+      assert_equal([inside * size, inside == 1, inside == 1, outside * size, inside * size],
+                   [view.count_true, view.any?, view.all?, (~view).evaluate.count_true, view.where.size])
+    end
+  end
+
+  test "logic, counts and positions are Numo's" do |data|
+    assert_same_as_numo do |xm|
+      a, b, c = Array.new(3) { |seed| sample(xm, :Bit, [data[:size]], seed: seed) }
+      c.inplace ^ a
+      [(a & ~b) | c, a ^ 1, (a | b).count_true, (a | ~a).all?, (a ^ a.dup).any?, (b | ~c).where.to_a.flatten]
+    end
+  end
+end
