@@ -139,12 +139,6 @@ cumo_backend_take_warning(void)
 }
 
 bool
-cumo_is_small(int64_t count)
-{
-    return count <= cumo_setting.host_limit;
-}
-
-bool
 cumo_place_for(cumo_call *call, int64_t count, int *place)
 {
     /* Small work does not start CUDA, so a process that has done nothing else can still fork. */

@@ -13,9 +13,11 @@
 #include "backend/jobs/sparse_job.h"
 #include "backend/jobs/stream_job.h"
 #include "base/file.h"
+#include "base/settings.h"
 #include "base/threads/call.h"
 #include "kernel/program.h"
 #include "memory/memory.h"
+#include "memory/transport.h"
 
 /* Times work that a device does later. A mark is a point in its queue. */
 typedef struct {
@@ -24,19 +26,6 @@ typedef struct {
     double (*seconds_between)(void *first, void *second); /* Both have passed. */
     void (*forget)(int place, void *mark);
 } cumo_clock;
-
-typedef struct {
-    size_t bytes;
-    double bytes_per_second; /* By its specification; 0 when unknown. */
-} cumo_device_memory;
-
-/* A copy from another device, which is ordered with the queues of both. */
-typedef struct {
-    void *target;
-    const void *source;
-    int source_place;
-    size_t bytes;
-} cumo_crossing;
 
 typedef struct {
     const char *name;
@@ -71,6 +60,9 @@ typedef struct {
     bool (*collective)(cumo_call *call, int place, const cumo_collective_job *job);
 } cumo_backend;
 
+/* Comes before any memory is used. */
+void cumo_backend_serve_memory(void);
+
 /* Chooses the back end, which may start CUDA. Returns NULL when CUMO_BACKEND=cuda finds no GPU. */
 const cumo_backend *cumo_backend_open(cumo_call *call);
 
@@ -91,9 +83,6 @@ const char *cumo_backend_description(void);
 
 /* A warning that the user has not yet been given, or NULL. Needs no lock. */
 const char *cumo_backend_take_warning(void);
-
-/* Whether work on this many elements may stay on the host. */
-bool cumo_is_small(int64_t count);
 
 /* Where new data of this many elements goes. */
 bool cumo_place_for(cumo_call *call, int64_t count, int *place);

@@ -35,14 +35,6 @@ static struct device_queue {
     double known_time;
 } queues[CUMO_MAX_DEVICES];
 
-double
-cumo_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 const cumo_timeline *
 cumo_profile_timeline(void)
 {

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "backend/backend.h"
+#include "base/clock.h"
 #include "base/thresholds.h"
 
 /* Those before HOST_COPY are launches. */
@@ -68,9 +69,6 @@ cumo_is_profiling(void)
 {
     return atomic_load_explicit(&cumo_open_profiles, memory_order_relaxed) > 0;
 }
-
-/* Seconds on the monotonic clock. Needs no lock. */
-double cumo_now(void);
 
 /* The number of the last profile to have opened. They count from 1. */
 extern cumo_profile_number cumo_last_profile;

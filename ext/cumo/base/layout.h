@@ -2,10 +2,12 @@
  * indexes never change once made, so arrays and pending nodes share them. */
 #ifndef CUMO_LAYOUT_H
 #define CUMO_LAYOUT_H
+#include "base/dtype.h"
 #include "base/threads/call.h"
-#include "memory/storage.h"
 
 #define CUMO_MAX_RANK 32
+
+typedef struct cumo_storage cumo_storage;
 
 /* An index array. Entry i is table[start + i * step], and lies in [0, bound). */
 typedef struct {

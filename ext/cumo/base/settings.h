@@ -37,4 +37,11 @@ typedef bool (*cumo_switch_reader)(const char *name, bool preset);
 /* Fails, naming the variable, on a number or a choice that makes no sense. */
 bool cumo_settings_load(cumo_switch_reader read_switch, cumo_error *error);
 
+/* Whether work on this many elements may stay on the host. */
+static inline bool
+cumo_is_small(int64_t count)
+{
+    return count <= cumo_setting.host_limit;
+}
+
 #endif

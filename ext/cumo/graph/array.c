@@ -1,5 +1,7 @@
 #include "graph/array.h"
 
+#include "memory/pin.h"
+
 void
 cumo_buffer_attach(cumo_buffer *buffer, cumo_storage *storage)
 {
@@ -98,4 +100,11 @@ cumo_array_storage(cumo_call *call, const cumo_array *array)
     return cumo_fail_null(call, CUMO_ERROR_RUNTIME,
                           "cannot read an unallocated %s of shape %s: it was never filled, or has been freed",
                           cumo_dtypes[array->dtype].name, cumo_layout_describe(array->layout).text);
+}
+
+bool
+cumo_arrays_alias(const cumo_array *a, const cumo_array *b)
+{
+    return a->buffer && b->buffer && a->buffer != b->buffer &&
+           cumo_pins_overlap(a->buffer->storage, a->layout, b->buffer->storage, b->layout);
 }

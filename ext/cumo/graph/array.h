@@ -3,6 +3,7 @@
 #ifndef CUMO_ARRAY_H
 #define CUMO_ARRAY_H
 #include "base/layout.h"
+#include "memory/storage.h"
 
 typedef struct {
     cumo_object object;
@@ -40,6 +41,9 @@ cumo_array *cumo_array_of_positions(cumo_call *call, cumo_layout *layout);
 
 /* Claims and lends the array's storage, computed or not. Fails when it has none. */
 cumo_storage *cumo_array_storage(cumo_call *call, const cumo_array *array);
+
+/* Whether arrays with different buffers may be the same memory, as when it was imported twice. */
+bool cumo_arrays_alias(const cumo_array *a, const cumo_array *b);
 
 /* Swaps in other storage, or none. The caller has claimed the buffer. */
 void cumo_buffer_attach(cumo_buffer *buffer, cumo_storage *storage);

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/backend.h"
+#include "base/settings.h"
 #include "base/threads/fork.h"
 #include "base/thresholds.h"
 #include "memory/pin.h"
+#include "memory/transport.h"
 
 typedef struct {
     int64_t position;
@@ -155,25 +156,12 @@ drop_overwritten(cumo_write_log *log)
     log->count = kept;
 }
 
-/* Reads the positions and the values straight from an uploaded copy of the log. */
 static bool
 scatter(cumo_call *call, cumo_storage *storage, const logged_write *uploaded)
 {
-    cumo_dtype logged = storage->dtype == CUMO_BIT ? CUMO_UINT8 : storage->dtype;
-    cumo_program program;
-    cumo_program_start_run(&program, storage->log->count);
-    program.reach = storage->count + program.size * (int64_t)sizeof(logged_write);
-    program.pattern_count = program.access_count = 2;
-    program.patterns[0][0] = (cumo_step){.stride = (int64_t)(sizeof(logged_write) / cumo_dtype_size(logged))};
-    program.patterns[1][0] =
-        (cumo_step){.stride = 1, .table = &uploaded->position, .table_step = sizeof(logged_write) / sizeof(int64_t)};
-    program.accesses[0] = (cumo_access){.dtype = logged, .pattern = 0, .data = (void *)&uploaded->value};
-    program.accesses[1] = (cumo_access){.dtype = storage->dtype, .pattern = 1, .data = storage->block->address};
-
-    cumo_code *code = &program.map;
-    cumo_emit_store(code, 1, cumo_emit_cast(code, cumo_emit_load(code, 0, logged), storage->dtype));
-    int device = cumo_storage_device(storage);
-    return cumo_backend_for_launch(device)->run(call, device, &program);
+    cumo_scatter job = {storage->dtype,      storage->block->address, storage->count,  storage->log->count,
+                        &uploaded->position, &uploaded->value,        sizeof *uploaded};
+    return cumo_transport->scatter(call, cumo_storage_device(storage), &job);
 }
 
 bool

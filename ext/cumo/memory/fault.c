@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/backend.h"
+#include "base/settings.h"
+#include "memory/transport.h"
 
 #define MOST_FAULTS 4096
 
@@ -92,7 +93,7 @@ bool
 cumo_fault_start_launch(cumo_call *call, int device, size_t first_site, cumo_checks *checks)
 {
     if (!devices[device].log) {
-        const cumo_allocator *shared = cumo_plain_backend_at(device)->shared_allocator;
+        const cumo_allocator *shared = cumo_transport->shared_allocator(device);
         devices[device].log = shared->allocate(device, sizeof(cumo_fault_log), &call->error);
         if (!devices[device].log) return cumo_fail(call, CUMO_ERROR_HOST_MEMORY, "out of pinned host memory");
         devices[device].log->count = 0;

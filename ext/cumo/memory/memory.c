@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "backend/backend.h"
 #include "base/arithmetic.h"
 #include "base/settings.h"
 #include "base/stats.h"
 #include "base/thresholds.h"
+#include "memory/transport.h"
 
 #define HUGE_PAGE CUMO_MIB(2)
 #define HABIT 3           /* So many useful major collections show that a loop needs them. */
@@ -31,6 +31,8 @@ typedef struct {
 } place_memory;
 
 /* The host waits for its collections, so it counts as ten times as fast as it is, and they take a tenth. */
+const cumo_transport_functions *cumo_transport;
+
 static const cumo_device_memory host_memory = {.bytes = CUMO_MIB(2048), .bytes_per_second = 2e11};
 
 static place_memory places[1 + CUMO_MAX_DEVICES];
@@ -121,9 +123,8 @@ memory_at(int place)
     place_memory *memory = &places[place + 1];
     if (!memory->pool.allocator) {
         memory->pool = (cumo_pool){
-            .allocator = cumo_plain_backend_at(place)->allocator, .device = place, .caching = cumo_setting.memory_pool};
-        const cumo_backend *backend = cumo_plain_backend_at(place);
-        memory->device = backend->describe_memory ? backend->describe_memory(place) : host_memory;
+            .allocator = cumo_transport->allocator(place), .device = place, .caching = cumo_setting.memory_pool};
+        if (!cumo_transport->describe(place, &memory->device)) memory->device = host_memory;
         memory->collect_above = garbage_budget(memory);
     }
     return memory;
@@ -178,8 +179,7 @@ cumo_memory_acquire_mailbox(cumo_call *call, int device, size_t bytes)
 {
     cumo_pool *pool = &memory_at(device)->mailboxes;
     if (!pool->allocator)
-        *pool = (cumo_pool){
-            .allocator = cumo_plain_backend_at(device)->shared_allocator, .device = device, .caching = true};
+        *pool = (cumo_pool){.allocator = cumo_transport->shared_allocator(device), .device = device, .caching = true};
     cumo_block *block = cumo_pool_acquire(pool, bytes, &call->error);
     return block ? block : cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of pinned host memory");
 }
@@ -237,7 +237,7 @@ cumo_memory_collected(cumo_collection finished, size_t objects)
 static void
 trim_place(place_memory *memory)
 {
-    const cumo_allocator *shared = cumo_plain_backend_at(memory->pool.device)->shared_allocator;
+    const cumo_allocator *shared = cumo_transport->shared_allocator(memory->pool.device);
     cumo_pool_trim(&memory->pool);
     cumo_pool_trim(&memory->mailboxes);
     if (shared && shared->trim) shared->trim(memory->pool.device);

@@ -1,8 +1,8 @@
 #include "memory/pin.h"
 
-#include "backend/backend.h"
 #include "base/overlap.h"
 #include "memory/element.h"
+#include "memory/transport.h"
 
 /* A copy starts at a multiple of this, so that its elements are aligned as the original's are. */
 #define COPY_ALIGNMENT ((size_t)256)
@@ -104,7 +104,7 @@ transfer(cumo_call *call, cumo_storage *source, byte_range range, int place, cha
     if (source->host_current) return cumo_upload(call, place, target, source->host + range.start, bytes);
     if (place == CUMO_HOST) return cumo_storage_download(call, source, range.start, bytes, target);
     cumo_crossing crossing = {target, source->block->address + range.start, cumo_storage_device(source), bytes};
-    return cumo_backend_at(place)->copy_across(call, place, &crossing);
+    return cumo_transport->copy_across(call, place, &crossing);
 }
 
 /* Returns where the storage's first byte would be, if the copy held it all. */
@@ -168,11 +168,10 @@ cumo_pin_finish_writing(cumo_storage *storage, const cumo_layout *part, int plac
 }
 
 static bool
-find_addresses(const cumo_array *array, byte_range *addresses)
+find_addresses(const cumo_storage *storage, const cumo_layout *part, byte_range *addresses)
 {
-    const cumo_storage *storage = array->buffer ? array->buffer->storage : NULL;
-    if (!storage || !storage->pin || array->layout->size == 0) return false;
-    byte_range range = range_of(storage, array->layout);
+    if (!storage || !storage->pin || part->size == 0) return false;
+    byte_range range = range_of(storage, part);
     size_t base = (uintptr_t)storage->pin->address;
     *addresses = (byte_range){base + range.start, base + range.end};
     return true;
@@ -180,10 +179,10 @@ find_addresses(const cumo_array *array, byte_range *addresses)
 
 /* The host and the devices share one address space. */
 bool
-cumo_arrays_alias(const cumo_array *a, const cumo_array *b)
+cumo_pins_overlap(const cumo_storage *a, const cumo_layout *a_part, const cumo_storage *b, const cumo_layout *b_part)
 {
     byte_range first;
     byte_range second;
-    return a->buffer != b->buffer && find_addresses(a, &first) && find_addresses(b, &second) &&
-           first.start < second.end && second.start < first.end;
+    return find_addresses(a, a_part, &first) && find_addresses(b, b_part, &second) && first.start < second.end &&
+           second.start < first.end;
 }

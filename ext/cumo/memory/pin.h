@@ -3,8 +3,9 @@
  */
 #ifndef CUMO_PIN_H
 #define CUMO_PIN_H
+#include "base/layout.h"
 #include "base/threads/inbox.h"
-#include "graph/array.h"
+#include "memory/storage.h"
 
 /* The owner of imported memory. */
 typedef struct cumo_lender {
@@ -44,7 +45,8 @@ char *cumo_pin_read(cumo_call *call, cumo_storage *storage, const cumo_layout *p
 char *cumo_pin_start_writing(cumo_call *call, cumo_storage *storage, int place);
 void cumo_pin_finish_writing(cumo_storage *storage, const cumo_layout *part, int place);
 
-/* Whether arrays with different buffers may be the same memory, as when it was imported twice. */
-bool cumo_arrays_alias(const cumo_array *a, const cumo_array *b);
+/* Whether parts of two pinned storages may be the same memory, as when it was imported twice. Either may be NULL. */
+bool cumo_pins_overlap(const cumo_storage *a, const cumo_layout *a_part, const cumo_storage *b,
+                       const cumo_layout *b_part);
 
 #endif

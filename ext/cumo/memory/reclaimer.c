@@ -2,8 +2,8 @@
 
 #include <time.h>
 
-#include "backend/profile.h"
 #include "base/arithmetic.h"
+#include "base/clock.h"
 #include "base/threads/thread.h"
 #include "base/thresholds.h"
 #include "memory/memory.h"

@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-#include "backend/backend.h"
 #include "base/settings.h"
 #include "base/stats.h"
 #include "base/thresholds.h"
 #include "memory/element.h"
 #include "memory/fault.h"
 #include "memory/pin.h"
+#include "memory/transport.h"
 
 #define ROOM_BYTES 256
 
@@ -117,7 +117,7 @@ bool
 cumo_upload(cumo_call *call, int place, void *target, const void *source, size_t bytes)
 {
     if (place != CUMO_HOST) cumo_stats.bytes_to_device += bytes;
-    return cumo_backend_at(place)->upload(call, place, target, source, bytes);
+    return cumo_transport->upload(call, place, target, source, bytes);
 }
 
 /* Comes after a wait for the storage's device. */
@@ -137,21 +137,8 @@ cumo_storage_download(cumo_call *call, cumo_storage *storage, size_t start, size
     cumo_stats.syncs++;
     call->has_waited = true;
     cumo_stats.bytes_to_host += bytes;
-    return cumo_backend_at(device)->download(call, device, target, storage->block->address + start, bytes) &&
+    return cumo_transport->download(call, device, target, storage->block->address + start, bytes) &&
            check_faults(call, storage);
-}
-
-cumo_storage *
-cumo_storage_from_bytes(cumo_call *call, cumo_dtype dtype, int64_t count, const void *bytes)
-{
-    int place;
-    cumo_storage *storage = cumo_storage_new(call, dtype, count);
-    if (!storage || count == 0) return storage;
-    if (!cumo_place_for(call, count, &place)) return NULL;
-    void *target = cumo_storage_reserve(call, storage, place);
-    if (!target || !cumo_upload(call, place, target, bytes, cumo_dtype_bytes(dtype, count))) return NULL;
-    cumo_storage_wrote(storage, place);
-    return storage;
 }
 
 static void *
@@ -192,7 +179,7 @@ cumo_wait_for(cumo_call *call, int device)
 {
     cumo_stats.syncs++;
     call->has_waited = true;
-    return cumo_backend_at(device)->synchronize(call, device);
+    return cumo_transport->synchronize(call, device);
 }
 
 bool
@@ -261,5 +248,5 @@ cumo_storage_copy_out(cumo_call *call, cumo_storage *storage, size_t start, size
         return cumo_storage_download(call, storage, start, bytes, target);
     }
     const char *source = cumo_storage_read(call, storage, CUMO_HOST);
-    return source && cumo_backend_at(CUMO_HOST)->download(call, CUMO_HOST, target, source + start, bytes);
+    return source && cumo_transport->download(call, CUMO_HOST, target, source + start, bytes);
 }

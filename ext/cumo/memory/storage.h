@@ -40,9 +40,6 @@ typedef struct cumo_storage {
 /* Storage with no memory yet. */
 cumo_storage *cumo_storage_new(cumo_call *call, cumo_dtype dtype, int64_t count);
 
-/* Storage that holds a copy of `count` packed elements, placed by its size. */
-cumo_storage *cumo_storage_from_bytes(cumo_call *call, cumo_dtype dtype, int64_t count, const void *bytes);
-
 /* Copies host memory to `place`, and counts it. */
 bool cumo_upload(cumo_call *call, int place, void *target, const void *source, size_t bytes);
 

@@ -297,6 +297,7 @@ cumo_rb_init_engine(void)
     rb_gc_register_address(&minor_options);
     rb_hash_aset(minor_options, ID2SYM(rb_intern("full_mark")), Qfalse);
     rb_obj_freeze(minor_options);
+    cumo_backend_serve_memory();
     cumo_engine_start(yield_to_other_threads);
     cumo_reclaimer_init(release_collected);
 }

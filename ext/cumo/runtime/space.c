@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "base/overlap.h"
+#include "memory/storage.h"
 
 #define FAR_STRIDE 16
 

@@ -1,6 +1,7 @@
 /* Lends an array's memory to another library. The storage is pinned, and lives until the export is released. */
 #ifndef CUMO_EXPORT_H
 #define CUMO_EXPORT_H
+#include "graph/array.h"
 #include "memory/pin.h"
 
 typedef enum { CUMO_COPY_IF_NEEDED, CUMO_COPY_NEVER, CUMO_COPY_ALWAYS } cumo_copying;

@@ -12,8 +12,15 @@ cumo_array *
 cumo_from_bytes(cumo_call *call, cumo_dtype dtype, const cumo_shape *shape, const void *bytes)
 {
     cumo_layout *layout = cumo_layout_dense(call, shape, 0);
-    return layout ? cumo_array_of_storage(call, cumo_storage_from_bytes(call, dtype, layout->size, bytes), layout)
-                  : NULL;
+    cumo_storage *storage = layout ? cumo_storage_new(call, dtype, layout->size) : NULL;
+    int place;
+    if (!storage) return NULL;
+    if (layout->size > 0) {
+        void *target = cumo_place_for(call, layout->size, &place) ? cumo_storage_reserve(call, storage, place) : NULL;
+        if (!target || !cumo_upload(call, place, target, bytes, cumo_dtype_bytes(dtype, layout->size))) return NULL;
+        cumo_storage_wrote(storage, place);
+    }
+    return cumo_array_of_storage(call, storage, layout);
 }
 
 cumo_array *

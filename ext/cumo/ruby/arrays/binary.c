@@ -50,7 +50,7 @@ import_bytes(cumo_call *call, void *argument)
         return cumo_fail_null(call, CUMO_ERROR_ARGUMENT, "%s of shape %s needs %zu bytes, and the string has %zu",
                               cumo_dtypes[job->dtype].name, cumo_layout_describe(layout).text, needed, job->length);
     }
-    return cumo_array_of_storage(call, cumo_storage_from_bytes(call, job->dtype, layout->size, job->bytes), layout);
+    return cumo_from_bytes(call, job->dtype, &job->shape, job->bytes);
 }
 
 /* Another thread may change the string meanwhile. A frozen copy shares the bytes and keeps them, but costs an object.
