@@ -88,6 +88,7 @@ class OperandValuesTest < Test::Unit::TestCase
   test "counts and exponents are not wrapped" do
     results = [UInt8[200] >> 256, UInt8[1] << 256, UInt8[200] >> Int8[1], UInt8[2]**[256], UInt64[2**63] >> Int8[1]]
     assert_equal([0, 0, 100, 0, 2**62], results.map { _1[0] })
+    assert_equal([[0], [-1]], [UInt64[7]**Int8[-3], Int8[-1]**UInt64[(2**63) + 1]].map(&:to_a))
   end
 
   test "sums and products wrap, as in Numo" do

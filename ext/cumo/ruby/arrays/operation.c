@@ -55,7 +55,9 @@ tighten_bound(cumo_op op, int position, cumo_dtype dtype, VALUE bound)
 static cumo_dtype
 dtype_for_both_signs(cumo_op op, VALUE *operands)
 {
-    if (rule_of(op) == COUNTS) return holds(CUMO_INT64, cumo_rb_range_of(operands[0])) ? CUMO_INT64 : CUMO_UINT64;
+    /* Only the sign of an exponent, or of what is shifted, changes the result's bits. */
+    if (rule_of(op) == COUNTS)
+        return holds(CUMO_INT64, cumo_rb_range_of(operands[op == CUMO_OP_POW])) ? CUMO_INT64 : CUMO_UINT64;
     for (int i = 0; i < cumo_op_arity(op); i++) {
         if (cumo_rb_is_array(operands[i])) continue;
         operands[i] = cumo_rb_cast(cumo_rb_classes[cumo_rb_range_of(operands[i]).low < 0 ? CUMO_INT64 : CUMO_UINT64],
