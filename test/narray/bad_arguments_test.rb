@@ -107,6 +107,17 @@ class BadArgumentsTest < Test::Unit::TestCase
     assert_refused(/options must be a list/) { CUDA::Compiler.new.compile_with_cache("", options: "-G", arch: 90) }
   end
 
+  test "records equal no array of numbers" do
+    [Bit[0], Int32[0], RObject[0]].each { |array| assert_false(array == RECORD.new(1)) }
+  end
+
+  data(:method, %i[allocate dup free])
+  test "an array that was never initialised says so" do |data|
+    [RObject, RECORD].each do |dtype|
+      assert_refused(/never initialised/, RuntimeError) { dtype.allocate.public_send(data[:method]) }
+    end
+  end
+
   test "a BasicObject has no MemoryView" do
     assert_refused(/BasicObject gives no MemoryView/) { Cumo.from_memory_view(BasicObject.new) }
   end

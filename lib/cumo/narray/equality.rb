@@ -6,7 +6,7 @@ module Cumo
     # Whether +other+ has the same shape and equal elements. Beside floats, a Ruby number takes their precision.
     def ==(other)
       other = comparable(other)
-      return false unless other.is_a?(NArray) && shape == other.shape
+      return false unless other.is_a?(NArray) && !other.is_a?(Struct) && shape == other.shape
 
       empty? || (is_a?(Bit) ? other.eq(self) : eq(other)).all?
     rescue TypeError

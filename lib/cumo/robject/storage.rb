@@ -53,7 +53,7 @@ module Cumo
       return false if view?
 
       check_writable
-      held = !@cells.empty?
+      held = !own_cells.empty?
       @cells.clear
       held
     end
@@ -119,7 +119,10 @@ module Cumo
       @cells = []
     end
 
-    def allocated? = @cells.size == @capacity
+    # Asking for the positions raises if the array was never initialised.
+    def own_cells = positions && @cells
+
+    def allocated? = own_cells.size == @capacity
 
     def cells = allocated? ? @cells : raise("cannot read an unallocated #{self.class} of shape #{shape}")
 

@@ -59,25 +59,25 @@ module Cumo
     alias fill store
 
     # Makes a freed array readable again. Its fields start as 0.
-    def allocate = tap { @columns.each(&:allocate) }
+    def allocate = tap { own_columns.each(&:allocate) }
 
     # Releases the fields' memory. False for a view or a freed array.
     def free # rubocop:disable Naming/PredicateMethod -- Numo's name
       return false if view?
 
       check_writable
-      @columns.map(&:free).any?
+      own_columns.map(&:free).any?
     end
 
     # Queues the computation of every field, and returns the array.
-    def evaluate = tap { @columns.each(&:evaluate) }
+    def evaluate = tap { own_columns.each(&:evaluate) }
 
     # The device of the first field that is on one, or nil.
-    def device = @columns.filter_map(&:device).first
+    def device = own_columns.filter_map(&:device).first
 
     # Forbids writes, also through views.
     def freeze
-      @columns.each(&:freeze) unless view?
+      own_columns.each(&:freeze) unless view?
       super
     end
 
@@ -87,7 +87,7 @@ module Cumo
 
     protected
 
-    attr_reader :fields
+    def fields = positions && @fields
 
     # The fields that hold numbers or objects, however deep records are nested.
     def leaves = fields.flat_map { |field| field.is_a?(Struct) ? field.leaves : [field] }
@@ -103,7 +103,10 @@ module Cumo
 
     def respond_to_missing?(name, _) = !definition(name.to_s.delete_suffix("=")).nil?
 
-    def allocated? = @columns.all? { |column| column.send(:allocated?) }
+    # Asking for the positions raises if the array was never initialised.
+    def own_columns = positions && @columns
+
+    def allocated? = own_columns.all? { |column| column.send(:allocated?) }
 
     def number_of(key)
       name, = definition(key) || raise(TypeError, "#{self.class} has no field #{key.inspect}")
