@@ -16,7 +16,7 @@ module Cumo
     def where2 = [where, (~view).where]
 
     # The view of +array+ where this mask is 1.
-    def mask(array) = array.is_a?(NArray) ? array[self] : Argument.refuse("what is masked", "an array", array)
+    def mask(array) = Argument.having(:new_narray, "what is masked", "an array", array)[self]
 
     alias count count_true
     alias count_1 count_true

@@ -52,7 +52,7 @@ module Cumo
       private
 
       def number(name, value, range)
-        return value.to_f if value.is_a?(Numeric) && value.real? && range.cover?(value)
+        return value.to_f if !value.is_a?(Range) && !value.is_a?(Complex) && range.cover?(value)
 
         raise ArgumentError, "#{name} must be a number from #{range.begin} to #{range.end}, not #{value.inspect}"
       end

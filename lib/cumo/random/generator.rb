@@ -15,7 +15,7 @@ module Cumo
       ALGORITHMS = %w[philox pcg64 pcg32 mt64 mt32].freeze
       SEEDS = (-(1 << 63)...(1 << 64))
       MARSHAL_VERSION = 2
-      START = [0, 0, nil].freeze
+      START = [0, 0, nil].freeze #: untyped
       private_constant :ALGORITHMS, :SEEDS, :START, :MARSHAL_VERSION
 
       # @param seed [Integer, nil] of up to 64 bits; nil takes one from the system, and another in each forked child
@@ -53,17 +53,15 @@ module Cumo
       # What Marshal.dump writes: a version, the seed and the place in its stream.
       def marshal_dump = synchronize { [MARSHAL_VERSION, @seed, *@place] }
 
-      # Becomes the generator that {#marshal_dump} described.
+      # Becomes the generator that {#marshal_dump} described. A dump of version 1 has only a seed and a position.
       # @raise [ArgumentError] if +data+ is malformed
       def marshal_load(data)
-        case data
-        in [1, Integer => seed, position] then marshal_load([MARSHAL_VERSION, seed, position, 0, nil])
-        in [MARSHAL_VERSION, Integer => seed, Integer => position, Integer => run, nil | Symbol => kind] if
-           SEEDS.cover?(seed) && Stream.place?(position, run, kind)
-          start(seed, [position, run, kind], nil)
-        else
+        data = [MARSHAL_VERSION, data[1], data[2], 0, nil] if data.is_a?(Array) && data.size == 3 && data[0].eql?(1)
+        unless marshal_data?(data)
           raise ArgumentError, "a generator's marshal data must be [#{MARSHAL_VERSION}, seed, position, run, kind]"
         end
+
+        start(data[1], [data[2], data[3], data[4]], nil)
       end
 
       protected
@@ -72,7 +70,15 @@ module Cumo
 
       private
 
-      def initialize_copy(source) = start(*source.state)
+      def initialize_copy(source)
+        seed, place, process = source.state
+        start(seed, place, process)
+      end
+
+      def marshal_data?(data)
+        data.is_a?(Array) && data.size == 5 && data.take(4).all?(Integer) && data[0] == MARSHAL_VERSION &&
+          SEEDS.cover?(data[1]) && Stream.place?(data[2], data[3], data[4])
+      end
 
       # +process+ is the id of the one that took the seed from the system, or nil if the seed was given.
       def start(seed, place, process)
@@ -100,7 +106,7 @@ module Cumo
 
       def forked? = !@process.nil? && @process != Process.pid && !frozen?
 
-      def fresh_seed = ::Random.new_seed % (2**63)
+      def fresh_seed = ::Random.new_seed % (1 << 63)
 
       def checked_seed(value)
         seed = Check.integer("seed", value)
@@ -113,7 +119,7 @@ module Cumo
       # If a signal's handler moved the stream meanwhile, the block runs again, so that no number is given twice.
       def advance(work)
         moves = @moves
-        stream = Stream.new(@seed, *@place)
+        stream = Stream.new(@seed, @place)
         result = work.call(stream)
         place = stream.place
         return advance(work) if @moves != moves

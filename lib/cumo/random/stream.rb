@@ -22,19 +22,18 @@ module Cumo
 
       def self.place?(position, run, kind) = [position, run].all?(0...BLOCKS) && (kind.nil? || PACKED.include?(kind))
 
-      # +run+ counts the elements of the run that ends at +position+, and +kind+ is theirs if they are packed.
-      def initialize(seed, position, run = 0, kind = nil)
+      # A +place+ is a position, the count of elements in the run that ends there, and their kind if they are packed.
+      def initialize(seed, place)
         @key = seed % BLOCKS
-        @start = @position = position
-        @run = run
-        @kind = kind
+        @position, @run, @kind = place
+        @start = @position
       end
 
-      # The arguments after the seed with which another stream goes on from here.
+      # Where another stream would go on from.
       def place = [@position, @run, @kind]
 
       # The stream of the second deviates of the values that this one began with.
-      def second = Stream.new(@key, (@start + SECOND_DEVIATES) % BLOCKS)
+      def second = Stream.new(@key, [(@start + SECOND_DEVIATES) % BLOCKS, 0, nil])
 
       # In [0, 1). These two are DFloats for DFloat, and SFloats for any narrower dtype.
       def uniform(shape, type = DFloat) = packed(type == DFloat ? :uniform : :single_uniform, shape)
