@@ -66,9 +66,11 @@ module Fuzz
       pick(*{ req: [1], opt: [0, 1], rest: @subject.fetch(:counts, [0, 1, 1, 2, 3]) }.fetch(kind, [0]))
     end
 
+    def usual_keywords = @subject.fetch(:takes, %i[axis keepdims nan])
+
     def keywords_for(kind, name)
       needed = @subject.fetch(:needs, [])
-      return needed + @subject.fetch(:takes, %i[axis keepdims nan]).select { one_in?(6) } if kind == :keyrest
+      return needed + usual_keywords.select { one_in?(6) } if kind == :keyrest
 
       kind == :keyreq || needed.include?(name) || one_in?(4) ? [name] : []
     end

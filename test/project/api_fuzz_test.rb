@@ -2,7 +2,7 @@
 
 require "tmpdir"
 require_relative "../test_helper"
-require_relative "../fuzz/api_fuzzer"
+require_relative "../fuzz/api_argument_fuzzer"
 
 # The fuzzer of the public methods must reach each, and notice what goes wrong.
 # Runs in one configuration.
@@ -44,7 +44,7 @@ class ApiFuzzTest < Test::Unit::TestCase
   end
 
   test "each hostile argument can be made" do
-    plain = Fuzz::Values::HOSTILE.uniq.map { |code| code.gsub(/<[A-Z_]+>/, "1") }
+    plain = (Fuzz::Values::HOSTILE | Fuzz::Values::WRONG_KINDS).map { |code| code.gsub(/<[A-Z_]+>/, "1") }
     assert_empty(plain.reject { |code| makes?(code) })
   end
 
@@ -61,6 +61,29 @@ class ApiFuzzTest < Test::Unit::TestCase
 
   test "a call that changes an operand and then raises is a fault" do
     assert_raise(Fuzz::Fuzzer::WrongAnswer) { play("attempt(Cumo::Int32[1], :then) { |a| a.fill(2) / 0 }") }
+  end
+
+  CARELESS = "Cumo::Int32[1].tap { |a| a.singleton_class.class_eval('def use(x, name) = x.__send__(name)', 'lib') }"
+
+  data("nil" => "nil, :abs", "another dtype" => "Cumo::Bit[1], :sum", "the same dtype" => "Cumo::Int32[2], :isnan",
+       "a method that no dtype has" => "itself_again, :split_words", "a BasicObject" => "BasicObject.new, :abs")
+  test "an argument that surfaces as a NoMethodError is a fault" do |arguments|
+    error = assert_raise(Fuzz::Fuzzer::WrongAnswer) { play("attempt(@receiver = #{CARELESS}, :use, #{arguments})") }
+    assert_match(/NoMethodError/, error.message)
+  end
+
+  data("a method that the dtype lacks" => "attempt(Cumo::Bit[1], :deg2rad)",
+       "an element's own arithmetic" => "attempt(Cumo::RObject[nil], :+, 1)",
+       "the user's block" => "attempt(Cumo::Int32[1], :each) { |x| x.upcase }",
+       "a method that every Object has" => "attempt(#{CARELESS}, :use, BasicObject.new, :inspect)")
+  test "a NoMethodError that is not Cumo's doing is a refusal" do |code|
+    assert_raise_message("NoMethodError") { play(code) }
+  end
+
+  test "a case of wrong arguments tries each position and keyword" do
+    number = Fuzz::PublicMethods::GROUPS.index { |group| group.include?([Cumo::DFloat, :instance, :insert]) }
+    calls = Dir.mktmpdir { |folder| Fuzz::ApiArgument.new(1, number, "#{folder}/input").input }
+    [/:insert, nil, /, /:insert, .+, nil[,)]/, /axis: :a\)/].each { |wrong| assert_match(wrong, calls) }
   end
 
   test "a stack overflow is a fault" do

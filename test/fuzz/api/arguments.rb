@@ -11,9 +11,9 @@ module Fuzz
 
     private
 
-    def argument(name)
-      return expand("<HOSTILE>") if one_in?(@hostility)
+    def argument(name) = one_in?(@hostility) ? expand("<HOSTILE>") : fitting_argument(name)
 
+    def fitting_argument(name)
       fitting = @subject[name] || Fitting::BY_NAME.find { |names, _| names.match?(name.to_s) }&.last
       expand(pick(*fitting || @subject[:others] || Fitting::COMMON))
     end

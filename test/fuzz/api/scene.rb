@@ -5,6 +5,7 @@ require "stringio"
 require "zlib"
 require_relative "../../support/gc_stress"
 require_relative "../fuzzer"
+require_relative "missing_method"
 require_relative "props"
 
 module Fuzz
@@ -79,6 +80,10 @@ module Fuzz
     def enter(method, arguments, keywords, &)
       @entered = method
       method.call(*arguments, **keywords, &)
+    rescue NameError => e
+      raise unless MissingMethod.new(e, method.receiver, method.name, arguments + keywords.values).fault?
+
+      raise Fuzzer::WrongAnswer, "#{e.class} at #{e.backtrace.first}: #{e.message[0, 200]}"
     rescue ArgumentError => e
       given = [arguments.size, arguments.size + keywords.size.clamp(0, 1)].join("|")
       @entered = nil if e.message.b.match?(/\A(wrong number of arguments \(given (#{given}),|missing keyword)/)

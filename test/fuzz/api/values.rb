@@ -34,6 +34,14 @@ module Fuzz
       <COLUMN> ; record.new(3) ; ->(*) { <HOSTILE> } ; Time.at(0)
     RUBY
 
+    WRONG_KINDS = list(<<~RUBY)
+      true ; "a" ; ({}) ; ({ a: 1 }) ; String ; Cumo::NArray ; Cumo::Int32 ; proc { 1 } ; Object.new ; BasicObject.new
+      1.5 ; 1i ; 3 ; -1 ; Float::NAN ; [] ; [nil] ; [:a, "b"] ; [[1, 2], [3, 4]] ; [Object.new] ; (0..1) ; ("a".."b")
+      Cumo::Bit[1, 0, 1] ; Cumo::Int32[1, 0, 2] ; Cumo::DComplex[1, 0, 2] ; Cumo::DFloat.cast(1) ; Cumo::DFloat.eye(3)
+      Cumo::RObject[1, 0, 2] ; record.new(3) ; Numo::DFloat[1, 2, 3] ; Cumo::Sparse::CSR.eye(3) ; Time.at(0) ; sly(1)
+      Cumo::DataFrame::Column.new([1, 2, 3]) ; Cumo::DataFrame.new(a: [1, 2, 3])
+    RUBY
+
     SPARSE = list(<<~RUBY)
       Cumo::Sparse::CSR.from_dense(<ARRAY>) ; Cumo::Sparse::COO.eye(3) ; Cumo::Sparse::CSR.eye(3)
       Cumo::Sparse::COO.from_dense(positive_definite) ; Cumo::Sparse::CSR.from_dense(positive_definite.triu)
