@@ -14,7 +14,7 @@ module Cumo
       SCOPED_CONSTANT = /(?:false.*\n\d+ getconstant +|opt_getconstant_path +<ic:\d+ :*[[:word:]]+)(:[[:word:]:]+)/
 
       # A literal is added to a variable, and the sum is at most tested.
-      COUNTING = /\Agetlocal\w* putobject\w* opt_plus (setlocal|dup setlocal\w* (dup )?branch)/
+      COUNTING = /\Agetlocal\w* putobject\w* \+ (setlocal|dup setlocal\w* (dup )?branch)/
 
       # From Ruby 4.0, five more steps follow a call of new. They leave what it would.
       INLINED_NEW = /^(\d+ opt_new .*\n)(?:.*\n){5}/
@@ -106,7 +106,8 @@ module Cumo
       def variables(pattern) = words(pattern).filter_map { |word| word[VARIABLE] }.uniq
 
       def counts?(run)
-        run.map(&:name).join(" ").match?(COUNTING) && run.find { _1.name.start_with?("set") }.variable == run.first.read
+        run.map { _1.call || _1.name }.join(" ").match?(COUNTING) &&
+          run.find { _1.name.start_with?("set") }.variable == run.first.read
       end
 
       def own_rows = @text.split(/^== disasm/).fetch(1).scan(STEP)
