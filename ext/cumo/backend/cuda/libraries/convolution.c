@@ -69,7 +69,10 @@ run_plan(const cumo_device *device, void *handle, const cumo_cudnn_plan *plan, c
          const cumo_block *workspace, cumo_error *error)
 {
     if (!cumo_cudnn_plan_run(handle, plan, job, workspace->address, error)) return false;
-    const char *failure = plan->mixes_windows ? cumo_cuda_repair_convolution(device->stream, job) : NULL;
+    /* Some plain algorithms for the weights' gradient pad the other gradient with zeros, which a NaN in x then meets.
+     */
+    bool spreads_nan = plan->mixes_windows || job->operation == CUMO_NEURAL_CONV_GRAD_W;
+    const char *failure = spreads_nan ? cumo_cuda_repair_convolution(device->stream, job) : NULL;
     return !failure || cumo_error_fail(error, CUMO_ERROR_CUDA, "a convolution failed: %s", failure);
 }
 
