@@ -19,7 +19,7 @@ class ElementwiseTest < Test::Unit::TestCase
     dtype = data[:dtype]
     assert_same_as_numo(tolerance: complex_tolerance(dtype)) do |xm|
       results = supported(dtype, BINARY).to_h { |name| [name, left(xm, dtype).send(name, nonzero(xm, dtype))] }
-      results[:divmod]&.first&.inplace&.trunc if xm == Numo # Its quotient of floats is not whole.
+      results[:divmod].first.inplace.trunc if xm == Numo && results[:divmod] # Its quotient of floats is not whole.
       results
     end
   end

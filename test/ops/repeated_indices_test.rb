@@ -26,7 +26,7 @@ class RepeatedIndicesTest < Test::Unit::TestCase
 
   test "the gradients of an embedding add up" do
     w = Cumo::DFloat.zeros(3, 2)
-    w[[0, 0, 0, 2], true].inplace + Cumo::DFloat.ones(4, 2)
+    w[[0, 0, 0, 2], true].inplace + Cumo::DFloat.ones(4, 2) # rubocop:disable Lint/Void
     assert_equal([[3, 3], [0, 0], [1, 1]], w.to_a)
   end
 
@@ -67,10 +67,10 @@ class RepeatedIndicesTest < Test::Unit::TestCase
   test "other operands are read first" do
     w = Cumo::Int32[[1], [10]]
     rows = w[[0, 0, 1], true]
-    pending = w * 1
-    rows.inplace + rows
+    pending = w * 1 # rubocop:disable Lint/UselessNumericOperation
+    rows.inplace + rows # rubocop:disable Lint/Void
     assert_equal([[[3], [20]], [[1], [10]]], [w.to_a, pending.to_a])
-    w[[0, 0], true].inplace * w[0..0, true]
+    w[[0, 0], true].inplace * w[0..0, true] # rubocop:disable Lint/Void
     assert_equal([[27], [20]], w.to_a)
   end
 
@@ -85,7 +85,7 @@ class RepeatedIndicesTest < Test::Unit::TestCase
   data(:dtype, %i[HFloat BFloat SFloat])
   test "a sum does not stall, since it is rounded once" do |data|
     w = Cumo.const_get(data[:dtype]).zeros(2, 3)
-    w[Cumo::Int32.zeros(2**15), true].inplace + 1
+    w[Cumo::Int32.zeros(2**15), true].inplace + 1 # rubocop:disable Lint/Void
     assert_equal([[2**15] * 3, [0] * 3], w.to_a)
   end
 
@@ -94,7 +94,7 @@ class RepeatedIndicesTest < Test::Unit::TestCase
     ids = Cumo::Int32.cast((Cumo::DFloat.new(count).rand**8) * 1000).evaluate
     gradients = Cumo::SFloat.new(count, 3).rand.evaluate
     first, second = Array.new(2) { Cumo::SFloat.zeros(1000, 3) }
-    first[ids, true].inplace - gradients
+    first[ids, true].inplace - gradients # rubocop:disable Lint/Void
     assert_operator(stats_during { second[ids, true].inplace - gradients }[:launches], :<, 40)
     assert_equal(first.to_binary, second.to_binary)
     expected = -ids.bincount(Cumo::DFloat.cast(gradients[true, 2]), minlength: 1000)

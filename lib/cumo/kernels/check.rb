@@ -44,11 +44,12 @@ module Cumo
       end
 
       def surely_passes?(arguments)
-        return false unless @screen
-
+        screen = @screen or return false
         numbers = arguments.values_at(*@positions)
         return true if Native.same?(numbers, @cleared)
-        return false unless @screen.apply(numbers, [], nil, false).to_i.zero?
+
+        index_axes = [] #: Array[Integer?]
+        return false unless screen.apply(numbers, index_axes, nil, false).to_i.zero?
 
         @cleared = numbers
         true

@@ -26,7 +26,7 @@ module Cumo
         return inline(arguments, constants) if !Native.signature(arguments) && arguments.any?(Value)
 
         kernel = compiled(arguments, constants)
-        result = apply(kernel, arguments, shape || (out && shape_of(out)))
+        result = apply(kernel, arguments, shape || (shape_of(out) if out))
         out ? store(result, out) : result
       end
 

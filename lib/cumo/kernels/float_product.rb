@@ -15,9 +15,16 @@ module Cumo
 
         def combine(dtype)
           trace = Trace.new(Scope)
-          one, steps, other, more = ([dtype, DFloat] * 2).map { |own| trace.argument(Type.new(own)).instruction }
+          one, steps = total(trace, dtype)
+          other, more = total(trace, dtype)
           value, excess = split(trace, trace.apply(:MUL, "*", [one, other]))
-          trace.finish([value, [excess, steps, more].reduce { |sum, term| trace.apply(:ADD, "+", [sum, term]) }])
+          trace.finish([value, trace.apply(:ADD, "+", [trace.apply(:ADD, "+", [excess, steps]), more])])
+        end
+
+        private
+
+        def total(trace, dtype)
+          [trace.argument(Type.new(dtype)).instruction, trace.argument(Type.new(DFloat)).instruction]
         end
       end
     end

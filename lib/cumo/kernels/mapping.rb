@@ -40,12 +40,11 @@ module Cumo
       # The trace, still open, and what its block gave.
       def trace_map(arguments, constants)
         trace = Trace.new(ElementScope)
-        wide = Native.signature(arguments).odd?
+        wide = Native.signature(arguments).to_i.odd?
         values = arguments.each_with_index.map do |argument, position|
           refuse_argument(argument, position) if argument.nil?
-          next trace.argument(Type.of_array(argument)) if argument.is_a?(NArray)
-
-          trace.number_argument(argument, position, wide:)
+          is_array = argument.is_a?(NArray)
+          is_array ? trace.argument(Type.of_array(argument)) : trace.number_argument(argument, position, wide:)
         end
         [trace, trace.run(@definition.block, values, constants)]
       end

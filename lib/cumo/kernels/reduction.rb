@@ -107,16 +107,18 @@ module Cumo
         map, returned = trace_map(arguments, constants)
         mapped = totals_of(map, returned)
         plain = settled_combine(mapped.zip(@identities).map { |value, start| starting_dtype(value, start) })
-        [*widened(map, mapped, plain, Totals.widened(plain)), plain.results.map(&:dtype)]
+        map, combine = widened(map, mapped, plain, Totals.widened(plain))
+        [map, combine, plain.results.map(&:dtype)]
       end
 
       def widened(map, mapped, plain, dtypes)
         if Totals.float_product?(plain)
-          return [map.finish(FloatProduct.split(map, map.cast(mapped.first, *dtypes))), FloatProduct.combine(*dtypes)]
+          dtype = dtypes.first
+          return [map.finish(FloatProduct.split(map, map.cast(mapped.first, dtype))), FloatProduct.combine(dtype)]
         end
 
         combine = dtypes == plain.results.map(&:dtype) ? plain : settled_combine(dtypes)
-        [map.finish(mapped.zip(combine.results).map { |value, total| map.cast(value, total.dtype) }), combine]
+        [map.finish(mapped.zip(combine.results.map(&:dtype)).map { |value, total| map.cast(value, total) }), combine]
       end
 
       def totals_of(trace, returned)
@@ -145,7 +147,7 @@ module Cumo
 
       def total_argument(trace, dtypes)
         totals = dtypes.map { |dtype| trace.argument(Type.new(dtype)).instruction }
-        totals = [FloatProduct.join(trace, *totals)] if totals.size > @identities.size
+        totals = [FloatProduct.join(trace, totals.first, totals.last)] if totals.size > @identities.size
         values = totals.map { |total| trace.value_of(total) }
         @several ? values : values.first
       end

@@ -20,6 +20,7 @@ module Cumo
 
       # A Hash's own lookup would take 0.0 for -0.0, and never find a NaN. So entries with one hash form a chain.
       def find(signature, constants)
+        # @type var entry: Entry?
         entry = @entries[signature]&.[](constants.hash)
         entry = entry.earlier while entry && !Native.same?(constants, entry.constants)
         entry&.compiled

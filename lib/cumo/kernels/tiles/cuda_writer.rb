@@ -57,7 +57,7 @@ module Cumo
           own = @parameters.map do |position, (type, is_array)|
             "#{is_array ? "Span<#{@spelling.stored(type)}>" : @spelling.stored(type)} argument#{position}"
           end
-          [*own, "cumo_int32 zero", *("const cumo_checks checks" if @sites.any?)]
+          [*own, "cumo_int32 zero", ("const cumo_checks checks" if @sites.any?)].compact
         end
 
         # Elementwise values are written where they are needed.

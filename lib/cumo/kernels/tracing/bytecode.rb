@@ -82,7 +82,7 @@ module Cumo
       def calls = words(/<calldata!mid:([^,]+),/)
       def functions = words(/<calldata!mid:([^,]+),.*FCALL/)
       def constants = words(/ (?:getconstant +:|opt_getconstant_path +<ic:\d+ :*)([[:word:]]+)/)
-      def scoped_constants = words(SCOPED_CONSTANT).flat_map { |path| path.scan(/[[:word:]]+/) }
+      def scoped_constants = words(SCOPED_CONSTANT).flat_map { |path| path.split(":") } - [""]
       def globals = words(/ [gs]et(?:global|classvariable) +:?([$@]+[[:word:]]+)/)
       def mentioned = @mentioned ||= variables(/ [gs]et(?:local\w*|instancevariable) +:?(\S+)/)
       def assigned = variables(/ set(?:local\w*|instancevariable) +:?(\S+)/)

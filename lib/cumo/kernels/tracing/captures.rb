@@ -82,7 +82,7 @@ module Cumo
 
       private
 
-      def noted?(object, aspect) = @noted[object]&.include?(aspect)
+      def noted?(object, aspect) = @noted.key?(object) && @noted[object].include?(aspect)
       def note(object, aspect) = (@noted[object] ||= []) << aspect
       def first?(object, aspect) = !noted?(object, aspect) && note(object, aspect).any?
 
@@ -117,7 +117,7 @@ module Cumo
           watch(name, variables.global_reader(name)) unless is_scoped || fixed?(constant)
         end
         @constant_names |= code.scoped_constants
-        @modules.product(@constant_names) { |holder, name| watch_constant(holder, name) }
+        @modules.product(@constant_names).each { |holder, name| watch_constant(holder, name) }
       end
 
       def fixed?(constant) = Variables.one_of?(constant, [Module]) && Variables.plain?(constant)

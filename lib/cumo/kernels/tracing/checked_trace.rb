@@ -14,6 +14,7 @@ module Cumo
       # What a loop carries besides its variables: the marks of those at `positions`. The position after the last
       # variable's stands for the conditions of its breaks, which spoil every variable.
       Carried = ::Struct.new(:positions, :wanted, :steering, :writes)
+      NONE = Ractor.make_shareable([])
       MARK = Ractor.make_shareable(Type.new(Int32))
 
       # Fault number n is `faults[n - 1]`. `origins` are the marks of the ops that can fail.
@@ -33,7 +34,7 @@ module Cumo
         @divisors = {}
         @carried = {}
         source.body.instructions.each { |step| copy(step) }
-        @results = @copies.values_at(*source.results)
+        @results = copies_of(source.results)
         @spoiled = marks_of(source.results)
       end
 
@@ -47,6 +48,7 @@ module Cumo
 
       attr_reader :line
 
+      def copies_of(steps) = steps.map { |step| @copies[step] }
       def marks_of(steps) = steps.flat_map { |step| @marks.fetch(step) }.uniq
 
       def copy(step)
@@ -62,8 +64,8 @@ module Cumo
       end
 
       def duplicate(step, more = [], detail = step.detail)
-        parts = [step.op, step.type, @copies.values_at(*step.operands) + more, detail]
-        @copies[step] = step.elementwise? || step.op == :constant ? emit(*parts) : append(*parts)
+        recorder = step.elementwise? || step.op == :constant ? :emit : :append
+        @copies[step] = public_send(recorder, step.op, step.type, copies_of(step.operands) + more, detail)
       end
 
       def own_marks(step)
@@ -78,16 +80,16 @@ module Cumo
 
       def origin(condition, fault)
         @faults << fault unless @faults.include?(fault)
-        choose(condition, number(@faults.index(fault) + 1), number(0)).tap { |mark| @origins << mark }
+        choose(condition, number(@faults.index(fault).to_i + 1), number(0)).tap { |mark| @origins << mark }
       end
 
       def passed_on(step)
-        first, *others = step.operands
+        first, second, third = step.operands
         case step.op
-        when :SELECT then @marks[first] | chosen(first, *@marks.values_at(*others))
+        when :SELECT then @marks[first] | chosen(first, @marks[second], @marks[third])
         when :AND, :OR then step.type.bit? ? undecided(step) : marks_of(step.operands)
         when :view, :reduce then reshaped(first, step.op, step.shape, step.detail)
-        when :dot then product_marks(*step.operands)
+        when :dot then product_marks(first, second, third)
         when :result then result_marks(first, step.detail)
         else marks_of(step.operands)
         end
@@ -95,12 +97,12 @@ module Cumo
 
       def chosen(condition, if_true, if_false)
         both = if_true & if_false
-        sides = [[if_true, true], [if_false, false]].map do |marks, outcome|
-          safe = Hazards.nonzero_where(condition, outcome)
-          (marks - both).reject { |mark| safe.include?(@divisors[mark]) }
-        end
-        sides.all?(&:empty?) ? both : both + [choose(@copies[condition], *sides.map { merged(_1) })]
+        one = possible(if_true - both, Hazards.nonzero_where(condition, true))
+        other = possible(if_false - both, Hazards.nonzero_where(condition, false))
+        one.empty? && other.empty? ? both : both + [choose(@copies[condition], merged(one), merged(other))]
       end
+
+      def possible(marks, nonzero) = marks.reject { |mark| nonzero.any? { |value| value == @divisors[mark] } }
 
       # In (y != 0) & (x / y > 1), the left side decides where the right one fails. Two spoiled sides decide nothing.
       def undecided(step)
@@ -139,7 +141,7 @@ module Cumo
         used = marks_of(loads ? [offsets] : [offsets, value])
         check(@marks[mask] | (mask.op == :constant ? used : chosen(mask, used, [])))
         duplicate(step)
-        @marks[step] = loads ? chosen(mask, [], @marks[value]) : []
+        @marks[step] = loads ? chosen(mask, NONE, @marks[value]) : NONE
       end
 
       def check(marks) = marks.any? && merged(marks).then { |mark| append(:check, mark.type, [mark]) }
@@ -151,7 +153,7 @@ module Cumo
         wanted = initial.each_index.select { |position| @marks[initial[position]].any? }
         body, positions = settled_body(step, wanted)
         @line = step.line
-        starts = positions.map { |position| merged(@marks.fetch(initial[position], [])) }
+        starts = positions.map { |position| merged(@marks.fetch(initial[position], NONE)) }
         duplicate(step, starts, body)
         @carried[step] = positions
       end
@@ -170,7 +172,7 @@ module Cumo
         variables = body.variables
         [body.counter, *variables].each { |step| copy(step) }
         @round.positions.each do |position|
-          variable = variables[position]
+          variable = (variables[position] if position < variables.size)
           marks = [append(:variable, MARK.with(shape: variable ? variable.shape : []))]
           variable ? @marks[variable] = marks : @round.steering = marks
         end
@@ -180,7 +182,7 @@ module Cumo
       def leave_round(step)
         condition, *values = step.op == :break ? step.operands : [nil, *step.operands]
         steer(condition) if condition
-        marks = [*@marks.values_at(*values), @round.steering]
+        marks = values.map { |value| @marks[value] } << @round.steering
         @round.wanted |= marks.each_index.select { |position| marks[position].any? }
         duplicate(step, marks.values_at(*@round.positions).map { merged(_1) })
       end

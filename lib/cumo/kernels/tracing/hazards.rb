@@ -28,8 +28,7 @@ module Cumo
           case condition.op
           when :NOT then nonzero_where(left, !outcome)
           when outcome ? :AND : :OR then nonzero_where(left, outcome) + nonzero_where(right, outcome)
-          when *MixedIntegers::COMPARISONS.keys then rules_out_zero?(condition, outcome) ? [left.uncast] : []
-          else []
+          else rules_out_zero?(condition, outcome) ? [left.uncast] : []
           end
         end
 
@@ -75,11 +74,12 @@ module Cumo
            ([error, :GT, value, step.dtype::MAX] if value.range.end > step.dtype::MAX)].compact
         end
 
-        def rules_out_zero?(comparison, outcome)
-          left, right = comparison.operands
-          return false unless right.op == :constant && left.type.integer?
+        def rules_out_zero?(condition, outcome)
+          left, right = condition.operands
+          operator = MixedIntegers::COMPARISONS[condition.op]
+          return false unless operator && right.op == :constant && left.type.integer?
 
-          0.public_send(MixedIntegers::COMPARISONS.fetch(comparison.op), right.detail) != outcome
+          0.public_send(operator, right.detail) != outcome
         end
 
         def nonzero?(value)
@@ -93,8 +93,8 @@ module Cumo
         end
 
         def nonzero_choice?(condition, *sides)
-          sides.zip([true, false]).all? do |side, outcome|
-            !side.range.cover?(0) || nonzero_where(condition, outcome).include?(side.uncast)
+          sides.each_with_index.all? do |side, position|
+            !side.range.cover?(0) || nonzero_where(condition, position.zero?).include?(side.uncast)
           end
         end
       end

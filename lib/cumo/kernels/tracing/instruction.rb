@@ -81,12 +81,13 @@ module Cumo
       attr_reader :step
 
       # The instruction, after all that it depends on.
-      def self.of(last)
-        seen = {} #: Hash[Instruction, bool]
-        visit = ->(step) { seen[step] ||= step.operands.each(&visit) && true }
-        visit.call(last)
-        new.tap { |body| body.instructions.concat(seen.keys) }
+      def self.of(last) = new.tap { |body| body.instructions.concat(gather(last, {}).keys) }
+
+      def self.gather(step, seen)
+        step.operands.each { |operand| gather(operand, seen) unless seen.key?(operand) }
+        seen.update(step => true)
       end
+      private_class_method :gather
 
       def initialize(step = nil)
         @step = step

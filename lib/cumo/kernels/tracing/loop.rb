@@ -65,19 +65,16 @@ module Cumo
         @trace.refuse "a loop's step must be positive or negative, not 0" if constant?(step, 0)
         return limit if constant?(from, 0) && constant?(step, 1)
         return rounds(from, limit, step) if step.range.begin.positive?
+        return rounds(limit, from, @trace.constant(-step.detail, step.type)) if step.op == :constant
 
-        if step.op == :constant
-          rounds(limit, from,
-                 @trace.constant(-step.detail, step.type))
-        else
-          directed_count(from, limit, step)
-        end
+        directed_count(from, limit, step)
       end
 
       def directed_count(from, limit, step)
         upward = compute(:GT, step, 0)
-        choices = [[from, limit], [limit, from], [step, compute(:NEG, step)]]
-        first, last, stride = choices.map { |up, down| @trace.choose(upward, up, down) }
+        first = @trace.choose(upward, from, limit)
+        last = @trace.choose(upward, limit, from)
+        stride = @trace.choose(upward, step, compute(:NEG, step))
         @trace.choose(compute(:NE, step, 0), rounds(first, last, compute(:MAXIMUM, stride, 1)), @trace.operand(0))
       end
 

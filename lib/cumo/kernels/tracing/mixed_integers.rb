@@ -14,11 +14,12 @@ module Cumo
       def holds?(type, operands) = operands.all? { |operand| type.range.cover?(operand.range) }
 
       def by_value(op, type, operands)
+        return compare_by_value(op, type, operands) if COMPARISONS.key?(op)
+
         case op
         when :MAXIMUM, :MINIMUM then formula(op, type, operands.map { |operand| limited(operand, type, [op]) })
-        when :CLIP then clip_by_value(type, *operands)
+        when :CLIP then clip_by_value(type, operands)
         when :DIV, :MOD then divide_by_value(op, type, operands)
-        when *COMPARISONS.keys then compare_by_value(op, type, operands)
         else cast(formula(op, holder(type, operands) || type, operands), type.dtype, weak: type.weak?)
         end
       end
@@ -65,7 +66,8 @@ module Cumo
 
       def negated_where(condition, value) = choose(condition, apply(:NEG, "-@", [value]), value)
 
-      def clip_by_value(type, value, low, high)
+      def clip_by_value(type, operands)
+        value, low, high = operands
         sides = { MAXIMUM: low, MINIMUM: high }.select { |_, bound| holds?(type, [bound]) }.keys
         formula(:CLIP, type,
                 [limited(value, type, sides), limited(low, type, [:MAXIMUM]), limited(high, type, [:MINIMUM])])

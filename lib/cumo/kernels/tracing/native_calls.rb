@@ -5,7 +5,7 @@ module Cumo
     # Tells a trace's Captures what the methods that have no Ruby code of the user's read: attributes, arrays, or
     # something unknown. Whatever is not listed here counts as unknown, which costs time but never gives a stale value.
     class NativeCalls
-      TRACER = File.dirname(__dir__).freeze
+      TRACER = File.dirname(__FILE__, 2).freeze
       SCOPE = "#{__dir__}/scope.rb".freeze
 
       # These compute from their receiver and arguments, whose contents are watched already.
@@ -40,7 +40,7 @@ module Cumo
       def tell(message, *arguments) = @listeners.each { |captures| captures.public_send(message, *arguments) }
 
       def follow(event)
-        return tell(:read_unknown) if event.self in Function # A kernel runs on arrays.
+        return tell(:read_unknown) if Variables.one_of?(event.self, [Function]) # A kernel runs on arrays.
 
         is_native = tracer?(event) ? forwarded?(event) : !user_method?(event)
         classify(event.self, event.method_id, event.defined_class) if is_native
@@ -54,12 +54,14 @@ module Cumo
 
       def classify(receiver, name, home)
         return tell(:created, receiver) if CONSTRUCTORS.include?(name)
-        return draw(receiver, name, home) if DRAWS.include?(name) && !(receiver in Integer | String | Symbol)
+        return draw(receiver, name, home) if draw?(receiver, name)
         return tell(:read_attribute, receiver, "@#{name.name.chomp("=")}") if attribute?(name, home)
         return use_array(name) if array?(receiver)
 
         unknown(name) unless pure?(receiver, name, home)
       end
+
+      def draw?(receiver, name) = DRAWS.include?(name) && !Variables.one_of?(receiver, [Integer, String, Symbol])
 
       def draw(receiver, name, home)
         is_global = name == :rand && (home == Kernel || Kernel.equal?(receiver) || ::Random.equal?(receiver))

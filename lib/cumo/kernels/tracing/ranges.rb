@@ -4,7 +4,7 @@ module Cumo
   module Kernels
     # Bounds what an integer or a Bit may hold, which spares a kernel wide arithmetic and checks that it does not need.
     module Ranges
-      COUNTS = 0..(2**56) # No array is this large, and no loop runs this long.
+      COUNTS = 0..(1 << 56) # No array is this large, and no loop runs this long.
       OPERATORS = { ADD: :+, SUB: :-, MUL: :* }.freeze
 
       class << self

@@ -8,8 +8,11 @@ module Cumo
         def collection?(object) = Variables.one_of?(object, [Array, Hash, ::Struct, String])
 
         # Collections are copied at every depth, unless they cannot change. It yields every other object in them.
-        def of(object, seen = {}.compare_by_identity, &)
-          return object.frozen? ? object : object.dup if object in String
+        def of(object, seen = nil, &)
+          return object.frozen? ? object : object.dup if Variables.one_of?(object, [String])
+
+          seen ||= {} #: Hash[untyped, untyped]
+          seen.compare_by_identity
           return object if seen.key?(object)
           return copy(seen[object] = object, seen, &) if collection?(object)
 

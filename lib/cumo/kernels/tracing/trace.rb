@@ -27,17 +27,19 @@ module Cumo
                 "like, without a test. Use a comparison, 1 and 0, or no mask"
       PLAIN_CALLS = %w[! == != nil? times each each_with_index map sum reduce inject zip upto step first last to_f
                        bit_length].freeze
-      NARROW = (-2**30)..(2**30)
+      NARROW = -(1 << 30)..(1 << 30)
 
       attr_reader :body, :results, :index_dtype, :loops, :budget
 
       # The traces that begin in the block tell `captures` what they read.
       def self.capturing(captures)
         outer = Thread.current[:cumo_captures]
-        Thread.current[:cumo_captures] = captures
-        yield
-      ensure
-        Thread.current[:cumo_captures] = outer
+        begin
+          Thread.current[:cumo_captures] = captures
+          yield
+        ensure
+          Thread.current[:cumo_captures] = outer
+        end
       end
 
       def initialize(scope_class, index_dtype: Int64, instructions: Budget::INSTRUCTIONS)
