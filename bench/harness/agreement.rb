@@ -2,11 +2,21 @@
 
 module Bench
   # Compares two fingerprints of a result: its shape, and samples from its first element to its last.
+  # Several results have an Array of fingerprints.
   module Agreement
     module_function
 
     # Gives nil if they agree, or else the first difference in words.
     def difference(ours, theirs, tolerance)
+      ours, theirs = [ours, theirs].map { |fingerprints| [fingerprints].flatten }
+      return "there are #{theirs.size} results, but Cumo has #{ours.size}" if ours.size != theirs.size
+
+      differences = ours.zip(theirs).map { |pair| compare(*pair, tolerance) }
+      index = differences.index(&:itself)
+      index && "#{"in result #{index}, " if ours.size > 1}#{differences[index]}"
+    end
+
+    def compare(ours, theirs, tolerance)
       return "the shape is #{theirs["shape"]}, but Cumo's is #{ours["shape"]}" if ours["shape"] != theirs["shape"]
 
       allowed = tolerance * ours["samples"].select(&:finite?).map(&:abs).push(0).max

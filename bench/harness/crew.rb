@@ -24,7 +24,7 @@ module Bench
       { "absent" => @setup.absent[library.name] = e.message }
     rescue Worker::Failure => e
       @hangs[library] += 1 if e.is_a?(Worker::Hang)
-      stop { |other| other == library }
+      stop { |other| other == library.host }
       { "error" => e.message }
     end
 
@@ -38,11 +38,11 @@ module Bench
 
     def ask(library, row, request, timeout)
       variables = @setup.variables(library, row)
-      worker = @workers[[library, variables]] ||= Worker.new(library.command(@setup.device), variables)
+      worker = @workers[[library.host, variables]] ||= Worker.new(library.host.command(@setup.device), variables)
       @setup.versions[library.name] = worker.greeting(timeout)["version"]
-      reply = worker.ask({ **row.request, one_call: library.cpu_only?, **request }, timeout)
+      reply = worker.ask({ **row.request, peer: library.key, one_call: library.cpu_only?, **request }, timeout)
       # After some CUDA errors, nothing more works in that process.
-      stop { |other| other == library } if reply["error"]&.match?(/cuda/i)
+      stop { |other| other == library.host } if reply["error"]&.match?(/cuda/i)
       reply
     end
   end

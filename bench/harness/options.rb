@@ -26,11 +26,12 @@ module Bench
         OptionParser.new("Usage: ruby -Ilib bench/run.rb [options]") do |flags|
           selection(flags)
           flags.on("--json FILE", "Save the results after each suite, for bench/render.rb")
+          flags.on("--peer-file FILE", "Save the figures of the peers that run, and read those of the others")
           flags.on("--spare-cores N", /\A\d+\z/, "Cores on which slow CPU peers are timed meanwhile",
                    "(default: a quarter of them beside a GPU, else none)", &:to_i)
           flags.on("--timeout SECONDS", /\A[1-9]\d*\z/, "When a row counts as hung (default: 30)",
                    "Warming up may take twice as long", &:to_i)
-          flags.separator "\nPYTHON names the interpreter that has NumPy, CuPy and PyTorch (default: python3)."
+          flags.separator "\nPYTHON names the interpreter that has NumPy, CuPy, PyTorch and JAX (default: python3)."
         end
       end
 

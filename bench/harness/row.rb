@@ -16,10 +16,11 @@ module Bench
   # variables:: environment variables for the workers
   # slow::      whether CPU peers take long although the size is small
   # cold::      whether peers have nothing to compile and are slow to set up, so that they skip the warm-up
+  # program::   whether it is checked after several calls, and its memory and first calls are measured too
   # group::     a name by which its suite picks it out for a mean
   # timer::     changes to TIMER
   Row = Struct.new(:label, :work, :elements, :peers, :limits, :goals, :bytes, :yardstick, :tolerance, :unchecked,
-                   :steps, :variables, :slow, :cold, :group, :timer, :argument, keyword_init: true) do
+                   :steps, :variables, :slow, :cold, :program, :group, :timer, :argument, keyword_init: true) do
     def initialize(peers: [], limits: {}, goals: {}, tolerance: 1e-5, unchecked: [], steps: 1, variables: {}, **rest)
       super
     end
@@ -34,7 +35,7 @@ module Bench
 
     def too_slow_for?(library) = limits.key?(library.key) && elements > limits[library.key]
 
-    def request = { work:, size: elements, argument:, timer: Row::TIMER.merge(timer || {}) }
+    def request = { work:, size: elements, argument:, program:, timer: Row::TIMER.merge(timer || {}) }
   end
 
   # The settings of ruby/timer.rb and python/timer.py.

@@ -17,14 +17,15 @@ module Bench
       @setup = Setup.new(options)
       @plan = options[:only].to_h { |name| SUITES.fetch(name).new(@setup).then { [_1, select(_1.rows)] } }
       @background = Background.new(@setup, rows)
+      @warm_up = WarmUp.new(@setup, rows)
       @results = []
     end
 
     # Prints and saves the results. Gives a line for each failure and disagreement; a missed target is neither.
     def run
       save
-      @crews = WarmUp.new(@setup, rows).run { @background.start }
-      puts format("Warmed up in %.1f s on %s.", now - @started, @setup.to_h["machine"])
+      @warm_up.run { @background.start }
+      puts format("Warmed up in %.1f s on %s.", now - @started, @setup.machine)
       @plan.each { |suite, rows| run_suite(suite, rows) }
       return ["nothing matches #{@options[:rows].inspect}"] if @results.empty?
 
@@ -32,7 +33,7 @@ module Bench
       problems
     ensure
       @background.stop
-      @crews&.each_value(&:stop)
+      @warm_up.stop
     end
 
     private
@@ -65,17 +66,20 @@ module Bench
     def measure(rows)
       replies = rows.to_h { |row| [row, [Library::CUMO, *@setup.peers(row)].to_h { [_1, time(_1, row)] }] }
       # Each suite starts with an empty pool and a small heap.
-      @crews.keys.select { |library| library.language == :ruby }.each { |library| @crews.delete(library).stop }
+      @warm_up.stop { |library| library.language == :ruby }
       replies.each do |row, by_library|
-        by_library.each_key { |library| by_library[library] ||= @background.wait_for(library, row) }
+        by_library.each_key { |library| by_library[library] ||= keep(library, row, @background.wait_for(library, row)) }
+        by_library.merge!(@setup.peer_file.others(row))
       end
     end
 
     def time(library, row)
       return { "skipped" => "too slow" } if row.too_slow_for?(library) && !@setup.absent.key?(library.name)
 
-      @crews[library].run(library, row) unless @background.runs?(library, row)
+      keep(library, row, @warm_up.time(library, row)) unless @background.runs?(library, row)
     end
+
+    def keep(library, row, reply) = reply.tap { @setup.peer_file.add(row, library, reply) }
 
     def print_summary
       durations = @results.map { |suite| format("%s %.1f", *suite.values_at("name", "seconds")) }.join(", ")

@@ -7,6 +7,7 @@ module Bench
   # Turns the workers' replies for a suite into times, ratios and verdicts, as they are saved and printed.
   class Scorecard
     GPU_EAGER = %w[CuPy PyTorch].freeze
+    COMPILERS = Library::PEERS.values.select(&:compiler?).map(&:name).freeze
 
     # `replies` maps each Row to a Hash from Library to reply.
     def initialize(replies, gpu:)
@@ -31,20 +32,26 @@ module Bench
       ratios = ratios(times).merge("bandwidth" => share(ours["bytes"] || row.bytes, times["Cumo"])).compact
       { "label" => row.label, "title" => row.title, "size" => row.elements, "group" => row.group, "seconds" => times,
         "ratios" => ratios, "goals" => goals(row, ratios), "counters" => ours["counters"],
-        "notes" => notes(replies), "problems" => problems(row, replies) }
+        "notes" => notes(replies), "problems" => problems(row, replies), **(row.program ? costs(replies) : {}) }
+    end
+
+    def costs(replies)
+      %w[peak_bytes first_seconds].to_h do |cost|
+        [cost, replies.to_h { |library, reply| [library.name, reply[cost]] }.compact]
+      end
     end
 
     def times(row, replies)
       replies.to_h { |library, reply| [library.name, reply["seconds"]&.fdiv(row.steps)] }.compact
     end
 
-    # Beside a GPU, "eager" is the fastest eager library on the GPU.
+    # Beside a GPU, "eager" is the fastest eager library on the GPU. "best" is the fastest peer of any kind.
     def ratios(times)
       return {} unless times.key?("Cumo")
 
       ratios = times.except("Cumo").transform_values { |seconds| seconds / times["Cumo"] }
-      eager = ratios.except("torch.compile")
-      ratios.merge("eager" => (@gpu ? eager.slice(*GPU_EAGER) : eager).values.min)
+      eager = ratios.except(*COMPILERS)
+      ratios.merge("eager" => (@gpu ? eager.slice(*GPU_EAGER) : eager).values.min, "best" => ratios.values.min)
     end
 
     def share(bytes, seconds) = bytes && seconds && bandwidth && (bytes / seconds / bandwidth)

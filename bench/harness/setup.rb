@@ -1,9 +1,11 @@
 # frozen_string_literal: true
 
 require "etc"
-require "tempfile"
+require "fileutils"
+require "tmpdir"
 require_relative "../ruby/inputs"
 require_relative "library"
+require_relative "peer_file"
 require_relative "worker"
 
 module Bench
@@ -13,18 +15,24 @@ module Bench
 
     # By library: its version, and why it is left out.
     attr_reader :versions, :absent
+    # A folder that starts empty and lasts for the run.
+    attr_reader :scratch
+    attr_reader :peer_file
 
     def initialize(options)
       @options = options
       @versions = {}
       @absent = {}
-      @random = Tempfile.new("cumo-bench", binmode: true)
-      @random.write(Inputs.random_bytes)
-      @random.close
+      @peer_file = PeerFile.new(self, options[:peer_file], create: options[:peers].any?)
+      @scratch = Dir.mktmpdir("cumo-bench")
+      at_exit { FileUtils.rm_rf(@scratch) }
+      File.binwrite("#{scratch}/random", Inputs.random_bytes)
       @cumo = greet_cumo
     end
 
     def device = @cumo.fetch("backend")
+
+    def machine = @cumo.fetch("description")
 
     def gpu? = device == "cuda"
 
@@ -46,12 +54,13 @@ module Bench
     def variables(library, row)
       own = library == Library::CUMO ? row.variables : row.variables.reject { |name, _| name.start_with?("CUMO_") }
       threads = library.cpu_only? && one_thread? ? ONE_THREAD : {}
-      { "BENCH_RANDOM_BYTES" => @random.path, **threads, **own }
+      { "BENCH_RANDOM_BYTES" => "#{scratch}/random", **threads, **own }
     end
 
     def to_h
-      { "machine" => @cumo.fetch("description"), "backend" => device, "cores" => cores, "ruby" => RUBY_VERSION,
-        "one_thread" => one_thread?, "versions" => versions.sort.to_h, "absent" => absent.dup }
+      { "machine" => machine, "backend" => device, "cores" => cores, "ruby" => RUBY_VERSION,
+        "one_thread" => one_thread?, "versions" => versions.sort.to_h, "absent" => absent.dup,
+        "saved" => peer_file.sources.dup }
     end
 
     private

@@ -4,23 +4,38 @@ require_relative "crew"
 
 module Bench
   # Imports the libraries and fills their kernel caches, in many processes at once, before anything is timed.
-  # A row that fails here is left to fail again when it is measured.
+  # It then keeps the workers that are to do the timing.
   class WarmUp
     def initialize(setup, rows)
       @setup = setup
       @rows = rows
       @crews = Hash.new { |crews, library| crews[library] = Crew.new(setup) }
+      # By library and row: the reply, and the crew of a compiler, which has the compiled row in its memory.
+      @replies = {}
+      @owners = {}
     end
 
-    # Yields once Cumo is done, which frees most cores. Gives a Hash from each library to the Crew that is to time it.
+    # Yields once Cumo is done, which frees most cores.
     def run
       @deadline = now + (2 * @setup.timeout)
       cumo, *peers = [Library::CUMO, *Library::PEERS.values].map { |library| start(library) }
       cumo.each(&:join)
       yield
       peers.flatten.each(&:join)
-      @crews
     end
+
+    # Times a row. One that failed while warming up is left to fail again, unless that would mean compiling again.
+    def time(library, row)
+      key = [library.host, row]
+      warm = @replies.fetch(key) { { "error" => "no time was left to warm up" } }
+      return warm if library.compiler? && warm.key?("error") && !@setup.absent.key?(library.name)
+
+      reply = @owners.fetch(key) { @crews[library] }.run(library, row)
+      library == library.host ? reply.merge(warm.slice("first_seconds")) : reply
+    end
+
+    # Stops every worker, or those of the libraries that the block picks.
+    def stop(&picker) = (@crews.values | @owners.values).each { |crew| crew.stop(&picker) }
 
     private
 
@@ -29,23 +44,24 @@ module Bench
     def start(library)
       rows = rows_of(library)
       queue = Queue.new(rows).close
-      Array.new([library.warmers, (@setup.cores / 2).clamp(1..), rows.size].min) do |index|
-        # Python is slow to start and torch.compile keeps its work in memory, so one of their workers stays.
+      Array.new([library.warmers, (@setup.cores * 3 / 4).clamp(1..), rows.size].min) do |index|
+        # Python is slow to start, so one of its workers stays.
         stays = index.zero? && library.language == :python
         crew = stays ? @crews[library] : Crew.new(@setup)
-        Thread.new { drain(queue, library, crew, stays) }
+        Thread.new { drain(queue, library, crew, stays || library.compiler?) }
       end
     end
 
     def rows_of(library)
-      return @rows.select { |row| !row.cold && @setup.peers(row).include?(library) } unless library == Library::CUMO
+      return @rows.select { !_1.cold && @setup.peers(_1).map(&:host).include?(library) } unless library == Library::CUMO
 
       @setup.devices? ? @rows.reject { |row| row.variables["CUMO_BACKEND"] == "cpu" } : []
     end
 
     def drain(queue, library, crew, stays)
       while now < @deadline && (row = queue.pop)
-        crew.run(library, row, warm_up: true, timeout: (@deadline - now).clamp(1..))
+        @owners[[library, row]] = crew if library.compiler?
+        @replies[[library, row]] = crew.run(library, row, warm_up: true, timeout: (@deadline - now).clamp(1..))
       end
     ensure
       crew.stop unless stays

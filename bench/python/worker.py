@@ -1,5 +1,6 @@
 """Measures rows on one Python library, as ruby/worker.rb does. The arguments are the library's key and the device."""
 
+import gc
 import importlib
 import json
 import os
@@ -10,12 +11,13 @@ import traceback
 from calls import Calls
 from inputs import Inputs
 from peers import PEERS, Unavailable
-from programs import Programs
+from programs import TOPICS
 from timer import Timer
 from training import Training
 
 SAMPLES = 64
 ONE_CALL_SECONDS = 0.2
+FIRST_CALLS = 5
 
 
 class Measurer:
@@ -24,6 +26,13 @@ class Measurer:
         self.inputs = Inputs(peer, None)
 
     def answer(self, request):
+        if request["program"]:
+            reply = self._program(request)
+            # Many workers warm up on one card.
+            if request.get("warm_up"):
+                gc.collect()
+                self.peer.reset_peak()
+            return reply
         work = self._find(request)
         self.peer.synchronize()
         started = time.perf_counter()
@@ -36,6 +45,34 @@ class Measurer:
             seconds = Timer(self.peer.synchronize, **request["timer"]).measure(work)
         return {"fingerprint": fingerprint, "seconds": seconds}
 
+    def _program(self, request):
+        """The method of ruby/program_measurer.rb."""
+        self.inputs = Inputs(self.peer, None)
+        held = self.peer.reset_peak()
+        work = self._find(request)
+        if request["peer"] == "graph":
+            work = self.peer.in_graph(work)
+        self.peer.reset_peak()
+        self.peer.synchronize()
+        started = time.perf_counter()
+        for _ in range(FIRST_CALLS - 1):
+            work()
+        result = work()
+        self.peer.synchronize()
+        first_seconds = time.perf_counter() - started
+        peak = self.peer.peak_bytes()
+        fingerprint = [self._whole(array) for array in (result if isinstance(result, (list, tuple)) else [result])]
+        del result
+        if request.get("warm_up"):
+            return {"first_seconds": first_seconds}
+        seconds = Timer(self.peer.synchronize, **request["timer"]).measure(work)
+        return {"fingerprint": fingerprint, "seconds": seconds, "peak_bytes": peak and peak - held}
+
+    def _whole(self, array):
+        fingerprint = self._fingerprint(array)
+        fingerprint["samples"].append(abs(self.peer.to_float32(array)).mean().item())
+        return fingerprint
+
     def _find(self, request):
         if self.inputs.size != request["size"]:
             self.inputs = Inputs(self.peer, request["size"])
@@ -44,7 +81,7 @@ class Measurer:
         if topic:
             owner = getattr(importlib.import_module(f"topics.{topic}"), topic.capitalize())
         else:
-            owner = next(kind for kind in (Calls, Programs, Training) if hasattr(kind, name))
+            owner = next(kind for kind in (Calls, *TOPICS, Training) if hasattr(kind, name))
         method = getattr(owner(self.inputs), name)
         return method() if argument is None else method(argument)
 

@@ -15,14 +15,14 @@ module Bench
         versions = run.fetch("versions").map { |pair| pair.join(" ") }.join(", ")
         ["Measured on #{run["machine"]}, with #{run["cores"]} cores: Ruby #{run["ruby"]}, #{versions}.",
          *("Numo and NumPy have one thread." if run["one_thread"]),
+         *run["saved"]&.map { |name, source| "The figures of #{name} were saved earlier: #{source}." },
          *run.fetch("absent").map { |name, reason| "#{name} is left out: #{reason}." }].join("\n")
       end
 
       def suite(suite)
         rows, figures = suite.fetch_values("rows", "figures")
-        tables = [rows.map { |row| cells(row) }, figures.map { |figure| figure_cells(figure) }].reject(&:empty?)
         problems = (rows + figures).flat_map { |row| row["problems"].to_a }.map { |problem| "Failed: #{problem}" }
-        ["\n## #{suite["title"]}", notes(suite), *tables.map { Table.format(_1) }, *problems].join("\n\n")
+        ["\n## #{suite["title"]}", notes(suite), *tables(rows, figures), *problems].join("\n\n")
       end
 
       def tally(suites)
@@ -31,6 +31,20 @@ module Bench
       end
 
       private
+
+      def tables(rows, figures)
+        programs = rows.select { |row| row["peak_bytes"] }
+        [rows.map { |row| cells(row) },
+         costs(programs, "peak_bytes", "Peak MB") { |bytes| format("%.1f", bytes / 1e6) },
+         costs(programs, "first_seconds", "First calls, s") { |seconds| format("%.2f", seconds) },
+         figures.map { |figure| figure_cells(figure) }].reject(&:empty?).map { |table| Table.format(table) }
+      end
+
+      def costs(rows, cost, heading, &cell)
+        rows.reject { |row| row[cost].empty? }.map do |row|
+          { heading => "`#{row["label"]}`", **LIBRARIES.to_h { |name| [name, row[cost][name]&.then(&cell)] } }
+        end
+      end
 
       def notes(suite)
         return suite["note"] unless suite["bandwidth"]
@@ -42,8 +56,14 @@ module Bench
       def cells(row)
         times = LIBRARIES.to_h { |name| ["#{name} ms", milliseconds(row["seconds"][name]) || row["notes"][name]] }
         { "Work" => "`#{row["label"]}`", "n" => row["size"] && Row.count(row["size"]), **times,
-          "Speed-up" => ratio(row["ratios"]["eager"]), "Bandwidth" => percent(row["ratios"]["bandwidth"]),
+          **(row["peak_bytes"] ? program_cells(row) : { "Speed-up" => ratio(row["ratios"]["eager"]) }),
+          "Bandwidth" => percent(row["ratios"]["bandwidth"]),
           "Target" => row["goals"].map { |goal| target(goal, row) }.join("; "), "Verdict" => verdict(row) }
+      end
+
+      def program_cells(row)
+        counts = { "Launches" => "launches", "Waits" => "syncs" }.transform_values { row["counters"]&.fetch(_1, 0) }
+        { **counts, "Over the best" => ratio(row["ratios"]["best"]) }
       end
 
       def figure_cells(figure)
@@ -55,7 +75,7 @@ module Bench
       def target(goal, row)
         against, least, measured = goal.values_at("against", "least", "ratio")
         return percent(least) if against == "bandwidth"
-        return "#{least}×" if against == "eager"
+        return "#{least}×" if %w[eager best].include?(against)
 
         "#{least}× #{against}#{" (#{ratio(measured)})" if measured && measured != row["ratios"]["eager"]}"
       end

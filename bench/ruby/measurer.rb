@@ -2,7 +2,9 @@
 
 require_relative "calls"
 require_relative "cliffs/catalogue"
+require_relative "fingerprint"
 require_relative "inputs"
+require_relative "program_measurer"
 require_relative "programs"
 require_relative "timer"
 require_relative "training"
@@ -10,7 +12,6 @@ require_relative "training"
 module Bench
   # Answers a request to measure one row, on a library with Numo's interface.
   class Measurer
-    SAMPLES = 64
     # A CPU peer has nothing to compile, so a first call as slow as this is its only one.
     ONE_CALL_SECONDS = 0.2
 
@@ -20,14 +21,21 @@ module Bench
     end
 
     def answer(request)
+      return program(request) if request[:program]
+
       @inputs = Inputs.new(@xm, request[:size]) unless @inputs && @inputs.size == request[:size]
       GC.start # No row pays for the garbage of the one before.
       # Many workers warm up on one card.
       Cumo::CUDA::MemoryPool.free_all_blocks if request[:warm_up]
-      request[:work] == "cliff" ? cliff(request) : measure(find(request), request) { |result| fingerprint(result) }
+      request[:work] == "cliff" ? cliff(request) : measure(find(request), request) { |result| Fingerprint.of(result) }
     end
 
     private
+
+    def program(request)
+      @inputs = nil
+      ProgramMeasurer.new(request).answer
+    end
 
     def find(request)
       topic, _, name = request[:work].rpartition(".")
@@ -66,19 +74,6 @@ module Bench
       before = Cumo.stats
       yield
       Cumo.stats.to_h { |name, count| [name, count - before[name]] }.reject { |_, count| count.zero? }
-    end
-
-    def fingerprint(result)
-      case result
-      when Numeric then { shape: [], samples: [result.to_f] }
-      when String then sampled([result.bytesize / 4]) { |index| result.unpack1("f", offset: 4 * index) }
-      else sampled(result.shape) { |index| result[index].to_f }
-      end
-    end
-
-    def sampled(shape)
-      last = shape.reduce(1, :*) - 1
-      { shape:, samples: Array.new(last.negative? ? 0 : SAMPLES) { |index| yield(index * last / (SAMPLES - 1)) } }
     end
   end
 end

@@ -9,6 +9,8 @@ require_relative "../../bench/harness/crew"
 require_relative "../../bench/harness/row"
 require_relative "../../bench/harness/scorecard"
 require_relative "../../bench/ruby/cliffs/catalogue"
+require_relative "../../bench/ruby/fingerprint"
+require_relative "../../bench/ruby/programs"
 
 # The benchmark's harness. Nothing here depends on how long real work takes.
 class BenchTest < Test::Unit::TestCase
@@ -17,6 +19,8 @@ class BenchTest < Test::Unit::TestCase
 
   # A worker that does what its row is called.
   ObedientLibrary = Struct.new(:name) do
+    def key = name
+    def host = self
     def cpu_only? = true
 
     def command(_device)
@@ -32,6 +36,17 @@ class BenchTest < Test::Unit::TestCase
     def variables(*) = {}
   end
 
+  # Stands in for Python. It crashes on the blur, and gives every other program the same wrong result.
+  UNRELIABLE_PYTHON = <<~RUBY.freeze
+    #!#{RbConfig.ruby}
+    $stdout.sync = true
+    puts '{"version": "1"}'
+    $stdin.each_line do |line|
+      abort "last words" if line["blur"]
+      puts '{"seconds": 1, "fingerprint": [{"shape": [1], "samples": [0]}]}'
+    end
+  RUBY
+
   def reply(seconds, samples = [1.0, 2.0], shape: [2])
     { "seconds" => seconds, "fingerprint" => { "shape" => shape, "samples" => samples } }
   end
@@ -40,15 +55,24 @@ class BenchTest < Test::Unit::TestCase
     Bench::Scorecard.new({ Bench::Row.new(label: "work", elements: 100, **row) => replies }, gpu: true).rows.first
   end
 
-  def bench(script, *arguments)
-    Open3.capture3(PLAIN_CPU.transform_keys(&:to_s), RbConfig.ruby, "#{ROOT}/bench/#{script}.rb", *arguments)
+  def bench(script, *arguments, **variables)
+    environment = PLAIN_CPU.merge(variables).transform_keys(&:to_s)
+    Open3.capture3(environment, RbConfig.ruby, "#{ROOT}/bench/#{script}.rb", *arguments)
   end
+
+  # Runs whole programs at the smallest size, and gives their rows by label.
+  def programs(folder, *arguments, **variables)
+    bench("run", *%W[--only programs --max-size 1e4 --json #{folder}/run], *arguments, **variables)
+    JSON.parse(File.read("#{folder}/run")).dig("suites", 0, "rows").to_h { |row| [row["label"], row] }
+  end
+
+  def fingerprints(*arrays) = JSON.parse(JSON.generate(arrays.map { |array| Bench::Fingerprint.whole(array) }))
 
   test "beside a GPU, a row is judged against the fastest eager peer on it" do
     row = score({ CUMO => reply(2), NUMO => reply(1), CUPY => reply(6), COMPILED => reply(1) },
                 goals: { "eager" => 3, "torch.compile" => 0.97, "NumPy" => 1 }, bytes: 800, yardstick: true)
     assert_equal([[3, true], [0.5, false], [nil, nil]], row["goals"].map { _1.values_at("ratio", "met") })
-    assert_equal(0.5, row["ratios"]["bandwidth"])
+    assert_equal([0.5, 0.5], row["ratios"].values_at("bandwidth", "best"))
     assert_empty(row["problems"])
   end
 
@@ -56,6 +80,47 @@ class BenchTest < Test::Unit::TestCase
   test "a peer that disagrees is a problem" do |(samples, shape)|
     row = score({ CUMO => reply(1), CUPY => reply(1, samples, shape:) })
     assert_match(/\Awork, n = 100: CuPy: /, row["problems"].first)
+  end
+
+  test "the check of a program sees every result, and elements between the samples" do
+    large = Cumo::SFloat.new(1000).fill(1e6)
+    small = Cumo::SFloat.ones(1000)
+    difference = ->(*arrays) { Bench::Agreement.difference(fingerprints(large, small), fingerprints(*arrays), 1e-4) }
+    assert_nil(difference.call(large, small))
+    assert_match(/\Ain result 1, sample 64 /, difference.call(large, small.dup.tap { |array| array[1] = 0 }))
+    assert_match(/1 results, but Cumo has 2/, difference.call(large))
+  end
+
+  data(:name, Bench::Programs::LARGE.keys + Bench::Programs::LAUNCH_BOUND.keys)
+  test "a program gives Numo's results, also when it is called again" do |data|
+    ours, theirs = [Cumo, Numo].map do |xm|
+      program = Bench::Programs.build(data[:name], xm, 10_000).tap(&:call)
+      fingerprints(*[program.call].flatten.map { |array| Cumo::SFloat.cast(array.to_a) })
+    end
+    assert_nil(Bench::Agreement.difference(ours, theirs, 1e-4))
+  end
+
+  test "a compiler's failure costs one cell, and its saved figures are compared and checked later" do
+    Dir.mktmpdir do |folder|
+      File.write("#{folder}/python", UNRELIABLE_PYTHON, perm: 0o700)
+      options = %W[--rows blur|Heat --peer-file #{folder}/peers]
+      measured = programs(folder, *options, "--peers", "jax", PYTHON: "#{folder}/python")
+      assert_include(measured["5 by 5 blur"]["problems"].first, "last words")
+      [measured, programs(folder, *options, "--peers", "none")].each do |rows|
+        blur, heat = rows.values_at("5 by 5 blur", "Heat stencil, 4 steps")
+        assert_equal([{ "JAX" => "failed" }, %w[Cumo]], [blur["notes"], blur["seconds"].keys])
+        assert_equal(1.0 / heat["seconds"]["Cumo"], heat["ratios"]["best"])
+        assert_include(heat["problems"].first, "JAX: the shape is [1]")
+      end
+    end
+  end
+
+  test "a file of peers' figures that is missing or is something else is refused" do
+    { "#{__dir__}/nothing" => "No such file", __FILE__ => "not written by --peer-file" }.each do |path, message|
+      _, errors, status = bench("run", *%W[--only programs --peers none --peer-file #{path}])
+      assert_false(status.success?)
+      assert_include(errors, message)
+    end
   end
 
   test "a crash or a hang loses only its own row" do

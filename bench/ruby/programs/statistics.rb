@@ -11,9 +11,9 @@ module Bench
       COMPONENTS = 8
 
       def black_scholes
-        a, b, c = inputs.vectors(3)
-        operands = [(a * 10) + 30, (b * 10) + 30, c + 1.25].map { |operand| ready(operand) }
-        proc { call_price(*operands) }
+        spot, strike = [0, 1].map { |stream| ready((inputs.array(stream, size) * 10) + 30) }
+        years = ready(inputs.array(2, size) + 1.25)
+        proc { call_price(spot, strike, years) }
       end
 
       # Gives the standard scores, and each column's skewness and kurtosis.
