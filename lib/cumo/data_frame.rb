@@ -73,6 +73,7 @@ module Cumo
       Argument.mapping("the columns", columns).reduce(with(@vectors)) do |frame, (name, source)|
         Placement.beside(frame) do
           values = source.is_a?(Proc) ? source.call(frame) : source
+          Operators.refuse_boolean(values, "a Proc of assign") if source.is_a?(Proc)
           values = Names.about(name) { Literal.spread(values, frame.size) } if Literal.single?(values)
           DataFrame.new(frame.vectors.merge(Names.text(name) => values))
         end

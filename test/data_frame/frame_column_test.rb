@@ -178,12 +178,13 @@ class FrameColumnTest < Test::Unit::TestCase
     assert_refused(TypeError, /compare with eq/) { column(1, 2).apply { |array| array == 1 } }
   end
 
-  test "== compares whole columns, and refuses a row's value" do
+  test "== compares whole columns, and takes any object" do
     assert_equal([true, false, false], [column(1, nil), column(1, 2), nil].map { column(1, nil) == _1 })
-    ["x", :x, 1, 0.5, true, Date.today, Time.now].product(%i[== !=]) do |value, operator|
-      assert_refused(TypeError, /compare with eq/) { column(value).public_send(operator, value) }
+    ["x", :x, 1, 0.5, true, Date.today, Time.now].each do |value|
+      own = column(value, nil)
+      assert_equal([false, true, false], [own == value, own != value, own == [value, nil]])
+      assert_equal([1, 1], [[value, own].index(own), [own, value].index(value)])
     end
-    assert_refused(TypeError, /compare with eq/) { 1 == column(1) } # rubocop:disable Style/YodaCondition
   end
 
   test "a number beside float16 is rounded with the result" do

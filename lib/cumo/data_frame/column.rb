@@ -156,13 +156,7 @@ module Cumo
       def export_arrow(array, schema) = Exporter.column(vector, array, schema)
 
       # Whether the types and the values are the same. NaN equals NaN, and null equals null.
-      # @raise [TypeError] for a single value other than nil, which {#eq} compares with each row
-      def ==(other)
-        return Comparison.same?(vector, Literal.vector(other)) if other.is_a?(Column)
-        return false if other.nil? || !Literal.single?(other)
-
-        raise TypeError, "== and != need another column, not #{Files.quote(other)}: compare with eq or ne"
-      end
+      def ==(other) = other.is_a?(Column) && Comparison.same?(vector, Literal.vector(other))
 
       # The first and last values.
       def to_s = Table.new({ "" => vector }, "#{self.class}#size=#{size}", Table::ROWS, 1).text
