@@ -33,6 +33,14 @@ class KernelFaultsTest < Test::Unit::TestCase
     assert_equal([LARGE, 0], [QUOTIENT.call(x, x).sum, QUOTIENT.call(x.class.new(0), 0).size])
   end
 
+  test "a constant divisor of zero is like any other" do
+    x = Cumo::UInt8[1, 4]
+    assert_raise(ZeroDivisionError) { Cumo.kernel { |a, by:| a / by }.call(x, by: 0) }
+    assert_raise(ZeroDivisionError) { Cumo.reduction_kernel(combine: :+, identity: 0) { |a| a % 0 }.call(x) }
+    assert_raise(ZeroDivisionError) { Cumo.tile_kernel { |y| store(y, 0, load(y, 0) / 0) }.call(x, grid: 1) || x.to_a }
+    assert_equal([7, 7], Cumo.kernel { |a, by:| where(a < by, a / by, 7) }.call(Cumo::UInt8[1, 4], by: 0).to_a)
+  end
+
   test "a call that raises leaves out: as it was" do
     out = Cumo::Int32[5, 5]
     assert_raise(ZeroDivisionError) { QUOTIENT.call(Cumo::Int32[4, 4], Cumo::Int32[2, 0], out:) }

@@ -159,7 +159,6 @@ class KernelMistakesTest < Test::Unit::TestCase
        "complex to real" => [proc { |x| complex(x, 1).cast_to(Cumo::SFloat) }, "take real"],
        "no dtype" => [proc { |x| x.cast_to(Float) }, "not a dtype"],
        "a constant out of range" => [proc { |x| x.cast_to(Cumo::Int32) + (2**40) }, "does not fit in Int32"],
-       "division by zero" => [proc { index / 0 }, "divided by 0"],
        "no result" => [proc { |x| [x, "y"] }, "must give a value"],
        "too long" => [proc { |x| 300.times.reduce(x) { |y, _| sin(y) } }, "too large: it has 301 instructions"],
        "a float bound" => [proc { |x| repeat(x) { x } }, "counts in single integers"],

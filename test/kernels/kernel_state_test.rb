@@ -74,6 +74,7 @@ class KernelStateTest < Test::Unit::TestCase
     "a Set" => state(-> { Set.new }, :sum.to_proc, ->(set, n) { set.replace([n]) }),
     "an Enumerator" => -> { [0].then { |all| [state(-> { all.each }, :sum.to_proc, nil).call[0], FIRST.curry[all]] } },
     "a Method" => state(-> { [0].method(:sum) }, :call.to_proc, ->(sum, n) { sum.receiver[0] = n }),
+    "an array's Method" => state(-> { Cumo::Int32[0].method(:sum) }, :call.to_proc, ->(sum, n) { sum.receiver[0] = n }),
     "composed lambdas" => lambda {
       scale = 0
       both = ->(x) { x * scale } >> :abs.to_proc
@@ -153,6 +154,13 @@ class KernelStateTest < Test::Unit::TestCase
     kernel = Cumo.kernel { |x| (traces += 1) && block.call(x) }
     3.times { kernel.call(ONE) }
     assert_equal(1, traces)
+  end
+
+  test "asking for a large array's class or size does not trace again" do
+    large = Cumo::DFloat.zeros(50_000)
+    traces = 0
+    kernel = Cumo.kernel { |x| (traces += 1) && (large.is_a?(x.dtype) ? cast(x, large.class) * large.size : x) }
+    assert_equal([[50_000] * 3, 1], [Array.new(3) { kernel.call(ONE)[0] }, traces])
   end
 
   test "numbers that Ruby finds equal are different constants" do

@@ -17,7 +17,6 @@ module Cumo
         return operands.first if dtype.nil? && IDENTITIES.include?(op)
 
         refuse "#{type.with(shape: [], weak: false)} has no #{name}" unless dtype
-        check_divisor(operands.last) if %i[DIV MOD].include?(op) && type.integer?
         return by_value(op, type, operands) if mixed?(op, type, operands)
 
         compute(op, type.with(dtype:), operands)
@@ -112,10 +111,6 @@ module Cumo
         when :SELECT then formula(:SELECT, type, value.operands)
         else emit(:cast, type, [value])
         end
-      end
-
-      def check_divisor(divisor)
-        refuse "an integer is divided by 0" if divisor.op == :constant && divisor.detail.zero?
       end
     end
     private_constant :Arithmetic

@@ -106,6 +106,7 @@ module Cumo
         return unless first?(owner, :owner)
 
         watch("self", -> { owner }) if Snapshot.collection?(owner)
+        reach_array(owner) if Variables.one_of?(owner, [NArray])
         reach(Variables.one_of?(owner, [Module]) ? owner : Variables.class_of(owner))
       end
 

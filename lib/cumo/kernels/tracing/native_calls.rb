@@ -56,7 +56,7 @@ module Cumo
         return tell(:created, receiver) if CONSTRUCTORS.include?(name)
         return draw(receiver, name, home) if draw?(receiver, name)
         return tell(:read_attribute, receiver, "@#{name.name.chomp("=")}") if attribute?(name, home)
-        return use_array(name) if array?(receiver)
+        return use_array(name, home) if array?(receiver)
 
         unknown(name) unless pure?(receiver, name, home)
       end
@@ -84,7 +84,9 @@ module Cumo
 
       def array?(receiver) = NMath.equal?(receiver) || type_of(receiver) <= NArray
       def type_of(receiver) = Variables.one_of?(receiver, [Class]) ? receiver : Variables.class_of(receiver)
-      def use_array(name) = DESCRIPTIONS.include?(name) || tell(:read_arrays)
+
+      # The methods of every object and class, such as `class` and a dtype's `==`, read no elements.
+      def use_array(name, home) = DESCRIPTIONS.include?(name) || GENERAL.include?(home) || tell(:read_arrays)
 
       def pure?(receiver, name, home)
         return true if PURE_METHODS.include?(name) && GENERAL.include?(home)
