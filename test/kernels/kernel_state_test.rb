@@ -8,6 +8,7 @@ require_relative "../test_helper"
 # rubocop:disable-next Style/GlobalVars, Style/ClassVars, Style/OpenStructUse
 class KernelStateTest < Test::Unit::TestCase
   Pair = Struct.new(:left, :right)
+  RECORD = RUBY_VERSION >= "3.2" ? ::Data.define(:list) : Struct.new(:list)
   TABLE = [0] # rubocop:disable Style/MutableConstant
   ONE = Cumo::DFloat[1]
 
@@ -70,6 +71,7 @@ class KernelStateTest < Test::Unit::TestCase
     "a String" => state(-> { [+""].freeze }, ->(all) { all[0].size }, ->(all, n) { all[0].replace("a" * n) }),
     "a Hash's default" => state(-> { {} }, ->(all) { all[:rate] }, ->(all, n) { all.default = n }),
     "a Struct" => state(-> { Pair.new }, :left.to_proc, FIRST),
+    "a Data" => state(-> { RECORD.new([0]) }, ->(own) { own.list[0] }, ->(own, n) { own.list[0] = n }),
     "an OpenStruct" => state(-> { OpenStruct.new }, :base.to_proc, BASE),
     "a Set" => state(-> { Set.new }, :sum.to_proc, ->(set, n) { set.replace([n]) }),
     "an Enumerator" => -> { [0].then { |all| [state(-> { all.each }, :sum.to_proc, nil).call[0], FIRST.curry[all]] } },
@@ -195,6 +197,7 @@ class KernelStateTest < Test::Unit::TestCase
   data("a constant's list" => proc { |x| repeat(3) { TABLE << 1 } || x },
        "a global" => proc { |x| ($kernel_rounds = 0).then { repeat(3) { $kernel_rounds += 1 } || x } },
        "a String" => proc { |x| (+"").then { |text| repeat(3) { text << "a" } || (x * text.size) } },
+       "a Set" => proc { |x| Set.new.then { |seen| repeat(3) { seen << seen.size } || (x * seen.size) } },
        "a lambda's list" => proc { |x| [].then { |all| -> { all << 1 } }.then { |add| repeat(3) { add.call } || x } },
        "a list in an object" => proc { |x| Settings.new.then { |own| repeat(3) { own.log(1) } || x } },
        "an object in a list" => proc { |x| [settings].then { |all| repeat(3) { all[0].bump } || x } },

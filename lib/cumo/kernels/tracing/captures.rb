@@ -147,7 +147,13 @@ module Cumo
         when NArray then reach_array(object)
         when Module then reach_module(object)
         when Enumerator then read_unknown unless object.is_a?(Enumerator::ArithmeticSequence)
+        else reach_contents(object)
         end
+      end
+
+      def reach_contents(object)
+        reader = Snapshot.contents_reader(object)
+        watch("the contents of a #{Variables.class_of(object)}", reader.to_proc) if reader && first?(object, :contents)
       end
 
       def reach_module(holder)

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "snapshot"
+
 module Cumo
   module Kernels
     # Tells a trace's Captures what the methods that have no Ruby code of the user's read: attributes, arrays, or
@@ -10,7 +12,7 @@ module Cumo
 
       # These compute from their receiver and arguments, whose contents are watched already.
       PURE = [Numeric, Symbol, String, Array, Hash, Range, ::Struct, Enumerator, Enumerator::Yielder, Proc, Method,
-              Regexp, MatchData, Exception, NilClass, TrueClass, FalseClass, TracePoint].freeze
+              Regexp, MatchData, Exception, NilClass, TrueClass, FalseClass, TracePoint, *Snapshot::OPAQUE].freeze
       # Any object's, a module's and Kernel's. Printing changes nothing that a kernel can read.
       PURE_METHODS = %i[! != == === <=> < <= > >= between? clamp equal? eql? hash class nil? is_a? kind_of? instance_of?
                         respond_to? respond_to_missing? frozen? freeze dup clone initialize_dup initialize_clone itself

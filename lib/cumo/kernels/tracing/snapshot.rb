@@ -4,8 +4,18 @@ module Cumo
   module Kernels
     # Copies what an object holds now, for Native.same? to compare with later.
     module Snapshot
+      # The classes that later Rubies write in C, and whose contents only a method shows. A Set was Ruby before 4.0.
+      OPAQUE = { Data: "3.2", Set: "4.0" }.select { |_, since| since <= RUBY_VERSION }
+                                          .keys.map { |name| Object.const_get(name) }.freeze
+
       class << self
         def collection?(object) = Variables.one_of?(object, [Array, Hash, ::Struct, String])
+
+        # What gives the contents of such an object, or nil for any other.
+        def contents_reader(object)
+          type = OPAQUE.find { |opaque| Variables.one_of?(object, [opaque]) }
+          type&.instance_method(type.include?(Enumerable) ? :to_a : :to_h)&.bind(object)
+        end
 
         # Collections are copied at every depth, unless they cannot change. It yields every other object in them.
         def of(object, seen = nil, &)
