@@ -13,7 +13,7 @@
 #include "stand_in_cuda.h"
 #undef strdup
 
-enum { MOST_FUNCTIONS = 256, MOST_FRAMES = 64, MOST_ITEMS = 1 << 16, DRIVER_NO_MEMORY = 2, DRIVER_UNKNOWN = 999 };
+enum { MOST_FUNCTIONS = 256, MOST_FRAMES = 64, MOST_ITEMS = 1 << 18, DRIVER_NO_MEMORY = 2, DRIVER_UNKNOWN = 999 };
 #define CALLER ((word)__builtin_return_address(0))
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
