@@ -52,8 +52,8 @@ class LowPrecisionProductTest < Test::Unit::TestCase
     assert_rounds((left.dot(right) / 4).to_numo, dtype.cast(left).gemm(right, alpha: 0.25))
   end
 
-  each_format "an integer factor is rounded to the dtype first" do
-    assert_rounds([[0, 0]] * 2, Cumo::Int32[[4097, -4096], [4097, -4096]].dot(dtype.ones(2, 2)))
+  each_format "an integer factor keeps its value" do
+    assert_rounds([[1, 1]] * 2, Cumo::Int32[[4097, -4096], [4097, -4096]].dot(dtype.ones(2, 2)))
   end
 
   each_format "gemm scales and adds before it rounds" do

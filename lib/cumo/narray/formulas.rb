@@ -35,7 +35,7 @@ module Cumo
     def poly(constant, *coefficients)
       x = as_numbers.view
       terms = [constant, *coefficients].reverse.map { |term| term.is_a?(NArray) ? term.view : term }
-      result = terms.drop(1).reduce(x.new_zeros + terms[0]) { |total, term| (x * total) + term }
+      result = coefficients.empty? ? x.new_zeros + terms[0] : terms.reduce { |total, term| (x * total) + term }
       inplace? && result.shape == shape && is_a?(result.class) ? as_numbers.store(result) : result
     end
   end

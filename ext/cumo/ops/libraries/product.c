@@ -155,19 +155,25 @@ multiply(cumo_call *call, cumo_array *left, cumo_array *right, cumo_dtype dtype,
         if (cumo_padding_pays(call, &product, a, b)) return run_padded(call, product, left, right, batch, place);
         return run(call, product, left, right, batch, place);
     }
-    if (cumo_dtype_is_half(dtype)) {
-        product.dtype = CUMO_SFLOAT;
-        /* Integers are rounded to the dtype all the same. */
-        left = as_dtype(call, left, dtype);
-        right = as_dtype(call, right, dtype);
-    }
-    return left && right ? as_dtype(call, run(call, product, left, right, batch, place), result_dtype) : NULL;
+    if (cumo_dtype_is_half(dtype)) product.dtype = CUMO_SFLOAT;
+    return as_dtype(call, run(call, product, left, right, batch, place), result_dtype);
+}
+
+/* A half holds every integer of 8 bits, but not every wider one. */
+static bool
+has_wide_integers(const cumo_array *factor)
+{
+    return cumo_dtype_is_integer(factor->dtype) && cumo_dtype_size(factor->dtype) > 1;
 }
 
 cumo_array *
 cumo_matmul(cumo_call *call, cumo_array *left, cumo_array *right, cumo_dtype dtype)
 {
-    return multiply(call, left, right, dtype, dtype);
+    if (!cumo_dtype_is_half(dtype) || !(has_wide_integers(left) || has_wide_integers(right)))
+        return multiply(call, left, right, dtype, dtype);
+    left = as_dtype(call, left, CUMO_SFLOAT);
+    right = left ? as_dtype(call, right, CUMO_SFLOAT) : NULL;
+    return right ? as_dtype(call, multiply(call, left, right, CUMO_SFLOAT, CUMO_SFLOAT), dtype) : NULL;
 }
 
 cumo_array *
