@@ -61,6 +61,13 @@ class OperandValuesTest < Test::Unit::TestCase
     assert_equal([0], (bytes.inplace / 300).to_a)
   end
 
+  test "a divisor may be past every dtype" do
+    results = [UInt64[UInt64::MAX] % (2**64), Int64[-5] % (2**63), Int64[Int64::MIN] % (2**63),
+               UInt64[UInt64::MAX] % -7, Int32[-5] / (2**70), *Int64[-5].divmod(-(2**200))]
+    assert_equal([UInt64::MAX, -5, 0, 1, 0, 0, -5], results.map { _1[0] })
+    assert_equal([UInt64, Int64, Int64, UInt64, Int32, Int64, Int64], results.map(&:class))
+  end
+
   test "a quotient that does not fit raises, and changes nothing" do
     bytes = UInt8[200]
     [-> { bytes.inplace / -1 }, -> { 300 / UInt8[1] }, -> { bytes / Int8[1] }, -> { UInt64[2**63] / Int8[2] },
@@ -78,6 +85,21 @@ class OperandValuesTest < Test::Unit::TestCase
     assert_equal([UInt8], results.map(&:class).uniq)
     [-> { UInt8.maximum(bytes, 300) }, -> { UInt8.maximum(bytes, Int32[300]) }, -> { UInt8.minimum(bytes, [-1]) },
      -> { UInt8.maximum(bytes, DFloat[300]) }, -> { bytes.clip(300, 400) }].each { assert_raise(RangeError, &_1) }
+  end
+
+  test "an extreme of two operands that are both outside the dtype raises" do
+    [[:minimum, Int32[500], 300], [:minimum, 500, 300], [:maximum, -3, Int32[-5]], [:maximum, -Float::INFINITY, [-1]]]
+      .each { |call| assert_raise(RangeError) { UInt8.public_send(*call) } }
+    assert_equal([[255], [0]], [UInt8.minimum(Int32[255], 300).to_a, UInt8.maximum(-3, Int32[0]).to_a])
+  end
+
+  test "a large UInt64 takes signed bounds" do
+    large = UInt64[0, UInt64::MAX]
+    results = [large.clip(Int32[-1], Int32[5]), large.clip([-1], DFloat[1e30]), UInt64.maximum(large, Int8[-5]),
+               UInt64.maximum(Int32[5], large), UInt64.minimum(large, Int32[5]), UInt64.maximum(DFloat[-1, 1e19], 0)]
+    assert_equal([[0, 5], large.to_a, large.to_a, [5, UInt64::MAX], [0, 5], [0, 10**19]], results.map(&:to_a))
+    [-> { UInt64.minimum(large, Int32[-1]) }, -> { large.clip(0, [-1]) }, -> { UInt64.maximum(Int8[-1], Int8[-2]) }]
+      .each { assert_raise(RangeError, &_1) }
   end
 
   test "a number that is out of range costs no wait" do
@@ -117,6 +139,13 @@ class OperandValuesTest < Test::Unit::TestCase
     assert_equal(([HFloat] * 9) + [BFloat], results.map(&:class))
     [0.01, 100, 100, 100, 0.01, 0.01, 0.01, 100, -40_000, 254].zip(results) { |x, y| assert_in_epsilon(x, y[0], 0.001) }
     assert_equal([0], HFloat[2048].eq(Int32[2049]).to_a)
+  end
+
+  test "so do poly and matrix products" do
+    small = HFloat[[0.001]]
+    results = [small.poly(0, 100_000), small.dot(Int32[[100_000]]), small.dot(Int32[100_000]),
+               Int64[[100_000]].dot(small), small.expand_dims(0).dot(UInt32[[100_000]])]
+    assert_equal([[HFloat, 100.0625]] * 5, results.map { [_1.class, _1[0]] })
   end
 
   test "a number past float32's range keeps its value too" do

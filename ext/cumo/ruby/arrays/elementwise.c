@@ -55,8 +55,7 @@ cumo_rb_apply(cumo_op op, cumo_dtype dtype, const VALUE *operands, bool may_writ
     application job = {.operation = cumo_operation_of(op, dtype), .may_write = may_write};
     VALUE values[CUMO_MAX_ARITY] = {0};
     for (int i = 0; i < cumo_op_arity(op); i++) values[i] = cumo_rb_uncoerce(operands[i]);
-    /* Integers that are close are equal. */
-    if (op == CUMO_OP_NEARLY_EQ && cumo_dtype_is_integer(dtype)) job.operation.op = op = CUMO_OP_EQ;
+    job.operation.op = op = cumo_rb_equivalent_op(op, dtype, values);
     job.operation.dtype = cumo_rb_working_dtype(op, dtype, values, &job.may_overflow);
     for (int i = 0; i < cumo_op_arity(op); i++)
         job.operands[i] = cumo_rb_to_operand(values[i], cumo_op_operand(op, job.operation.dtype, i));

@@ -36,18 +36,47 @@ is_number(VALUE operand)
     return RB_INTEGER_TYPE_P(operand) || RB_FLOAT_TYPE_P(operand);
 }
 
+static bool
+is_lower_bound(cumo_op op, int position)
+{
+    return op == CUMO_OP_MAXIMUM || (op == CUMO_OP_CLIP && position == 1);
+}
+
 /* A lower bound that is below every value, or an upper one above, does no more than the dtype's own limit. */
 static VALUE
-tighten_bound(cumo_op op, int position, cumo_dtype dtype, VALUE bound)
+tighten_bound(cumo_op op, int position, cumo_dtype dtype, const VALUE *operands)
 {
+    VALUE bound = operands[position];
     cumo_rb_range range = cumo_rb_range_of(bound);
-    bool is_lower = op == CUMO_OP_MAXIMUM || (op == CUMO_OP_CLIP && position == 1);
+    bool is_lower = is_lower_bound(op, position);
     if (holds(dtype, range)) return bound;
     if (is_lower != (range.low < 0)) {
         rb_raise(rb_eRangeError, "%+" PRIsVALUE " does not fit in %s: cast the array to a dtype that holds it", bound,
                  cumo_dtypes[dtype].name);
     }
-    return cumo_rb_from_scalar(is_lower ? cumo_scalar_lowest(dtype) : cumo_scalar_highest(dtype));
+    VALUE limit = cumo_rb_from_scalar(is_lower ? cumo_scalar_lowest(dtype) : cumo_scalar_highest(dtype));
+
+    /* Where the other operand is past the limit too, so must the result be, for the check to find it. */
+    cumo_rb_range own = cumo_rb_range_of_dtype(dtype);
+    cumo_rb_range other = cumo_rb_range_of(operands[position == 0]);
+    if (is_lower ? other.low >= own.low : other.high <= own.high) return limit;
+    return rb_funcall(limit, is_lower ? '-' : '+', 1, INT2FIX(1));
+}
+
+/* No wider dtype holds both a UInt64 and a signed bound, so the bound loses its negative numbers first. */
+static VALUE
+unsigned_bound(cumo_op op, int position, const VALUE *operands)
+{
+    VALUE bound = operands[position];
+    if (cumo_rb_range_of(bound).low >= 0) return bound;
+    if (op == CUMO_OP_MAXIMUM && cumo_rb_range_of(operands[position == 0]).low < 0) return bound;
+    if (!cumo_rb_is_array(bound)) bound = cumo_rb_cast(cumo_rb_classes[CUMO_INT64], bound);
+    cumo_dtype own = cumo_rb_handle_of(bound)->dtype;
+    VALUE with_zero[CUMO_MAX_ARITY] = {bound, INT2FIX(0)};
+    if (!is_lower_bound(op, position) &&
+        RTEST(rb_funcall(cumo_rb_apply(CUMO_OP_LT, own, with_zero, false), rb_intern("any?"), 0)))
+        rb_raise(rb_eRangeError, "a negative bound does not fit in UInt64: cast the array to a dtype that holds it");
+    return cumo_rb_cast(cumo_rb_classes[CUMO_UINT64], cumo_rb_apply(CUMO_OP_MAXIMUM, own, with_zero, false));
 }
 
 /* No dtype holds both a negative number and a large UInt64, so each operand keeps its own, and the engine sees to it.
@@ -73,7 +102,9 @@ dtype_for_integers(cumo_op op, cumo_dtype dtype, VALUE *operands, bool *may_over
     if (rule == WRAPS) return dtype;
     cumo_rb_range all = {0};
     for (int i = 0; i < cumo_op_arity(op); i++) {
-        if (rule == BOUNDS && is_number(operands[i])) operands[i] = tighten_bound(op, i, dtype, operands[i]);
+        if (rule == BOUNDS && is_number(operands[i])) operands[i] = tighten_bound(op, i, dtype, operands);
+        if (rule == BOUNDS && dtype == CUMO_UINT64 && !is_number(operands[i]))
+            operands[i] = unsigned_bound(op, i, operands);
         cumo_rb_range range = cumo_rb_range_of(operands[i]);
         if (rule == COMPARES && RB_INTEGER_TYPE_P(operands[i]) && !holds(dtype, range)) {
             /* It is past every element, as an infinity is. */
@@ -117,6 +148,30 @@ dtype_for_floats(cumo_op op, cumo_dtype dtype, const VALUE *operands)
     if (rule_of(op) == BOUNDS) return dtype;
     return cumo_rb_is_beyond_single(operands[0]) || cumo_rb_is_beyond_single(operands[1]) ? cumo_dtype_widest(dtype)
                                                                                           : cumo_dtype_working(dtype);
+}
+
+cumo_op
+cumo_rb_equivalent_op(cumo_op op, cumo_dtype dtype, VALUE *operands)
+{
+    if (!cumo_dtype_is_integer(dtype)) return op;
+    /* Integers that are close are equal. */
+    if (op == CUMO_OP_NEARLY_EQ) return CUMO_OP_EQ;
+    if (rule_of(op) != DIVIDES || !RB_INTEGER_TYPE_P(operands[1])) return op;
+
+    cumo_rb_range divisor = cumo_rb_range_of(operands[1]);
+    if (holds(dtype, divisor)) return op;
+    if (holds(dtype, (cumo_rb_range){-divisor.low, -divisor.low})) {
+        /* The divisor's sign does not change a remainder. */
+        if (op == CUMO_OP_MOD) operands[1] = rb_funcall(operands[1], rb_intern("-@"), 0);
+        return op;
+    }
+    cumo_rb_range dividend = cumo_rb_range_of(operands[0]);
+    __int128_t magnitude = divisor.low < 0 ? -divisor.low : divisor.low;
+    if (magnitude <= dividend.high || magnitude <= -dividend.low || !holds(dtype, dividend)) return op;
+
+    /* The divisor is past every dividend, and may be past every dtype. */
+    operands[1] = INT2FIX(0);
+    return op == CUMO_OP_MOD ? CUMO_OP_ADD : CUMO_OP_MUL;
 }
 
 cumo_dtype
