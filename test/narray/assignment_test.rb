@@ -23,6 +23,13 @@ class AssignmentTest < Test::Unit::TestCase
     assert_equal([[1] * 3] * 2, array.to_a)
   end
 
+  data(:dtype, %i[Int32 RObject])
+  test "an empty list fills no rows" do |data|
+    array = Cumo.const_get(data[:dtype]).ones(2, 3)
+    array[[], true] = []
+    assert_equal([[1] * 3] * 2, array.to_a)
+  end
+
   data(:dtype, %i[Int32 DFloat RObject])
   test "one of equal rank is padded, and a list of n fills a column" do |data|
     [[[2, 3], [[1, 2]]], [[2, 3], [[1, 2, 3], 4]], [[3], [5]], [[3, 1], [1, 2, 3]], [[2, 1, 1], [1, 2]],

@@ -218,6 +218,9 @@ cumo_rb_shape_to_store(VALUE list, cumo_shape target)
     measure(list, 0, &own, true, target.rank);
     if (own.rank >= target.rank) return target;
 
+    /* An empty list does not say how long its rows would be. */
+    if (own.rank == 1 && own.extents[0] == 0 && target.extents[0] == 0) return target;
+
     /* A list of n fills an n x 1 column. */
     for (int axis = 0; axis < target.rank; axis++) {
         if (target.extents[axis] != (axis < own.rank ? own.extents[axis] : 1)) return own;
