@@ -29,6 +29,13 @@ class ConstructionTest < Test::Unit::TestCase
     assert_stats({ launches: 1 }) { assert_equal(0, Cumo::DFloat.linspace(-1, 0, 99_983).max) }
   end
 
+  data(:dtype, %i[DFloat DComplex RObject])
+  test "linspace spans more than a Float holds" do |data|
+    dtype = Cumo.const_get(data[:dtype])
+    assert_equal([-1e308, -5e307, 0, 5e307, 1e308], dtype.linspace(-1e308, 1e308, 5).to_a)
+    assert_equal([Float::MAX, -Float::MAX], dtype.linspace(Float::MAX, -Float::MAX, 2).to_a)
+  end
+
   test "linspace of Int64 is exact beyond 2**53" do
     assert_equal([1, 2, 3], (Cumo::Int64.linspace((2**62) + 1, (2**62) + 3, 3) - (2**62)).to_a)
     assert_equal([(2**64) - 1, (2**64) - 3], Cumo::UInt64.linspace((2**64) - 1, (2**64) - 3, 2).to_a)

@@ -15,6 +15,14 @@ class RandomTest < Test::Unit::TestCase
   def blocks(count) = Array.new(count) { |i| Philox.block_at((2**62) + i, SEED) }
   def join(words) = words.reverse.reduce { |high, low| (high << 32) | low }
 
+  data(:dtype, %i[BFloat SFloat DFloat SComplex DComplex])
+  test "rand spans more than its dtype holds" do |data|
+    dtype = Cumo.const_get(data[:dtype])
+    largest = dtype[0].abs.class::MAX
+    shares = Cumo::DComplex.cast(dtype.new(1000).rand(-largest, largest)).real / largest
+    [-1, 1].zip(shares.minmax(nan: true)) { |bound, share| assert_in_delta(bound, share, 0.05) }
+  end
+
   test "the reference generator gives the published known answers" do
     assert_equal([0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8], Philox.block([0] * 4, [0] * 2))
     assert_equal([0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1],

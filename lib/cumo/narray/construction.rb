@@ -19,10 +19,7 @@ module Cumo
     def self.linspace(first, last, count = 100)
       values = new(count) #: numeric_array
       first, last = [first, last].map { |bound| plain_number(bound) }
-      step = step_between(first, last, values.size - 1)
-      values.seq(first, step)
-      reached = first + (step * (values.size - 1))
-      values.size < 2 || reached == last ? values : ending_with(values, last) #: NArray
+      too_far_apart?(first, last) ? spaced(values, first / 2, last / 2) * 2 : spaced(values, first, last)
     end
 
     # +count+ values from <tt>base**first</tt> to <tt>base**last</tt>, whose exponents are evenly spaced.
@@ -43,6 +40,19 @@ module Cumo
       raise TypeError, "expected a number, not #{value.class}"
     end
 
+    # Whether the span of two finite bounds overflows a Float.
+    def self.too_far_apart?(first, last)
+      span = last - first
+      span.is_a?(Numeric) && !(span * 1.0).finite? && [first, last].all? { |bound| (bound * 1.0).finite? }
+    end
+
+    def self.spaced(values, first, last)
+      step = step_between(first, last, values.size - 1)
+      values.seq(first, step)
+      reached = first + (step * (values.size - 1))
+      values.size < 2 || reached == last ? values : ending_with(values, last)
+    end
+
     # A whole step lets an integer dtype count exactly beyond 2**53.
     def self.step_between(first, last, steps)
       return 0 if steps < 1
@@ -57,7 +67,7 @@ module Cumo
 
       LinalgEngine.choose(Int64.new(values.size).seq.lt(values.size - 1), values, last)
     end
-    private_class_method :plain_number, :step_between, :ending_with
+    private_class_method :plain_number, :too_far_apart?, :spaced, :step_between, :ending_with
 
     # An unallocated array of the same dtype and shape.
     def new_narray = self.class.new(shape) #: self

@@ -1,5 +1,6 @@
 #include "ops/routines/generate.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "ops/apply.h"
@@ -69,13 +70,32 @@ fill_uniform_halves(cumo_call *call, cumo_array *target, cumo_random_stream stre
     return cumo_store(call, target, cumo_binary(call, width > 0 ? CUMO_OP_MINIMUM : CUMO_OP_MAXIMUM, values, last));
 }
 
+/* Whether the bounds are finite, and the width between them is not. */
+static bool
+is_too_wide(cumo_dtype dtype, double low, double high)
+{
+    double largest = cumo_dtype_part(dtype) == CUMO_DFLOAT ? DBL_MAX : FLT_MAX;
+    return isfinite(low) && isfinite(high) && fabs(high - low) > largest;
+}
+
+static cumo_scalar
+halved(cumo_scalar bound)
+{
+    cumo_dcomplex parts = parts_of(bound);
+    return cumo_scalar_cast((cumo_scalar){CUMO_DCOMPLEX, {.dcomplex = {parts.re / 2, parts.im / 2}}}, bound.dtype);
+}
+
 bool
 cumo_fill_uniform(cumo_call *call, cumo_array *target, cumo_random_stream stream, cumo_scalar low, cumo_scalar high)
 {
+    cumo_dcomplex from = parts_of(low);
+    cumo_dcomplex to = parts_of(high);
+    if (is_too_wide(target->dtype, from.re, to.re) || is_too_wide(target->dtype, from.im, to.im)) {
+        return cumo_fill_uniform(call, target, stream, halved(low), halved(high)) &&
+               cumo_store(call, target, cumo_binary(call, CUMO_OP_ADD, target, target));
+    }
     if (cumo_dtype_is_half(target->dtype)) return fill_uniform_halves(call, target, stream, low, high);
     if (cumo_dtype_is_inexact(target->dtype)) {
-        cumo_dcomplex from = parts_of(low);
-        cumo_dcomplex to = parts_of(high);
         return fill_parts(call, target, CUMO_OP_UNIFORM, stream, from,
                           (cumo_dcomplex){to.re - from.re, to.im - from.im});
     }
