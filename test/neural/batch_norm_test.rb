@@ -87,6 +87,12 @@ class BatchNormTest < Test::Unit::TestCase
 
   def other_axes(shape) = [0, 2].first(shape.size - 1)
 
+  test "a range names axes" do
+    x = Cumo::DFloat.new(2, 3, 4).seq
+    expected = x.batch_norm([1] * 3, [0] * 3, axis: [0, 2])
+    [(0..2) % 2, [0, 2..]].each { |axis| assert_equal(expected, x.batch_norm([1] * 3, [0] * 3, axis:)) }
+  end
+
   # Along the first axis, the elements are +even+ and +odd+ in turn.
   def alternating(dtype, shape, even, odd)
     dtype.zeros(shape).store(dtype.cast([even, odd] * (shape[0] / 2)).reshape(shape[0], *[1] * (shape.size - 1)))

@@ -69,6 +69,18 @@ class StatisticsTest < Test::Unit::TestCase
     assert_numbers(a.class, [[1, NAN, 1], [4, NAN, 4]], a.percentile([0, 100], axis: 1))
   end
 
+  data(:dtype, %i[Int64 DFloat])
+  test "a single percentile is the one that a list gives" do |data|
+    a = Cumo.const_get(data[:dtype]).cast(Cumo::DFloat.new(37).seq.map { Math.sin(_1) * 1e6 })
+    percents = [0, 0.1, 1/3r, 25, 62.5, 99.9, 100]
+    assert_equal(a.percentile(percents).to_a, percents.map { a.percentile(_1) })
+  end
+
+  test "a percentile takes lists and ranges of axes" do
+    a = Cumo::DFloat.new(2, 2, 2).seq
+    assert_equal([[2.5, 4.5]] * 2, [[0, 2], (0..2) % 2].map { a.percentile(50, axis: _1).to_a })
+  end
+
   test "a percent is a real number from 0 to 100" do
     a = Cumo::DFloat[1, 2]
     [nil, "50", 1i, 25..75, [[50]], [50, nil]].each { |q| assert_raise(TypeError) { a.percentile(q) } }

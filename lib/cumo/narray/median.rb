@@ -4,14 +4,17 @@
 module Cumo
   # Percentiles, and the steps that they share with the median.
   class NArray
-    # The value below which +q+ percent of the elements lie, along +axis+ or of all. It interpolates linearly.
+    # The value below which +q+ percent of the elements lie, along the axes or of all. It interpolates linearly.
     # A list of percents adds a first axis to the result. NaN is skipped unless +nan+ is set.
     def percentile(q, axis: nil, nan: false)
       percents = checked_percents(q)
-      reduced = axis ? [checked_axis(axis)] : Array(0...ndim)
+      reduced = percentile_axes(axis)
       sorted = sorted_rows(reduced)
-      values = Placement.beside(sorted) { percentiles_of_rows(sorted, percents, nan) }
       extents = kept_shape(reduced)
+      number = finite_percentile(sorted, percents) if extents.empty? && Cumo.compatible_mode_enabled?
+      return number if number
+
+      values = Placement.beside(sorted) { percentiles_of_rows(sorted, percents, nan) }
       as_percentiles(values, percents.is_a?(Array) ? [percents.size, *extents] : extents)
     end
 
@@ -26,6 +29,23 @@ module Cumo
         raise ArgumentError, "a percentile must be from 0 to 100, not #{percent}" unless (0..100).cover?(percent)
       end
       q.is_a?(NArray) && q.ndim.zero? ? listed.first : percents
+    end
+
+    def percentile_axes(axis)
+      return Array(0...ndim) unless axis
+
+      axis.is_a?(Enumerable) ? reduced_axes(axis: axis) : [checked_axis(axis)]
+    end
+
+    # Ruby's arithmetic is quicker for a single number. It gives nil for whatever needs more care.
+    def finite_percentile(sorted, percent)
+      last = sorted.size - 1
+      return if percent.is_a?(Array) || percent == 100 || last.zero?
+
+      position = percent.to_f * last / 100
+      low, high, largest = sorted[[position.floor, position.ceil, last]].to_a.map(&:to_f)
+      value = low + ((high - low) * (position - position.floor))
+      value if value.finite? && !largest.nan?
     end
 
     def real_number?(value) = value.is_a?(Numeric) && value.real?

@@ -21,7 +21,7 @@ module Cumo
         @eps = number("eps", eps, 0.0..Float::MAX)
         @dtype = x.is_a?(DFloat) ? DFloat : SFloat
         @outputs = Outputs.new
-        split_axes(axis.is_a?(Array) ? axis : [axis])
+        split_axes((axis.is_a?(Array) ? axis : [axis]).flat_map { range?(_1) ? x.send(:reduced_axes, _1) : [_1] })
       end
 
       def train(gamma, beta, decay, **targets)
@@ -56,6 +56,8 @@ module Cumo
 
         raise ArgumentError, "#{name} must be a number from #{range.begin} to #{range.end}, not #{value.inspect}"
       end
+
+      def range?(axis) = axis.is_a?(Range) || axis.is_a?(Enumerator::ArithmeticSequence)
 
       # The axes that are kept must be neighbours, so that the elements lie as (batch, channel, plane).
       def split_axes(axes)
