@@ -122,8 +122,12 @@ module Cumo
       operands = [self, *others.map { |other| factor(other) }]
       extents = common_shape(operands)
       target = operands.find { |array| array.inplace? && array.shape == extents }
-      target ? target.update(operands, &) : result_of(extents, apply(operands, extents, &))
+      return result_of(extents, apply(operands, extents, &)) unless target
+
+      target.repeats_rows? ? target.update(operands, &) : target.write(apply(operands, extents, &))
     end
+
+    def repeats_rows? = ndim > 1 && !empty? && !positions[false, 0].flatten.to_a.uniq!.nil?
 
     # Rows go one after another, so that one which an index repeats is updated each time. The other operands are read
     # first.

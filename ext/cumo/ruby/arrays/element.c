@@ -147,7 +147,9 @@ advance(const cumo_shape *shape, VALUE *coordinates)
 static void
 put_result(VALUE target, const cumo_shape *shape, const VALUE *coordinates, VALUE result)
 {
-    if ((FIXNUM_P(result) || RB_FLOAT_TYPE_P(result)) && cumo_rb_is_array(target)) {
+    bool is_scalar = FIXNUM_P(result) || RB_FLOAT_TYPE_P(result) || result == Qtrue || result == Qfalse ||
+                     rb_obj_is_kind_of(result, rb_cNumeric);
+    if (is_scalar && cumo_rb_is_array(target)) {
         cumo_rb_write_element(target, shape->rank, coordinates, result);
     } else {
         rb_funcall(target, rb_intern("put_element"), 2, rb_ary_new_from_values(shape->rank, coordinates), result);
