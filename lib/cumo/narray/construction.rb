@@ -42,8 +42,8 @@ module Cumo
 
     # Whether the span of two finite bounds overflows a Float.
     def self.too_far_apart?(first, last)
-      span = last - first
-      span.is_a?(Numeric) && !(span * 1.0).finite? && [first, last].all? { |bound| (bound * 1.0).finite? }
+      numbers = [first, last, last - first] #: untyped
+      numbers.all?(Numeric) && numbers.map { |number| (number * 1.0).finite? } == [true, true, false]
     end
 
     def self.spaced(values, first, last)

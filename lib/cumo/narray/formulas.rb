@@ -34,7 +34,7 @@ module Cumo
     # <tt>a0 + a1 * x + a2 * x**2 + ...</tt> for each element +x+. A coefficient may be an array.
     def poly(constant, *coefficients)
       x = as_numbers.view
-      terms = [constant, *coefficients].reverse.map { |term| term.is_a?(NArray) ? term.view : term }
+      terms = [constant, *coefficients].reverse.map { |term| term.is_a?(NArray) ? term.view : term } #: untyped
       result = coefficients.empty? ? x.new_zeros + terms[0] : terms.reduce { |total, term| (x * total) + term }
       inplace? && result.shape == shape && is_a?(result.class) ? as_numbers.store(result) : result
     end

@@ -34,7 +34,7 @@ module Cumo
     def percentile_axes(axis)
       return Array(0...ndim) unless axis
 
-      axis.is_a?(Enumerable) ? reduced_axes(axis: axis) : [checked_axis(axis)]
+      [axis].all?(Enumerable) ? reduced_axes(axis: axis) : [checked_axis(axis)]
     end
 
     # Ruby's arithmetic is quicker for a single number. It gives nil for whatever needs more care.
