@@ -28,7 +28,10 @@ module Bench
 
     private
 
-    def run = @program.call.then { |result| result.is_a?(Array) ? result : [result] }.each(&:evaluate)
+    def run
+      result = @program.call
+      (result.is_a?(Array) ? result : [result]).tap { |results| Cumo.evaluate(*results) }
+    end
 
     # Gives the bytes that remain.
     def trim_pool

@@ -6,6 +6,8 @@ module Cumo
   #   +:cuda+ or +:cpu+. It starts CUDA if there is a GPU.
   # @!method self.backend_description
   #   The card's name, or the CPU's features and why it was chosen.
+  # @!method self.evaluate(*arrays)
+  #   Computes the arrays in one plan, so that they share their passes over memory. It does not wait for a device.
   # @!method self.synchronize
   #   Evaluates the pending results that nothing consumed, then waits for the devices.
   # @!method self.stats

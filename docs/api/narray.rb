@@ -14,7 +14,8 @@ module Cumo
     # @!method self.from_string(bytes, shape = nil)
     #   The same as {from_binary}.
     # @!method self.srand(seed = nil)
-    #   Restarts the random numbers from a seed.
+    #   Restarts the random numbers from a seed. Without one, it takes a seed from the system, and another in each
+    #   forked child.
     # @!method shape
     #   The extent of each axis.
     # @!method size

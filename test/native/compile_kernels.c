@@ -19,18 +19,28 @@ static int seen, passed, failed;
 static _Alignas(16) int64_t memory[2]; /* Only its address matters. */
 
 static void
-compile(const cumo_program *program, const char *what, cumo_dtype dtype)
+compile_phases(const cumo_phases *phases, const char *what, cumo_dtype dtype)
 {
     if (seen++ % shards != shard) return;
-    cumo_plan plan;
+    cumo_launch_plan plans[CUMO_MOST_PHASES];
     cumo_error error = {0};
-    cumo_plan_program(&plan, program, MULTIPROCESSORS);
-    char *source = cumo_generate_source(&plan.form, program);
+    if (cumo_plan_phases(plans, phases, 0, MULTIPROCESSORS) != phases->count) {
+        printf("%s on %s: they are not one kernel\n", what, cumo_dtypes[dtype].name);
+        failed++;
+        return;
+    }
+    char *source = cumo_generate_source(plans, phases->count);
     cumo_blob cubin = cumo_compile(&(cumo_cuda_source){.text = source}, architecture, &error);
     if (!cubin.bytes) printf("%s on %s: %s\n", what, cumo_dtypes[dtype].name, error.message);
     *(cubin.bytes ? &passed : &failed) += 1;
     free(cubin.bytes);
     free(source);
+}
+
+static void
+compile(const cumo_program *program, const char *what, cumo_dtype dtype)
+{
+    compile_phases(&(cumo_phases){1, SIDE, {program}}, what, dtype);
 }
 
 /* A square space. Pattern 0 is dense, pattern 1 has the given layout, and pattern 2 follows the first axis alone. */
@@ -101,28 +111,47 @@ compile_casts(cumo_dtype dtype, operand_layout layout)
 }
 
 static void
+build_reduction(cumo_program *program, cumo_reduction reduction, cumo_dtype dtype, bool by_columns,
+                operand_layout layout)
+{
+    start(program, layout);
+    program->kept_rank = 1;
+    program->order.kept_size = program->extents[0];
+    program->order.inner_kept = by_columns ? program->extents[0] : 1;
+    program->order.inner_stride = 1;
+    program->order.element_size = (int)cumo_dtype_size(dtype);
+
+    cumo_recipe recipe = {.reduction = reduction, .dtypes = {dtype}, .nan = by_columns, .count = SIDE};
+    cumo_value_id operands[2] = {load(program, dtype)};
+    if (reduction == CUMO_REDUCE_ARGMIN || reduction == CUMO_REDUCE_ARGMAX) {
+        int access = add_access(program, CUMO_INT64, 0);
+        program->accesses[access].data = NULL;
+        operands[1] = cumo_emit_position(&program->map, access);
+    } else if (cumo_reduction_operands(reduction) == 2) {
+        operands[1] = load(program, dtype);
+    }
+    cumo_reduction_build(&recipe, program, operands);
+    for (int i = 0; i < program->finish.yield_count; i++)
+        store(program, &program->finish, program->finish.yields[i], 2);
+}
+
+static void
 compile_reduction(cumo_reduction reduction, cumo_dtype dtype, bool by_columns, operand_layout layout)
 {
     cumo_program program;
-    start(&program, layout);
-    program.kept_rank = 1;
-    program.order.kept_size = program.extents[0];
-    program.order.inner_kept = by_columns ? program.extents[0] : 1;
-    program.order.inner_stride = 1;
-    program.order.element_size = (int)cumo_dtype_size(dtype);
-
-    cumo_reduction_input input = {.program = &program, .dtype = dtype, .nan = by_columns, .count = SIDE};
-    input.x = load(&program, dtype);
-    if (reduction == CUMO_REDUCE_ARGMIN || reduction == CUMO_REDUCE_ARGMAX) {
-        int access = add_access(&program, CUMO_INT64, 0);
-        program.accesses[access].data = NULL;
-        input.y = cumo_emit_position(&program.map, access);
-    } else if (cumo_reduction_operands(reduction) == 2) {
-        input.y = load(&program, dtype);
-    }
-    cumo_reduction_build(reduction, &input);
-    for (int i = 0; i < program.finish.yield_count; i++) store(&program, &program.finish, program.finish.yields[i], 2);
+    build_reduction(&program, reduction, dtype, by_columns, layout);
     compile(&program, "a reduction", dtype);
+}
+
+static void
+compile_rows(cumo_dtype dtype)
+{
+    cumo_program sum;
+    cumo_program copy;
+    build_reduction(&sum, CUMO_REDUCE_SUM, dtype, false, DENSE);
+    start(&copy, BROADCAST);
+    store(&copy, &copy.map, load(&copy, dtype), 0);
+    compile_phases(&(cumo_phases){4, SIDE, {&sum, &copy, &sum, &copy}}, "phases", dtype);
 }
 
 int
@@ -141,6 +170,7 @@ main(int argc, char **argv)
             if (cumo_op_supports(op, dtype)) compile_op(op, dtype);
         }
         for (int layout = 0; layout < LAYOUT_COUNT; layout++) compile_casts(dtype, layout);
+        if (dtype != CUMO_BIT) compile_rows(dtype);
         for (int reduction = 0; reduction < CUMO_REDUCTION_COUNT; reduction++) {
             if (!cumo_reduction_supports(reduction, dtype)) continue;
             compile_reduction(reduction, dtype, false, DENSE);

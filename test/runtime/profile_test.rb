@@ -39,11 +39,11 @@ class ProfileTest < Test::Unit::TestCase
     needs_fusion
     _, lines = profiled do
       (@a + 1).sum
-      (@a + 2).reverse.sum
+      (Cumo::NMath.exp(@a[0...2000, :new]) * @a[0...2000]).sum
       @b.store(@a + 3)
-      40.times.reduce(@a) { |x, _| x + 1 }
+      100.times.reduce(@a) { |x, _| x + 1 }
     end
-    assert_equal([{ reduced: 1 }, { viewed: 1 }, { assigned: 1 }, { too_large: 1, demanded: 1 }],
+    assert_equal([{ reduced: 1 }, { viewed: 1, reduced: 1 }, { assigned: 1 }, { too_large: 1, demanded: 1 }],
                  lines.values_at(1, 2, 3, 4).map { |line| reasons(line) })
   end
 

@@ -112,11 +112,17 @@ cumo_backend_at(int place)
     return cumo_is_profiling() ? &cumo_profiled_backend : cumo_plain_backend_at(place);
 }
 
-const cumo_backend *
-cumo_backend_for_launch(int place)
+void
+cumo_count_launch(int place)
 {
     cumo_stats.launches++;
     if (place != CUMO_HOST) cumo_stats.device_launches++;
+}
+
+const cumo_backend *
+cumo_backend_for_launch(int place)
+{
+    cumo_count_launch(place);
     return cumo_backend_at(place);
 }
 

@@ -44,6 +44,7 @@ typedef struct {
     bool (*synchronize)(cumo_call *call, int place);
 
     bool (*run)(cumo_call *call, int place, const cumo_program *program);
+    bool (*run_phases)(cumo_call *call, int place, const cumo_phases *phases);
     bool (*multiply)(cumo_call *call, int place, const cumo_product *product);
     bool (*sort)(cumo_call *call, int place, const cumo_sort *sort);
     bool (*scan)(cumo_call *call, int place, const cumo_scan *scan);
@@ -72,7 +73,9 @@ const cumo_backend *cumo_plain_backend_at(int place);
 /* Its functions alone, which are timed while a profile is open. */
 const cumo_backend *cumo_backend_at(int place);
 
-/* The same, counting one launch. */
+void cumo_count_launch(int place);
+
+/* The back end's functions, counting one launch. */
 const cumo_backend *cumo_backend_for_launch(int place);
 
 /* Whether work at `place` is done at once. A GPU's is queued. */

@@ -77,7 +77,7 @@ cumo_draw_span(cumo_uint64 bits, int extent, int size, int *start, int *length)
 CUMO_FORMULA cumo_framing
 cumo_frame(const cumo_batch *batch, int64_t row)
 {
-    const cumo_recipe *recipe = &batch->recipe;
+    const cumo_feed_recipe *recipe = &batch->recipe;
     int height = recipe->height;
     int width = recipe->width;
     cumo_framing framing = {{0, 0, height, width, false}, {0, 0, 0, 0, false}, false};
@@ -157,7 +157,7 @@ cumo_image_at(const cumo_batch *batch, int64_t row)
 
 /* Where in the source a pixel that shows comes from. */
 CUMO_FORMULA int
-cumo_source_pixel(const cumo_recipe *recipe, const cumo_image *image, int channel, int y, int x)
+cumo_source_pixel(const cumo_feed_recipe *recipe, const cumo_image *image, int channel, int y, int x)
 {
     const cumo_framing *framing = &image->framing;
     x -= framing->image.left;
@@ -170,7 +170,7 @@ cumo_source_pixel(const cumo_recipe *recipe, const cumo_image *image, int channe
 
 /* Writes element `to` of the batch, which is the image's pixel (y, x) in that channel. */
 CUMO_FORMULA __attribute__((always_inline)) void
-cumo_transform_pixel(const cumo_recipe *recipe, const cumo_image *image, int channel, int y, int x, int64_t to)
+cumo_transform_pixel(const cumo_feed_recipe *recipe, const cumo_image *image, int channel, int y, int x, int64_t to)
 {
     const cumo_framing *framing = &image->framing;
     bool in_hole = cumo_region_holds(&framing->hole, y, x);

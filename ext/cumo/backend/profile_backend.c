@@ -58,6 +58,34 @@ program_bytes(const cumo_program *program)
     return bytes;
 }
 
+static bool
+is_met_earlier(const cumo_phases *phases, int phase, const cumo_access *access)
+{
+    for (int i = 0; i < phase; i++) {
+        for (int j = 0; j < phases->programs[i]->access_count; j++) {
+            if (phases->programs[i]->accesses[j].data == access->data) return true;
+        }
+    }
+    return false;
+}
+
+/* What an earlier phase has touched comes from a cache. */
+static double
+phases_bytes(const cumo_phases *phases)
+{
+    double bytes = 0;
+    for (int phase = 0; phase < phases->count; phase++) {
+        const cumo_program *program = phases->programs[phase];
+        bytes += program_bytes(program);
+        for (int i = 0; i < program->access_count; i++) {
+            const cumo_access *access = &program->accesses[i];
+            if (!is_stored(program, i) && !repeats_a_load(program, i) && is_met_earlier(phases, phase, access))
+                bytes -= access_bytes(program, access);
+        }
+    }
+    return bytes;
+}
+
 #define DEFINE_TIMED(name, type, activity, bytes)                                            \
     static bool timed_##name(cumo_call *call, int place, const type *job)                    \
     {                                                                                        \
@@ -68,6 +96,7 @@ program_bytes(const cumo_program *program)
 
 DEFINE_TIMED(run, cumo_program, cumo_program_reduces(job) ? CUMO_ACTIVITY_REDUCTION : CUMO_ACTIVITY_ELEMENTWISE,
              program_bytes(job))
+DEFINE_TIMED(run_phases, cumo_phases, CUMO_ACTIVITY_REDUCTION, phases_bytes(job))
 DEFINE_TIMED(multiply, cumo_product, CUMO_ACTIVITY_PRODUCT,
              bytes_of(job->dtype, job->batch *((job->rows + job->columns) * job->inner + job->rows * job->columns)))
 DEFINE_TIMED(sort, cumo_sort, CUMO_ACTIVITY_SORT,
@@ -144,6 +173,7 @@ const cumo_backend cumo_profiled_backend = {
     .read_file = read_file,
     .synchronize = synchronize,
     .run = timed_run,
+    .run_phases = timed_run_phases,
     .multiply = timed_multiply,
     .sort = timed_sort,
     .scan = timed_scan,

@@ -8,12 +8,15 @@
 #define CUMO_MIB(count) ((size_t)(count) << 20)
 
 /* Deferring. */
-#define CUMO_FUSE_MAX_OPS 32                    /* Ops in one expression. */
-#define CUMO_FUSE_MAX_INPUTS 8                  /* Array inputs of one expression. */
-#define CUMO_FUSE_SHARED_OPS 8                  /* A larger node is stored when it gains a second consumer. */
-#define CUMO_DIRECT_ELEMENTS 1024               /* An op on no more contiguous host elements is not deferred. */
-#define CUMO_MAX_IDLE_READERS 32                /* Pending readers that a write may check and leave alone. */
-#define CUMO_LAUNCH_COST_BYTES CUMO_KIB(64)     /* A launch costs as much as copying this. */
+#define CUMO_WINDOW_OPS 256                 /* Pending ops behind one node. */
+#define CUMO_MOST_DUE_NODES 32              /* Reductions that wait for a plan. */
+#define CUMO_PLAN_ROOTS 32                  /* Unrelated results that one plan computes. */
+#define CUMO_FUSE_MAX_OPS 64                /* Ops in one kernel. */
+#define CUMO_FUSE_MAX_ACCESSES 32           /* Its loads and stores. */
+#define CUMO_UNROLLED_ELEMENTS 4            /* A reduction of no more elements for each result is an elementwise op. */
+#define CUMO_DIRECT_ELEMENTS 1024           /* An op on no more contiguous host elements is not deferred. */
+#define CUMO_MAX_IDLE_READERS 32            /* Pending readers that a write may check and leave alone. */
+#define CUMO_LAUNCH_COST_BYTES CUMO_KIB(64) /* A launch costs as much as copying this. */
 #define CUMO_PENDING_BYTES_LIMIT CUMO_MIB(1024) /* Memory that only pending expressions keep alive. */
 #define CUMO_ABANDONED_BYTES CUMO_MIB(1)        /* From this size on, pending readers of a dropped array get copies */
 #define CUMO_ABANDONED_SHARE 4                  /* of their parts, if those cost at most one part in this of it. */

@@ -1,6 +1,5 @@
 #include "kernel/function.h"
 
-#define INSTRUCTIONS_AN_OP 3 /* An op of an expression may bring this many scalars and casts, itself included. */
 #define CASTS_A_HALF_OP 2
 #define SPARE_SCALARS (CUMO_MAX_SCALARS - CUMO_FUNCTION_CONSTANTS - CUMO_MAX_ACCUMULATORS - 1)
 
@@ -11,7 +10,7 @@ cumo_function_weight(const cumo_function *function)
     int length = function->code.length;
     for (int i = 0; i < function->code.length; i++)
         length += cumo_goes_through_sfloat(&function->code.instructions[i]) ? CASTS_A_HALF_OP : 0;
-    return (length + INSTRUCTIONS_AN_OP - 1) / INSTRUCTIONS_AN_OP;
+    return (length + CUMO_INSTRUCTIONS_AN_OP - 1) / CUMO_INSTRUCTIONS_AN_OP;
 }
 
 static cumo_value_id

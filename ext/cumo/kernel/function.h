@@ -34,6 +34,8 @@ cumo_function_result(const cumo_function *function, int result)
     return cumo_code_dtype(&function->code, function->results[result]);
 }
 
+#define CUMO_INSTRUCTIONS_AN_OP 3 /* An op of an expression may bring this many scalars and casts, itself included. */
+
 /* How many ops of an expression the function counts as. One that loops is too costly to compute twice. */
 int cumo_function_weight(const cumo_function *function);
 

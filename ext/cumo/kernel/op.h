@@ -18,7 +18,8 @@ typedef enum {
     CUMO_OP_SCALAR,
     CUMO_OP_ARGUMENT,
     CUMO_OP_STORE,
-    CUMO_OP_CALL, /* A node of a user's function. */
+    CUMO_OP_CALL,   /* A node of a function. */
+    CUMO_OP_REDUCE, /* A node of a reduction's recipe. */
 
     /* Loops, in users' functions. What lies between LOOP and REPEAT(x) runs again while the variable x holds at any of
      * the points that run together, so a point for which it no longer holds must assign each variable what it has. */

@@ -70,12 +70,12 @@ cumo_code_yield(cumo_code *code, cumo_value_id value)
     code->yields[code->yield_count++] = (uint8_t)value;
 }
 
-/* What a finished loop computed is out of reach. */
+/* It cannot come before its first operand, and what a finished loop computed is out of reach. */
 static cumo_value_id
 find_equal(const cumo_code *code, const cumo_instruction *instruction)
 {
     int finished_loops = 0;
-    for (int i = code->length - 1; i >= 0; i--) {
+    for (int i = code->length - 1; i >= instruction->operands[0]; i--) {
         const cumo_instruction *known = &code->instructions[i];
         if (known->op == CUMO_OP_REPEAT) finished_loops++;
         if (finished_loops == 0 && memcmp(known, instruction, sizeof *known) == 0) return i;
@@ -102,18 +102,23 @@ emit_through_sfloat(cumo_code *code, cumo_instruction instruction)
     return cumo_emit_cast(code, cumo_emit_op(code, instruction.op, CUMO_SFLOAT, operands), instruction.result);
 }
 
-cumo_value_id
-cumo_emit(cumo_code *code, cumo_instruction instruction)
+static cumo_value_id
+append(cumo_code *code, cumo_instruction instruction)
 {
-    if (cumo_goes_through_sfloat(&instruction)) return emit_through_sfloat(code, instruction);
-    cumo_value_id equal = instruction.op < CUMO_OP_VARIABLE ? find_equal(code, &instruction) : -1;
-    if (equal >= 0) return equal;
     if (code->length == CUMO_MAX_INSTRUCTIONS) {
         code->overflowed = true;
         return 0;
     }
     code->instructions[code->length] = instruction;
     return code->length++;
+}
+
+cumo_value_id
+cumo_emit(cumo_code *code, cumo_instruction instruction)
+{
+    if (cumo_goes_through_sfloat(&instruction)) return emit_through_sfloat(code, instruction);
+    cumo_value_id equal = instruction.op < CUMO_OP_VARIABLE ? find_equal(code, &instruction) : -1;
+    return equal >= 0 ? equal : append(code, instruction);
 }
 
 static cumo_value_id
@@ -137,7 +142,9 @@ cumo_emit_position(cumo_code *code, int access)
 cumo_value_id
 cumo_emit_scalar(cumo_program *program, cumo_code *code, cumo_scalar scalar)
 {
-    return emit_source(code, CUMO_OP_SCALAR, cumo_program_add_scalar(program, scalar), scalar.dtype);
+    uint8_t slot = (uint8_t)cumo_program_add_scalar(program, scalar);
+    return append(
+        code, (cumo_instruction){.op = CUMO_OP_SCALAR, .dtype = scalar.dtype, .result = scalar.dtype, .slot = slot});
 }
 
 cumo_value_id

@@ -9,7 +9,7 @@
 #include "base/scalar.h"
 #include "kernel/op.h"
 
-/* These leave room for the largest expression that base/thresholds.h lets through. */
+/* The scheduler keeps each kernel within these. */
 #define CUMO_PROGRAM_RANK 34
 #define CUMO_MAX_INSTRUCTIONS 255
 #define CUMO_MAX_ACCESSES 56
@@ -77,6 +77,17 @@ typedef struct {
     int identities[CUMO_MAX_ACCUMULATORS]; /* Scalar slots. */
     cumo_code map, combine, finish;
 } cumo_program;
+
+#define CUMO_MOST_PHASES 6
+
+/* Programs that run in order, each over `rows` equal runs of points; a reduction has a result for each. A row reads
+ * only its own part of what the earlier programs store, so a few rows may go through all of them while they are in a
+ * cache. None stores Bits. */
+typedef struct {
+    int count;
+    int64_t rows;
+    const cumo_program *programs[CUMO_MOST_PHASES];
+} cumo_phases;
 
 void cumo_program_start(cumo_program *program);
 

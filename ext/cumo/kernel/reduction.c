@@ -2,7 +2,15 @@
 
 #include <math.h>
 
-typedef const cumo_reduction_input *input;
+typedef struct {
+    const cumo_recipe *recipe;
+    cumo_program *program;
+    cumo_value_id x, y; /* The operands, in the program's map code. */
+    cumo_dtype dtype;   /* x's. */
+    int first;          /* The number of the recipe's first accumulator. */
+} building;
+
+typedef const building *input;
 
 static cumo_value_id
 unary(cumo_code *code, cumo_op op, cumo_value_id x)
@@ -39,11 +47,12 @@ add_accumulator(input in, cumo_value_id value, cumo_scalar identity)
     return cumo_emit_argument(&program->finish, number, identity.dtype);
 }
 
-/* Accumulator `number` of combine's first (0) or second (1) set. */
+/* The recipe's accumulator `number` in combine's first (0) or second (1) set. */
 static cumo_value_id
 side(input in, int set, int number)
 {
     cumo_program *program = in->program;
+    number += in->first;
     cumo_dtype dtype = program->scalars[program->identities[number]].dtype;
     return cumo_emit_argument(&program->combine, set * CUMO_MAX_ACCUMULATORS + number, dtype);
 }
@@ -52,7 +61,7 @@ static cumo_value_id
 fold(input in, cumo_op op, cumo_value_id value, cumo_scalar identity)
 {
     cumo_code *combine = &in->program->combine;
-    int number = in->program->map.yield_count;
+    int number = in->program->map.yield_count - in->first;
     cumo_value_id total = add_accumulator(in, value, identity);
     cumo_value_id left = side(in, 0, number);
     cumo_code_yield(combine, binary(combine, op, left, side(in, 1, number)));
@@ -63,7 +72,7 @@ static void
 result(input in, cumo_value_id value, cumo_dtype dtype)
 {
     cumo_code *finish = &in->program->finish;
-    if (in->gives_number && cumo_dtype_is_half(dtype)) dtype = CUMO_DFLOAT;
+    if (in->recipe->gives_number && cumo_dtype_is_half(dtype)) dtype = CUMO_DFLOAT;
     cumo_code_yield(finish, cumo_emit_cast(finish, value, dtype));
 }
 
@@ -77,7 +86,7 @@ working_dtype(input in)
 static bool
 nan_matters(input in)
 {
-    return in->nan && cumo_dtype_is_inexact(in->dtype);
+    return in->recipe->nan && cumo_dtype_is_inexact(in->dtype);
 }
 
 static cumo_value_id
@@ -109,7 +118,8 @@ static cumo_value_id
 per_element(input in, cumo_value_id total, int lost)
 {
     cumo_code *finish = &in->program->finish;
-    if (!nan_matters(in)) return binary(finish, CUMO_OP_DIV, total, integer(in, finish, CUMO_DFLOAT, in->count - lost));
+    if (!nan_matters(in))
+        return binary(finish, CUMO_OP_DIV, total, integer(in, finish, CUMO_DFLOAT, in->recipe->count - lost));
 
     cumo_value_id count = wide_fold(in, CUMO_OP_ADD, integer(in, &in->program->map, CUMO_UINT64, 1), 0);
     /* With nothing but NaN the unsigned count wraps, and the variance is 0, as in Numo. */
@@ -214,7 +224,7 @@ mean_square(input in, cumo_value_id value, int lost, bool takes_root)
     cumo_code *finish = &in->program->finish;
     cumo_value_id total = sum_of_squares(in, value, 0);
     cumo_value_id step = 0;
-    if (in->guards_squares) {
+    if (in->recipe->guards_squares) {
         step = unary(finish, CUMO_OP_EXCESS, unary(finish, CUMO_OP_SQRT, total));
         for (int scale = -1; scale <= 1; scale += 2) {
             cumo_value_id applies = binary(finish, CUMO_OP_EQ, step, integer(in, finish, CUMO_DFLOAT, scale));
@@ -224,7 +234,8 @@ mean_square(input in, cumo_value_id value, int lost, bool takes_root)
     }
     cumo_value_id mean = per_element(in, total, lost);
     if (takes_root) mean = unary(finish, CUMO_OP_SQRT, mean);
-    result(in, in->guards_squares ? binary(finish, CUMO_OP_STEP_IN, mean, step) : mean, cumo_dtype_part(in->dtype));
+    result(in, in->recipe->guards_squares ? binary(finish, CUMO_OP_STEP_IN, mean, step) : mean,
+           cumo_dtype_part(in->dtype));
 }
 
 static cumo_value_id
@@ -299,7 +310,7 @@ merit(input in, bool largest)
     if (!largest) key = unary(map, CUMO_OP_NOT, key);
     if (!is_float) return key;
     cumo_value_id is_nan = unary(map, CUMO_OP_ISNAN, in->x);
-    return choose(map, is_nan, integer(in, map, cumo_code_dtype(map, key), in->nan ? -1 : 0), key);
+    return choose(map, is_nan, integer(in, map, cumo_code_dtype(map, key), in->recipe->nan ? -1 : 0), key);
 }
 
 static void
@@ -374,9 +385,10 @@ cumo_reduction_supports(cumo_reduction reduction, cumo_dtype dtype)
 }
 
 void
-cumo_reduction_build(cumo_reduction reduction, const cumo_reduction_input *in)
+cumo_reduction_build(const cumo_recipe *recipe, cumo_program *program, const cumo_value_id *operands)
 {
-    cumo_reduction_input working = *in;
-    working.x = cumo_emit_cast(&in->program->map, in->x, cumo_dtype_working(in->dtype));
-    reductions[reduction].build(&working);
+    building in = {.recipe = recipe, .program = program, .dtype = recipe->dtypes[0], .first = program->map.yield_count};
+    in.x = cumo_emit_cast(&program->map, operands[0], cumo_dtype_working(in.dtype));
+    if (cumo_reduction_operands(recipe->reduction) == 2) in.y = operands[1];
+    reductions[recipe->reduction].build(&in);
 }

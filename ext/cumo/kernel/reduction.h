@@ -2,7 +2,7 @@
  * Back ends know no reduction by name. */
 #ifndef CUMO_REDUCTION_H
 #define CUMO_REDUCTION_H
-#include "kernel/program.h"
+#include "kernel/function.h"
 
 /* A second operand is mulsum's factor, a deviation's mean, or the positions that an arg reduction reports. */
 /* clang-format off */
@@ -32,20 +32,27 @@ typedef enum { CUMO_EACH_REDUCTION(CUMO_REDUCTION_ID) CUMO_REDUCTION_COUNT } cum
 /* clang-format on */
 
 typedef struct {
-    cumo_program *program;
-    cumo_value_id x, y;  /* The operands, in the program's map code. */
-    cumo_dtype dtype;    /* x's. */
-    bool nan;            /* Numo's option: sums skip NaN with it, and extremes without it. */
-    bool gives_number;   /* The result goes to Ruby, which has room for more than a half. */
-    bool guards_squares; /* Against leaving a double's range, at three times the work. */
-    int64_t count;       /* Elements behind each result. */
-} cumo_reduction_input;
+    cumo_reduction reduction;
+    cumo_dtype dtypes[2]; /* In which it takes its operands. */
+    bool nan;             /* Numo's option: sums skip NaN with it, and extremes without it. */
+    bool gives_number;    /* The result goes to Ruby, which has room for more than a half. */
+    bool guards_squares;  /* Against leaving a double's range, at three times the work. */
+    int64_t count;        /* Elements behind each result. */
+} cumo_recipe;
 
 int cumo_reduction_operands(cumo_reduction reduction);
 bool cumo_reduction_supports(cumo_reduction reduction, cumo_dtype dtype);
 
-/* Completes the program's code. The results are what `finish` yields; the caller adds their stores.
- * None is a Bit, which would make neighbouring results share a word: truth values are UInt8. */
-void cumo_reduction_build(cumo_reduction reduction, const cumo_reduction_input *input);
+/* Adds the recipe's accumulators to the program, over operands in its map code. The results are what `finish` yields
+ * from now on; the caller adds their stores. None is a Bit, which would make neighbouring results share a word: truth
+ * values are UInt8. */
+void cumo_reduction_build(const cumo_recipe *recipe, cumo_program *program, const cumo_value_id *operands);
+
+/* Starts a program that has nothing but the recipe, whose map takes the operands as arguments. */
+void cumo_recipe_program(const cumo_recipe *recipe, cumo_program *program);
+
+/* Writes such a program out for `count` elements, as a function of each element's operands in turn. False if that is
+ * too long. */
+bool cumo_recipe_unroll(const cumo_recipe *recipe, const cumo_program *program, cumo_function *function);
 
 #endif

@@ -1,7 +1,7 @@
 /* Elementwise ops on arrays. Results are deferred; errors are not. */
 #ifndef CUMO_APPLY_H
 #define CUMO_APPLY_H
-#include "runtime/node.h"
+#include "runtime/record.h"
 
 static inline cumo_operation
 cumo_operation_of(cumo_op op, cumo_dtype dtype)

@@ -2,7 +2,6 @@
 
 #include "ops/apply.h"
 #include "runtime/flush.h"
-#include "runtime/kernel.h"
 
 static cumo_layout *
 common_shape(cumo_call *call, const cumo_application *application)
@@ -23,7 +22,7 @@ index_along(cumo_call *call, cumo_layout *shape, int64_t number)
 }
 
 static cumo_storage *
-defer(cumo_call *call, const cumo_application *application, cumo_layout *shape)
+defer(cumo_call *call, const cumo_application *application, cumo_layout *shape, const cumo_reducing *reducing)
 {
     const cumo_function *function = application->function;
     cumo_array *operands[CUMO_FUNCTION_ARGUMENTS];
@@ -32,9 +31,10 @@ defer(cumo_call *call, const cumo_application *application, cumo_layout *shape)
         operands[i] = index < 0 ? application->operands[i] : index_along(call, shape, application->index_axes[index]);
     }
     int place;
-    return cumo_node_place(call, operands, function->argument_count, shape->size, &place)
-               ? cumo_node_of_function(call, function, operands, shape, place)
-               : NULL;
+    if (!cumo_node_place(call, operands, function->argument_count, shape->size, &place)) return NULL;
+    cumo_node_form form = cumo_form_of_function(function, shape, place);
+    form.reducing = reducing;
+    return cumo_record(call, &form, operands, function->argument_count);
 }
 
 static bool
@@ -67,28 +67,26 @@ cumo_apply_function(cumo_call *call, const cumo_application *application, cumo_a
         return cumo_fail(call, CUMO_ERROR_SHAPE, "empty arrays need no kernel");
     if (shape->size == 0) return make_empty_results(call, function, shape, results);
 
-    cumo_storage *pending = defer(call, application, shape);
+    cumo_storage *pending = defer(call, application, shape, NULL);
     if (!pending) return false;
     if (function->result_count == 1 && !application->source) {
         return cumo_flush_if_due(call, pending) && wrap_results(call, &pending, 1, shape, results);
     }
-    cumo_storage *storages[CUMO_FUNCTION_RESULTS];
-    if (!cumo_kernel_apply(call, pending->node, storages, application->source)) return false;
-    cumo_node_retire(pending);
-    return wrap_results(call, storages, function->result_count, shape, results);
+    cumo_goal goal = {.node = pending->node, .source = application->source};
+    return cumo_flush_into(call, &goal) && wrap_results(call, goal.results, goal.result_count, shape, results);
 }
 
 /* The reduction follows the memory order of the first operand that is not broadcast. */
 static void
-choose_guide(const cumo_application *application, const cumo_layout *shape, cumo_kernel_reduction *job)
+choose_guide(const cumo_application *application, cumo_layout *shape, cumo_reducing *reducing)
 {
-    job->guide = shape;
-    job->operand_dtypes[0] = CUMO_INT64;
+    reducing->guide = shape;
+    reducing->recipe.dtypes[0] = CUMO_INT64;
     for (int i = application->operand_count - 1; i >= 0; i--) {
         const cumo_array *operand = application->operands[i];
         if (!cumo_layout_same_shape(operand->layout, shape)) continue;
-        job->guide = operand->layout;
-        job->operand_dtypes[0] = operand->dtype;
+        reducing->guide = operand->layout;
+        reducing->recipe.dtypes[0] = operand->dtype;
     }
 }
 
@@ -98,12 +96,16 @@ cumo_fold_function(cumo_call *call, const cumo_application *application, const c
 {
     cumo_layout *shape = common_shape(call, application);
     if (!shape || !cumo_require_elements(call, shape)) return false;
-    cumo_kernel_reduction job = {.folding = folding, .axes = options.axes, .source = application->source};
-    choose_guide(application, shape, &job);
-    job.kept = cumo_without_axes(call, shape, options.axes, true);
+    cumo_reducing reducing = {.folding = folding,
+                              .axes = options.axes,
+                              .kept = cumo_without_axes(call, shape, options.axes, true),
+                              .accumulators = folding->identity->result_count};
     cumo_layout *result_shape = cumo_without_axes(call, shape, options.axes, options.keepdims);
-    cumo_storage *mapped = job.kept && result_shape ? defer(call, application, shape) : NULL;
-    if (!mapped || !cumo_kernel_reduce(call, mapped->node, &job)) return false;
-    cumo_node_retire(mapped);
-    return wrap_results(call, job.results, job.result_count, result_shape, results);
+    if (!reducing.kept || !result_shape) return false;
+    reducing.recipe.count = shape->size / reducing.kept->size;
+    choose_guide(application, shape, &reducing);
+    const cumo_storage *pending = defer(call, application, shape, &reducing);
+    if (!pending) return false;
+    cumo_goal goal = {.node = pending->node, .source = application->source};
+    return cumo_flush_into(call, &goal) && wrap_results(call, goal.results, goal.result_count, result_shape, results);
 }

@@ -1,7 +1,7 @@
 /* Ops on integers whose dtypes cannot hold each other's values. */
 #ifndef CUMO_INTEGERS_H
 #define CUMO_INTEGERS_H
-#include "runtime/node.h"
+#include "runtime/record.h"
 
 /* Whether the operation compares a UInt64 with a signed integer, which no one dtype can do. */
 static inline bool

@@ -1,10 +1,12 @@
 #include "ops/reduce.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/thresholds.h"
 #include "memory/element.h"
 #include "ops/apply.h"
-#include "runtime/kernel.h"
+#include "runtime/flush.h"
 
 bool
 cumo_require_elements(cumo_call *call, const cumo_layout *layout)
@@ -44,14 +46,87 @@ second_operand(cumo_call *call, cumo_reduction reduction, cumo_array *array, cum
     return cumo_reduce(call, CUMO_REDUCE_WIDE_MEAN, array, NULL, options, mean) ? mean[0] : NULL;
 }
 
-static bool
-launch(cumo_call *call, cumo_array *const *operands, cumo_layout *shape, int place, cumo_kernel_reduction *job)
+typedef struct {
+    cumo_reducing reducing;
+    cumo_array *operands[2];
+    int arity, place;
+    cumo_layout *shape;
+    cumo_goal goal; /* Has the results. */
+} job;
+
+static cumo_storage *
+record(cumo_call *call, const job *j, cumo_dtype result)
 {
-    cumo_storage *consumer = cumo_node_new(call, cumo_operation_of(CUMO_OP_CAST, job->operand_dtypes[0]), operands,
-                                           cumo_reduction_operands(job->reduction), shape, place);
-    if (!consumer || !cumo_kernel_reduce(call, consumer->node, job)) return false;
-    cumo_node_retire(consumer);
-    return true;
+    cumo_operation operation = {CUMO_OP_REDUCE, j->reducing.recipe.dtypes[0], result};
+    return cumo_record(call, &(cumo_node_form){operation, NULL, &j->reducing, j->shape, j->place}, j->operands,
+                       j->arity);
+}
+
+static bool
+run_at_once(cumo_call *call, job *j)
+{
+    j->reducing.accumulators = CUMO_MAX_ACCUMULATORS;
+    const cumo_storage *pending = record(call, j, j->reducing.recipe.dtypes[0]);
+    j->goal.node = pending ? pending->node : NULL;
+    return pending && cumo_flush_into(call, &j->goal);
+}
+
+/* The one reduced axis that has several elements, if they are few and the results many. Otherwise -1. */
+static int
+find_short_axis(const job *j)
+{
+    const cumo_reducing *reducing = &j->reducing;
+    if (reducing->recipe.count > CUMO_UNROLLED_ELEMENTS || reducing->kept->size < CUMO_DIRECT_ELEMENTS ||
+        cumo_dtype_bytes(reducing->recipe.dtypes[0], 8) < 32)
+        return -1;
+    for (int axis = 0; axis < j->shape->rank; axis++) {
+        if (reducing->axes >> axis & 1 && j->shape->axes[axis].extent == reducing->recipe.count) return axis;
+    }
+    return -1;
+}
+
+static cumo_array *
+slice_at(cumo_call *call, cumo_array *array, int axis, int64_t index)
+{
+    const cumo_layout *layout = array->layout;
+    if (axis < 0 || layout->axes[axis].extent == 1) return array;
+    cumo_axis axes[CUMO_MAX_RANK];
+    memcpy(axes, layout->axes, (size_t)layout->rank * sizeof *axes);
+    int64_t offset = layout->offset;
+    return cumo_axis_slice(call, &axes[axis], index, 1, 1, &offset)
+               ? cumo_array_view(call, array, cumo_layout_new(call, axes, layout->rank, offset))
+               : NULL;
+}
+
+static cumo_storage *
+record_unrolled(cumo_call *call, const job *j, const cumo_function *function, int axis)
+{
+    cumo_array *slices[CUMO_FUNCTION_ARGUMENTS];
+    for (int i = 0; i < function->argument_count; i++) {
+        cumo_array *operand = j->operands[i % j->arity];
+        slices[i] = slice_at(call, operand, axis - (j->shape->rank - operand->layout->rank), i / j->arity);
+        if (!slices[i]) return NULL;
+    }
+    cumo_node_form form = cumo_form_of_function(function, j->reducing.kept, j->place);
+    return cumo_record(call, &form, slices, function->argument_count);
+}
+
+static bool
+defer(cumo_call *call, job *j)
+{
+    cumo_program program;
+    cumo_function function;
+    cumo_recipe_program(&j->reducing.recipe, &program);
+    j->reducing.accumulators = program.map.yield_count;
+    int axis = find_short_axis(j);
+    cumo_storage *pending = axis >= 0 && cumo_recipe_unroll(&j->reducing.recipe, &program, &function)
+                                ? record_unrolled(call, j, &function, axis)
+                                : record(call, j, cumo_code_dtype(&program.finish, program.finish.yields[0]));
+    if (!pending) return false;
+    if (pending->node->reducing) cumo_node_set_due(pending->node, true);
+    j->goal.results[0] = pending;
+    j->goal.result_count = 1;
+    return cumo_flush_if_due(call, pending);
 }
 
 static bool
@@ -63,62 +138,70 @@ may_have_left_range(const cumo_storage *mean_squares)
     return suspect;
 }
 
-/* Leaves the results in the job, and returns the shape that was reduced. */
-static const cumo_layout *
-run_reduction(cumo_call *call, cumo_array *array, cumo_array *factor, cumo_reduce_options options,
-              cumo_kernel_reduction *job)
+static bool
+start_job(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor, cumo_reduce_options options,
+          job *j)
 {
-    cumo_array *operands[] = {array, factor};
-    cumo_layout *shape = cumo_common_shape(call, operands, factor ? 2 : 1);
-    if (!shape || !cumo_require_elements(call, shape)) return NULL;
+    j->operands[0] = array;
+    j->operands[1] = factor;
+    j->arity = cumo_reduction_operands(reduction);
+    j->goal = (cumo_goal){.is_awaited = options.is_awaited};
+    cumo_layout *shape = j->shape = cumo_common_shape(call, j->operands, factor ? 2 : 1);
+    if (!shape || !cumo_require_elements(call, shape)) return false;
 
     cumo_dtype dtype = factor ? cumo_promote(array->dtype, factor->dtype) : array->dtype;
     bool leaves_one = options.axes == cumo_all_axes(shape->rank);
-    job->nan = options.nan;
-    job->is_awaited = options.is_awaited;
-    job->axes = options.axes;
-    job->guide = factor ? shape : array->layout;
-    job->kept = leaves_one ? cumo_layout_point() : cumo_without_axes(call, shape, options.axes, true);
-    job->operand_dtypes[0] = job->operand_dtypes[1] = dtype;
-    int arity = cumo_reduction_operands(job->reduction);
-    if (arity == 2 && !factor)
-        operands[1] = second_operand(call, job->reduction, array, options, &job->operand_dtypes[1]);
+    cumo_layout *kept = leaves_one ? cumo_layout_point() : cumo_without_axes(call, shape, options.axes, true);
+    if (!kept) return false;
+    cumo_recipe recipe = {reduction, {dtype, dtype}, options.nan, .count = shape->size / kept->size};
+    if (j->arity == 2 && !factor) j->operands[1] = second_operand(call, reduction, array, options, &recipe.dtypes[1]);
+    j->reducing = (cumo_reducing){recipe, .axes = options.axes, .guide = factor ? shape : array->layout, .kept = kept};
+    return cumo_node_place(call, j->operands, j->arity, shape->size, &j->place);
+}
 
-    int place;
-    if (!job->kept || !cumo_node_place(call, operands, arity, shape->size, &place)) return NULL;
-
+static bool
+finish_job(cumo_call *call, job *j)
+{
     /* The guard costs a device nothing, since it waits on memory. The host looks at its results first. */
-    bool squares_doubles = cumo_dtype_part(dtype) == CUMO_DFLOAT &&
-                           (job->reduction == CUMO_REDUCE_VAR || job->reduction == CUMO_REDUCE_STDDEV ||
-                            job->reduction == CUMO_REDUCE_RMS);
-    job->guards_squares = squares_doubles && place != CUMO_HOST;
-    if (!launch(call, operands, shape, place, job)) return NULL;
-    if (!squares_doubles || job->guards_squares || !may_have_left_range(job->results[0])) return shape;
-    job->guards_squares = true;
-    return launch(call, operands, shape, place, job) ? shape : NULL;
+    cumo_recipe *recipe = &j->reducing.recipe;
+    cumo_reduction reduction = recipe->reduction;
+    bool is_on_host = j->place == CUMO_HOST;
+    recipe->guards_squares =
+        cumo_dtype_part(recipe->dtypes[0]) == CUMO_DFLOAT &&
+        (reduction == CUMO_REDUCE_VAR || reduction == CUMO_REDUCE_STDDEV || reduction == CUMO_REDUCE_RMS);
+    if (recipe->guards_squares && is_on_host) {
+        recipe->guards_squares = false;
+        if (!run_at_once(call, j)) return false;
+        recipe->guards_squares = may_have_left_range(j->goal.results[0]);
+        return !recipe->guards_squares || run_at_once(call, j);
+    }
+    bool is_little = is_on_host && j->shape->size < CUMO_LONG_WORK_ELEMENTS;
+    return (j->goal.is_awaited || is_little || reduction == CUMO_REDUCE_MINMAX ? run_at_once : defer)(call, j);
 }
 
 bool
 cumo_reduce(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
             cumo_reduce_options options, cumo_array **results)
 {
-    cumo_kernel_reduction job = {.reduction = reduction};
-    const cumo_layout *shape = run_reduction(call, array, factor, options, &job);
-    cumo_layout *result_shape = shape ? cumo_without_axes(call, shape, options.axes, options.keepdims) : NULL;
-    for (int i = 0; result_shape && i < job.result_count; i++) {
-        results[i] = cumo_array_of_storage(call, job.results[i], result_shape);
+    job j;
+    if (!start_job(call, reduction, array, factor, options, &j) || !finish_job(call, &j)) return false;
+    cumo_layout *shape = cumo_without_axes(call, j.shape, options.axes, options.keepdims);
+    for (int i = 0; i < j.goal.result_count; i++) {
+        results[i] = cumo_array_of_storage(call, j.goal.results[i], shape);
         if (!results[i]) return false;
     }
-    return result_shape != NULL;
+    return true;
 }
 
 bool
 cumo_reduce_to_scalar(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_array *factor,
                       cumo_reduce_options options, cumo_scalar *value)
 {
-    cumo_kernel_reduction job = {.reduction = reduction, .gives_number = true};
+    job j;
     options.is_awaited = true;
-    return run_reduction(call, array, factor, options, &job) && cumo_element_read(call, job.results[0], 0, value);
+    if (!start_job(call, reduction, array, factor, options, &j)) return false;
+    j.reducing.recipe.gives_number = true;
+    return finish_job(call, &j) && cumo_element_read(call, j.goal.results[0], 0, value);
 }
 
 static bool

@@ -1,4 +1,4 @@
-/* Reductions. They run at once, with their pending producers fused in. */
+/* Reductions. They are recorded like any op, unless the result is awaited or the work is little. */
 #ifndef CUMO_REDUCE_H
 #define CUMO_REDUCE_H
 #include "graph/array.h"

@@ -1,7 +1,7 @@
 /* `inplace` ops. Through an index that repeats, on any axis but the last, an op applies once for each repeat. */
 #ifndef CUMO_UPDATE_H
 #define CUMO_UPDATE_H
-#include "runtime/node.h"
+#include "runtime/record.h"
 
 /* As cumo_write. `own` has a bit for each operand that is the target itself, and so sees what earlier repeats left.
  * The others are read first. */

@@ -11,7 +11,6 @@
 #include "ops/view.h"
 #include "runtime/flush.h"
 #include "runtime/hazard.h"
-#include "runtime/kernel.h"
 #include "runtime/staging.h"
 
 cumo_storage *
@@ -49,6 +48,12 @@ stage(cumo_call *call, cumo_storage *value, cumo_layout *shape, int place)
 }
 
 static bool
+write_through(cumo_call *call, cumo_node *value, cumo_storage *storage, const cumo_layout *layout)
+{
+    return cumo_flush_into(call, &(cumo_goal){.node = value, .target = storage, .layout = layout});
+}
+
+static bool
 write_at(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape,
          int place)
 {
@@ -56,7 +61,7 @@ write_at(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_arr
     cumo_storage *value = cumo_node_new(call, operation, operands, cumo_op_arity(operation.op), shape, place);
     if (value && cumo_stages_node(value->node)) value = stage(call, value, shape, place);
     return value && cumo_hazard_resolve(call, &(cumo_hazard){storage, target->layout, value->node}) &&
-           cumo_kernel_write(call, value->node, storage, target->layout);
+           write_through(call, value->node, storage, target->layout);
 }
 
 static bool
@@ -114,7 +119,7 @@ static bool
 replace_storage(cumo_call *call, cumo_array *target, cumo_node *value)
 {
     cumo_storage *fresh = cumo_storage_new(call, target->dtype, target->buffer->count);
-    if (!fresh || !cumo_kernel_write(call, value, fresh, target->layout)) return false;
+    if (!fresh || !write_through(call, value, fresh, target->layout)) return false;
     cumo_buffer_attach(target->buffer, fresh);
     return true;
 }
@@ -128,6 +133,7 @@ write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_
     int arity = cumo_op_arity(operation.op);
     cumo_buffer *buffer = target->buffer;
     if (!cumo_call_claim(call, &buffer->claim) || (buffer->storage && !cumo_array_storage(call, target))) return false;
+    if (buffer->storage && !cumo_flush_due_readers(call, buffer->storage)) return false;
     int home = buffer->storage ? cumo_storage_home(buffer->storage) : CUMO_HOST;
     if (home != CUMO_HOST) call->device = home;
     if (!cumo_node_place(call, operands, arity, shape->size, &place) || !cumo_narrow_device(call, &home, place))
@@ -145,7 +151,7 @@ write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_
         if (replace_storage(call, target, value->node)) return true;
         if (!cumo_staging_gives_way(call)) return false;
     }
-    return cumo_kernel_write(call, value->node, buffer->storage, target->layout);
+    return write_through(call, value->node, buffer->storage, target->layout);
 }
 
 static bool
@@ -173,15 +179,10 @@ write_last_occurrences(cumo_call *call, cumo_array *target, cumo_array *value)
     return value && write_distinct(call, target, cumo_operation_of(CUMO_OP_CAST, value->dtype), &value);
 }
 
-static bool
-loops(const cumo_node *node)
+static double
+count_loop(const cumo_node *node)
 {
-    if (node->function && node->function->loops) return true;
-    for (int i = 0; i < node->arity; i++) {
-        const cumo_node *operand = cumo_operand_node(&node->operands[i]);
-        if (operand && !cumo_operand_repeats(node->operands, i) && loops(operand)) return true;
-    }
-    return false;
+    return node->function && node->function->loops;
 }
 
 /* No interrupt stops a write in place, so a user's loop, which may never end, is not fused into one on the CPU. */
@@ -190,8 +191,9 @@ finish_loops(cumo_call *call, cumo_array *const *operands, int arity)
 {
     for (int i = 0; i < arity; i++) {
         const cumo_storage *storage = operands[i] && operands[i]->buffer ? operands[i]->buffer->storage : NULL;
-        const cumo_node *node = storage ? storage->node : NULL;
-        if (node && cumo_is_done_at_once(node->place) && loops(node) && !cumo_evaluate(call, operands[i])) return false;
+        cumo_node *node = storage ? storage->node : NULL;
+        bool loops = node && cumo_is_done_at_once(node->place) && cumo_node_total(node, count_loop) > 0;
+        if (loops && !cumo_evaluate(call, operands[i])) return false;
     }
     return true;
 }

@@ -1,7 +1,7 @@
 /* Writes into existing arrays. They run at once, and no pending expression sees them. */
 #ifndef CUMO_WRITE_H
 #define CUMO_WRITE_H
-#include "runtime/node.h"
+#include "runtime/record.h"
 
 /* target = op(operands), as if every operand were read first. The operands broadcast to
  * the target's shape and are not checked. Through repeated indices the last value wins. */

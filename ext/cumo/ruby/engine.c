@@ -85,7 +85,7 @@ run_errand(void *argument, const atomic_bool *is_recalled)
     do {
         cumo_call_begin(call, job->device, inherits);
         if (job->line.number != 0) call->origin = cumo_origin_of(job->line.path, job->line.number);
-        call->may_collect = job->may_collect;
+        call->may_collect = call->may_collect_midway = job->may_collect;
         cumo_rb_bury_dead();
         if (!cumo_inbox_is_empty(&cumo_released_exports)) cumo_end_released_exports(call);
         job->succeeded = job->body(call, job->arguments) && call->error.kind == CUMO_OK;
@@ -106,6 +106,7 @@ attempt(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect)
     job.arguments = arguments;
     job.may_collect = may_collect;
     job.device = cumo_rb_current_device();
+    call->caller = rb_thread_current();
     call->thread = cumo_rb_thread_number();
     job.line.number = 0;
     call->allows_tf32 = cumo_rb_allows_tf32();

@@ -1,7 +1,7 @@
 /* An op on a few contiguous host elements runs at once: that costs less than deferring it. */
 #ifndef CUMO_DIRECT_H
 #define CUMO_DIRECT_H
-#include "runtime/node.h"
+#include "graph/node.h"
 
 bool cumo_is_direct(cumo_array *const *operands, int arity, const cumo_layout *shape);
 

@@ -1,28 +1,35 @@
 /* When pending nodes are computed. The numbers are in base/thresholds.h. */
 #ifndef CUMO_FLUSH_H
 #define CUMO_FLUSH_H
-#include "runtime/node.h"
+#include "schedule/plan.h"
 
-typedef struct {
-    int ops, inputs;
-} cumo_expression_size;
+/* Computes pending storage, and with it the caller's due nodes. After a failure, what is left stays pending. */
+bool cumo_flush_all(cumo_call *call, cumo_storage *const *storages, int count, cumo_flush_reason reason);
 
-/* Computes pending storage. On failure it stays pending, and can run again. */
-bool cumo_flush(cumo_call *call, cumo_storage *storage, cumo_flush_reason reason);
+static inline bool
+cumo_flush(cumo_call *call, cumo_storage *storage, cumo_flush_reason reason)
+{
+    if (!storage || !cumo_call_claim(call, &storage->claim)) return false;
+    return !storage->node || cumo_flush_all(call, &storage, 1, reason);
+}
+
+/* The same without the due nodes. */
+bool cumo_flush_alone(cumo_call *call, cumo_storage *storage, cumo_flush_reason reason);
+
+/* Does the goal's work, and retires its node. */
+bool cumo_flush_into(cumo_call *call, cumo_goal *goal);
+
+/* Computes the caller's due nodes. Those of other threads stop being due. */
+bool cumo_flush_due(cumo_call *call);
+
+/* Comes before storage is written or freed: computing a due node costs less than keeping what it reads. */
+bool cumo_flush_due_readers(cumo_call *call, const cumo_storage *storage);
 
 /* Computes a new result unless it may wait: not with fusion off, nor over pinned storage, which may change. */
 bool cumo_flush_if_due(cumo_call *call, cumo_storage *pending);
 
 /* Computes the array's storage, and lends it. */
 cumo_storage *cumo_evaluate(cumo_call *call, const cumo_array *array);
-
-/* Whether a kernel over `shape` that reads the node through `view` meets each of its elements in its own order. */
-bool cumo_flush_is_aligned(const cumo_node *node, const cumo_layout *view, const cumo_layout *shape);
-
-/* Stores those operands that a new node may not compute inside its kernel, and counts it as their consumer.
- * `size` comes in as the node's own, and goes out as its expression's. */
-bool cumo_flush_admit(cumo_call *call, const cumo_operand *operands, int arity, const cumo_layout *shape, int place,
-                      cumo_expression_size *size);
 
 /* Computes the pending results that nothing has consumed, then waits for every device in use. */
 bool cumo_synchronize(cumo_call *call);

@@ -6,6 +6,7 @@
 #include "base/overlap.h"
 #include "base/thresholds.h"
 #include "runtime/flush.h"
+#include "runtime/record.h"
 
 /* A reader on the host would have to fetch all of a large array again, for the few elements that it reads. */
 static bool
@@ -46,7 +47,7 @@ save(cumo_call *call, cumo_storage *storage, cumo_layout *part, int reader_place
     cumo_operation copy = {CUMO_OP_CAST, storage->dtype, storage->dtype};
     cumo_layout *shape = cumo_layout_compact(call, part);
     cumo_storage *saved = shape ? cumo_node_new(call, copy, (cumo_array *[]){&source}, 1, shape, place) : NULL;
-    return cumo_flush(call, saved, reason) ? saved : NULL;
+    return cumo_flush_alone(call, saved, reason) ? saved : NULL;
 }
 
 static bool
@@ -109,6 +110,7 @@ bool
 cumo_hazard_resolve(cumo_call *call, const cumo_hazard *write)
 {
     cumo_storage *storage = write->storage;
+    if (!cumo_flush_due_readers(call, storage)) return false;
     bool crowded = storage->reader_count > CUMO_MAX_IDLE_READERS;
     if (!crowded && !cumo_hazard_exists(write)) return true;
 

@@ -2,7 +2,7 @@
  * the rest of it when no array needs that any more. */
 #ifndef CUMO_HAZARD_H
 #define CUMO_HAZARD_H
-#include "runtime/node.h"
+#include "graph/node.h"
 
 /* A write that is about to happen. `writer` may be NULL; it reads each element safely in the act of replacing it. */
 typedef struct {

@@ -4,56 +4,20 @@
 #include "base/headroom.h"
 #include "base/threads/workers.h"
 #include "base/thresholds.h"
+#include "schedule/cost.h"
 
 /* Rough times on one core, in nanoseconds. */
 #define LONG_WAIT 3e8
 #define FRESH_BYTE 0.5      /* To touch a byte of new memory, and copy it. */
-#define PLAIN_BYTE 0.0625   /* For each byte of a vectorised op. */
-#define FUNCTION_BYTE 0.5   /* The same for exp and its like. */
-#define SCALAR_OP 10.0      /* An op that takes one element at a time. */
-#define ITERATED_OP 60.0    /* One that loops, or calls several functions. */
+#define WORK_UNIT 0.25      /* Of schedule/cost.h. */
 #define MULTIPLICATION 0.05 /* In a convolution. */
 #define POOLED_ELEMENT 1.0  /* For each window that holds it. */
 #define NORMALISED_ELEMENT 3.0
 
 static double
-time_of_op(cumo_op op, cumo_dtype dtype)
+time_of(const cumo_node *node)
 {
-    double bytes = (double)cumo_dtype_size(dtype);
-    bool is_complex = cumo_dtype_kind(dtype) == CUMO_KIND_COMPLEX;
-    if (op >= CUMO_OP_SQRT && op <= CUMO_OP_LDEXP) return is_complex ? ITERATED_OP : bytes * FUNCTION_BYTE;
-    switch (op) {
-    case CUMO_OP_GAMMA:
-    case CUMO_OP_POISSON:
-    case CUMO_OP_BINOMIAL:
-    case CUMO_OP_SEARCH: return ITERATED_OP;
-    case CUMO_OP_POW: return is_complex ? ITERATED_OP : SCALAR_OP;
-    case CUMO_OP_POW_INT:
-    case CUMO_OP_MOD:
-    case CUMO_OP_ARG: return SCALAR_OP;
-    case CUMO_OP_ABS:
-    case CUMO_OP_DIV:
-    case CUMO_OP_RECIPROCAL: return is_complex ? SCALAR_OP : bytes * PLAIN_BYTE;
-    case CUMO_OP_UNIFORM:
-    case CUMO_OP_NORMAL:
-    case CUMO_OP_BELOW: return bytes * FUNCTION_BYTE;
-    default: return bytes * PLAIN_BYTE;
-    }
-}
-
-static double
-time_of_element(const cumo_node *node)
-{
-    double time = node->function ? 0 : time_of_op(node->operation.op, node->operation.dtype);
-    for (int i = 0; node->function && i < node->function->code.length; i++) {
-        const cumo_instruction *instruction = &node->function->code.instructions[i];
-        time += time_of_op(instruction->op, instruction->dtype);
-    }
-    for (int i = 0; i < node->arity; i++) {
-        const cumo_node *operand = cumo_operand_node(&node->operands[i]);
-        if (operand && !cumo_operand_repeats(node->operands, i)) time += time_of_element(operand);
-    }
-    return time;
+    return (double)node->shape->size * cumo_node_work(node) * WORK_UNIT;
 }
 
 static bool
@@ -64,11 +28,11 @@ is_worth_staging(double time, int threads, size_t bytes)
 }
 
 bool
-cumo_stages_node(const cumo_node *node)
+cumo_stages_node(cumo_node *node)
 {
     int64_t size = node->shape->size;
     return size >= CUMO_LONG_WORK_ELEMENTS && cumo_is_done_at_once(node->place) &&
-           is_worth_staging((double)size * time_of_element(node), cumo_worker_count(),
+           is_worth_staging(cumo_node_total(node, time_of), cumo_worker_count(),
                             cumo_dtype_bytes(node->operation.result, size));
 }
 

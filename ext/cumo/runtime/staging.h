@@ -5,9 +5,9 @@
 #ifndef CUMO_STAGING_H
 #define CUMO_STAGING_H
 #include "backend/jobs/neural_job.h"
-#include "runtime/node.h"
+#include "graph/node.h"
 
-bool cumo_stages_node(const cumo_node *node);
+bool cumo_stages_node(cumo_node *node);
 
 /* `bytes` is how much of what the job writes is in place. */
 bool cumo_stages_neural_job(const cumo_neural_job *job, int place, size_t bytes);

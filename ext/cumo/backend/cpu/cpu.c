@@ -125,6 +125,7 @@ const cumo_backend cumo_cpu_backend = {
     .read_file = read_file,
     .synchronize = synchronize,
     .run = run,
+    .run_phases = cumo_cpu_run_phases,
     .multiply = cumo_cpu_multiply,
     .sort = cumo_cpu_sort,
     .scan = cumo_cpu_scan,

@@ -10,6 +10,7 @@
 
 bool cumo_cpu_map(cumo_call *call, const cumo_program *program);
 bool cumo_cpu_reduce(cumo_call *call, const cumo_program *program);
+bool cumo_cpu_run_phases(cumo_call *call, int place, const cumo_phases *phases);
 bool cumo_cpu_multiply(cumo_call *call, int place, const cumo_product *product);
 bool cumo_cpu_sort(cumo_call *call, int place, const cumo_sort *sort);
 bool cumo_cpu_scan(cumo_call *call, int place, const cumo_scan *scan);

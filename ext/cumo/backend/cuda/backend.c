@@ -108,28 +108,53 @@ copy_across(cumo_call *call, int place, const cumo_crossing *job)
 }
 
 static bool
+launch_plans(cumo_call *call, const cumo_device *device, cumo_launch_plan *plans, int count)
+{
+    CUfunction kernel = cumo_kernel_for(call, device, plans, count);
+    if (!kernel) return false;
+
+    cumo_block *partials = NULL;
+    if (plans->partial_bytes > 0) {
+        partials = cumo_memory_acquire(call, device->number, plans->partial_bytes);
+        if (!partials) return false;
+        plans->header.partials = partials->address;
+        plans->header.arrivals = (cumo_uint32 *)device->arrivals;
+    }
+    uint64_t words[CUMO_MAX_PARAMETER_WORDS];
+    uint64_t *end = words;
+    void *parameters[CUMO_MOST_PHASES];
+    for (int i = 0; i < count; i++) {
+        parameters[i] = end;
+        end = cumo_plan_pack(&plans[i], end);
+    }
+    bool launched = CUMO_DRIVER(&call->error, cuLaunchKernel, kernel, (unsigned)plans->blocks, (unsigned)plans->splits,
+                                1, CUMO_BLOCK_THREADS, 1, 1, 0, device->stream, parameters, NULL);
+    cumo_pool_release(partials);
+    return launched;
+}
+
+static bool
 run(cumo_call *call, int place, const cumo_program *program)
 {
     const cumo_device *device = cumo_device_enter(place, &call->error);
     if (!device) return false;
-    cumo_plan plan;
+    cumo_launch_plan plan;
     cumo_plan_program(&plan, program, device->multiprocessors);
-    CUfunction kernel = cumo_kernel_for(call, device, &plan.form, program);
-    if (!kernel) return false;
+    return launch_plans(call, device, &plan, 1);
+}
 
-    cumo_block *partials = NULL;
-    if (plan.partial_bytes > 0) {
-        partials = cumo_memory_acquire(call, place, plan.partial_bytes);
-        if (!partials) return false;
-        plan.header.partials = partials->address;
-        plan.header.arrivals = (cumo_uint32 *)device->arrivals;
+static bool
+run_phases(cumo_call *call, int place, const cumo_phases *phases)
+{
+    for (int first = 0, count; first < phases->count; first += count) {
+        const cumo_device *device = cumo_device_enter(place, &call->error);
+        if (!device) return false;
+        cumo_launch_plan plans[CUMO_MOST_PHASES];
+        count = cumo_plan_phases(plans, phases, first, device->multiprocessors);
+        if (first > 0) cumo_count_launch(place);
+        if (!launch_plans(call, device, plans, count)) return false;
     }
-    uint64_t parameters[CUMO_MAX_PARAMETER_WORDS];
-    cumo_plan_pack(&plan, program, parameters);
-    bool launched = CUMO_DRIVER(&call->error, cuLaunchKernel, kernel, (unsigned)plan.blocks, (unsigned)plan.splits, 1,
-                                CUMO_BLOCK_THREADS, 1, 1, 0, device->stream, (void *[]){parameters}, NULL);
-    cumo_pool_release(partials);
-    return launched;
+    return true;
 }
 
 static bool
@@ -205,6 +230,7 @@ cumo_cuda_open(char *text, size_t capacity)
         .read_file = cumo_cuda_read_file,
         .synchronize = synchronize,
         .run = run,
+        .run_phases = run_phases,
         .multiply = cumo_cuda_multiply,
         .sort = sort,
         .scan = scan,

@@ -33,7 +33,7 @@ typedef struct {
     bool channels_last;
     double scale;
     const void *moments; /* Each channel's mean and deviation, in the result's dtype. NULL unless it is normalised. */
-} cumo_recipe;
+} cumo_feed_recipe;
 
 typedef struct {
     cumo_dtype dtype;
@@ -46,8 +46,8 @@ typedef struct {
 
 typedef struct {
     cumo_epoch epoch;
-    int64_t first, rows; /* Positions in the epoch. */
-    cumo_recipe recipe;  /* For the first column. */
+    int64_t first, rows;     /* Positions in the epoch. */
+    cumo_feed_recipe recipe; /* For the first column. */
     int column_count;
     cumo_batch_column columns[CUMO_MOST_COLUMNS];
 } cumo_batch;

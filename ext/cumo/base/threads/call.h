@@ -28,7 +28,8 @@ typedef uint64_t cumo_claim;
 
 typedef struct cumo_call {
     cumo_error error;
-    int device; /* Where new data goes when nothing else decides. */
+    int device;       /* Where new data goes when nothing else decides. */
+    uintptr_t caller; /* Tells the language's threads apart. */
 
     /* For memory/fault.h. */
     uint64_t thread;            /* The number of the language's thread. */
@@ -44,6 +45,7 @@ typedef struct cumo_call {
     bool keeps_lock;                /* It runs on a thread that the language does not know, and so cannot yield. */
     bool allows_tf32;               /* The caller's setting, whichever thread runs the call. */
     bool may_collect;               /* It may still fail with CUMO_ERROR_COLLECTION_DUE, to be run again after one. */
+    bool may_collect_midway;        /* The same between two kernels of a plan, even after it has allocated. */
     bool has_waited;                /* For a device. */
     bool is_committed;              /* It writes where a user can see, so no interrupt may stop it any more. */
     const atomic_bool *is_recalled; /* NULL unless a deputy runs the call, out of the reach of harmless interrupts. */

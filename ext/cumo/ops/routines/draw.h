@@ -1,7 +1,7 @@
 /* Random arrays, deferred like any other, and the look-ups that sampling needs. */
 #ifndef CUMO_DRAW_H
 #define CUMO_DRAW_H
-#include "runtime/node.h"
+#include "runtime/record.h"
 
 /* A place in a seed's blocks of random bits: after the `skipped` values that start at block `first`. Several values may
  * share a block, so `skipped` counts those of one op and dtype. A draw uses no more blocks than it has elements. */

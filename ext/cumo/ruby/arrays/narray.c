@@ -133,6 +133,7 @@ detach_storage(cumo_call *call, void *argument)
     cumo_array *array = cumo_rb_use_writable(call, q->self);
     if (!array || !cumo_call_claim(call, &array->buffer->claim)) return false;
     q->answer = array->buffer->storage != NULL;
+    if (q->answer && !cumo_flush_due_readers(call, array->buffer->storage)) return false;
     cumo_buffer_attach(array->buffer, NULL);
     return true;
 }
@@ -167,6 +168,45 @@ evaluate(VALUE self)
     return self;
 }
 
+typedef struct {
+    VALUE arrays[CUMO_PLAN_ROOTS];
+    int count;
+} evaluation;
+
+static bool
+compute_together(cumo_call *call, void *argument)
+{
+    const evaluation *job = argument;
+    cumo_storage *storages[CUMO_PLAN_ROOTS];
+    for (int i = 0; i < job->count; i++) {
+        storages[i] = cumo_array_storage(call, cumo_rb_use(call, job->arrays[i]));
+        if (!storages[i]) return false;
+    }
+    return cumo_flush_all(call, storages, job->count, CUMO_FLUSH_DEMANDED);
+}
+
+static VALUE
+evaluate_together(int argc, VALUE *argv, VALUE module)
+{
+    ID id_evaluate = rb_intern("evaluate");
+    for (int i = 0; i < argc; i++) {
+        if (!rb_respond_to(argv[i], id_evaluate))
+            rb_raise(rb_eTypeError, "cannot evaluate %" PRIsVALUE ": expected arrays", rb_obj_class(argv[i]));
+    }
+    evaluation job = {.count = 0};
+    for (int i = 0; i < argc; i++) {
+        if (!cumo_rb_is_array(argv[i])) {
+            rb_funcallv(argv[i], id_evaluate, 0, NULL);
+        } else if (!is_computed(argv[i])) {
+            job.arrays[job.count++] = argv[i];
+        }
+        if (job.count < (i == argc - 1 ? 1 : CUMO_PLAN_ROOTS)) continue;
+        cumo_rb_run(compute_together, &job);
+        job.count = 0;
+    }
+    return Qnil;
+}
+
 static VALUE
 freeze(VALUE self)
 {
@@ -189,6 +229,7 @@ cumo_rb_init_narray(void)
     rb_define_method(klass, "out_of_place!", clear_inplace, 0);
     rb_define_method(klass, "free", free_storage, 0);
     rb_define_method(klass, "evaluate", evaluate, 0);
+    rb_define_singleton_method(cumo_rb_module, "evaluate", evaluate_together, -1);
     rb_define_method(klass, "freeze", freeze, 0);
     rb_define_private_method(klass, "view?", is_view, 0);
     rb_define_private_method(klass, "allocated?", is_allocated, 0);

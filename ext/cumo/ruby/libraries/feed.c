@@ -134,7 +134,7 @@ choose_rows(VALUE self, VALUE string)
 static VALUE
 transform(VALUE self, VALUE image, VALUE channels_last, VALUE transforms)
 {
-    cumo_recipe *recipe = &handle_of(self)->feed.model.recipe;
+    cumo_feed_recipe *recipe = &handle_of(self)->feed.model.recipe;
     recipe->channels = (int)cumo_rb_integer_at(image, 0);
     recipe->result_height = recipe->height = (int)cumo_rb_integer_at(image, 1);
     recipe->result_width = recipe->width = (int)cumo_rb_integer_at(image, 2);

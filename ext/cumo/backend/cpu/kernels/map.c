@@ -3,6 +3,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/kernels/logic.h"
+#include "backend/cpu/kernels/phases.h"
 #include "backend/cpu/kernels/routine.h"
 #include "base/thresholds.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     cumo_routine routine;
     cumo_walk walk;
     int64_t panel_columns, panels_down, panels_across;
+    int64_t row_points; /* As a phase. */
     char *registers;
 } map_job;
 
@@ -30,22 +32,35 @@ start_worker(const map_job *job, int worker)
 }
 
 static void
-run_task(void *argument, int64_t task, int worker)
+run_points(const map_job *job, int worker, int64_t first, int64_t end)
 {
-    const map_job *job = argument;
     char *registers = start_worker(job, worker);
     int inner = job->walk.rank - 1;
     int64_t row = job->walk.extents[inner];
-    int64_t end = cumo_min((task + 1) * CUMO_TASK_ELEMENTS, job->routine.program->size);
     cumo_values values;
     cumo_block_span span;
 
-    for (int64_t first = task * CUMO_TASK_ELEMENTS; first < end; first += span.count) {
+    for (; first < end; first += span.count) {
         cumo_span_start(&span, &job->walk, first, (int)cumo_min(end - first, job->routine.capacity));
         if (job->routine.program->in_order || (!job->walk.all_dense && row >= LONG_ROW))
             span.count = (int)cumo_min(span.count, row - span.coordinates[inner]);
         cumo_routine_run(&job->routine, registers, &span, span.count, NULL, values);
     }
+}
+
+static void
+run_task(void *argument, int64_t task, int worker)
+{
+    const map_job *job = argument;
+    int64_t first = task * CUMO_TASK_ELEMENTS;
+    run_points(job, worker, first, cumo_min(first + CUMO_TASK_ELEMENTS, job->routine.program->size));
+}
+
+static void
+run_rows(const void *argument, int worker, int64_t first_row, int64_t end_row)
+{
+    const map_job *job = argument;
+    run_points(job, worker, first_row * job->row_points, end_row * job->row_points);
 }
 
 static void
@@ -147,4 +162,17 @@ cumo_cpu_map(cumo_call *call, const cumo_program *program)
     int64_t work = job.routine.has_loop ? CUMO_LONG_WORK_ELEMENTS : program->size;
     bool in_turn = tasks > 1 && (program->in_order || shares_bytes(program, &job.walk, axis >= 0));
     return (in_turn ? cumo_cpu_try_tasks_in_turn : cumo_cpu_try_tasks)(call, task, &job, tasks, work);
+}
+
+bool
+cumo_cpu_prepare_map(cumo_call *call, const cumo_program *program, int64_t rows, int64_t tasks, cumo_cpu_phase *phase)
+{
+    map_job *job = cumo_scratch(call, sizeof *job);
+    if (!job) return false;
+    job->row_points = program->size / rows;
+    cumo_walk_start(&job->walk, program, 0, program->rank);
+    cumo_routine_prepare(&job->routine, program, &program->map, (int)cumo_min(program->size, CUMO_BLOCK_ELEMENTS));
+    job->registers = cumo_cpu_worker_memory(call, job->routine.bytes, tasks, NULL);
+    *phase = (cumo_cpu_phase){run_rows, job, job->routine.has_loop};
+    return job->registers != NULL;
 }

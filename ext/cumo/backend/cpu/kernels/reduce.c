@@ -6,6 +6,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/kernels/bits.h"
 #include "backend/cpu/kernels/lanes.h"
+#include "backend/cpu/kernels/phases.h"
 #include "base/thresholds.h"
 
 #define BLOCK_ELEMENTS 1024
@@ -139,6 +140,16 @@ count_range(worker_state *w, int64_t row, int64_t begin, int64_t end)
 }
 
 static void
+total_range(worker_state *w, int64_t first_kept, int width, int64_t begin, int64_t end)
+{
+    if (w->job->packed_bits) {
+        count_range(w, first_kept, begin, end);
+    } else {
+        reduce_range(w, first_kept, width, begin, end);
+    }
+}
+
+static void
 finish(worker_state *w, int64_t first_kept, int width)
 {
     cumo_block_span span;
@@ -165,17 +176,27 @@ reduce_task(void *argument, int64_t task, int worker)
     for (int64_t group = first_group; group < cumo_min(first_group + job->groups_per_task, job->groups); group++) {
         int64_t first_kept = group * job->width;
         int width = (int)cumo_min(job->width, job->kept - first_kept);
-        if (job->packed_bits) {
-            count_range(&w, first_kept, begin, end);
-        } else {
-            reduce_range(&w, first_kept, width, begin, end);
-        }
+        total_range(&w, first_kept, width, begin, end);
         if (job->pieces == 1) {
             finish(&w, first_kept, width);
         } else {
             EACH_ACCUMULATOR (&job->combiner, a)
                 memcpy(partial_at(job, a, piece, first_kept), w.lanes.totals[a], width * job->combiner.sizes[a]);
         }
+    }
+}
+
+/* A phase's rows are too short to be cut into pieces. */
+static void
+reduce_rows(const void *argument, int worker, int64_t first_row, int64_t end_row)
+{
+    const reduce_job *job = argument;
+    worker_state w;
+    start_worker(&w, job, worker);
+    for (int64_t row = first_row; row < end_row; row += job->width) {
+        int width = (int)cumo_min(job->width, end_row - row);
+        total_range(&w, row, width, 0, job->reduced);
+        finish(&w, row, width);
     }
 }
 
@@ -315,4 +336,15 @@ cumo_cpu_reduce(cumo_call *call, const cumo_program *program)
         return false;
     if (job.pieces > 1) join_pieces(&job);
     return true;
+}
+
+bool
+cumo_cpu_prepare_reduction(cumo_call *call, const cumo_program *program, int64_t tasks, cumo_cpu_phase *phase)
+{
+    reduce_job *job = cumo_scratch(call, sizeof *job);
+    if (!job) return false;
+    plan(job, program);
+    job->memory = cumo_cpu_worker_memory(call, job->worker_bytes, tasks, NULL);
+    *phase = (cumo_cpu_phase){reduce_rows, job, job->map.has_loop || job->finish.has_loop};
+    return job->memory != NULL;
 }

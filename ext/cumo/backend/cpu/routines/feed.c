@@ -11,7 +11,8 @@ typedef struct {
 
 /* Bytes to floats are the usual case, and a run of them that shows needs no choice for each pixel, so it vectorises. */
 static void
-normalize_bytes(const cumo_recipe *recipe, const cumo_image *image, int channel, int y, int x, int count, int64_t to)
+normalize_bytes(const cumo_feed_recipe *recipe, const cumo_image *image, int channel, int y, int x, int count,
+                int64_t to)
 {
     const uint8_t *restrict source = (const uint8_t *)image->source + cumo_source_pixel(recipe, image, channel, y, x);
     float *restrict target = (float *)image->target + to;
@@ -41,7 +42,7 @@ static void
 transform_row(const cumo_batch *batch, int64_t row)
 {
     /* Copies stay in registers, since no store can change them. */
-    const cumo_recipe recipe = batch->recipe;
+    const cumo_feed_recipe recipe = batch->recipe;
     const cumo_image image = cumo_image_at(batch, row);
     bool has_runs = image.dtype == CUMO_UINT8 && recipe.moments && !recipe.channels_last;
     int64_t pixels = (int64_t)recipe.result_height * recipe.result_width;

@@ -81,7 +81,8 @@ write_constants(const writer *w)
     SAY(w, "constexpr int PATTERNS = %d, ACCESSES = %d, TABLES = %d, SCALAR_WORDS = %d;\n", f->pattern_count,
         f->access_count, tables, scalar_word(f, f->scalar_count));
     SAY(w, "constexpr int WIDTH = %d, UNROLL = %d, RUN = %d, HEAD = %d;\n", f->width, f->unroll, f->run, f->head);
-    SAY(w, "constexpr bool BY_COLUMNS = %d, STRADDLES = %d;\n\n", f->strategy == CUMO_BY_COLUMNS, f->straddles);
+    SAY(w, "constexpr bool BY_COLUMNS = %d, STRADDLES = %d, IS_PHASE = %d;\n\n", f->strategy == CUMO_BY_COLUMNS,
+        f->straddles, f->is_phase);
 }
 
 static void
@@ -89,7 +90,7 @@ write_access_list(const writer *w, const char *name, const cumo_code *code, bool
 {
     static const char *const moves[] = {"EACH",    "VECTOR", "SHIFTED", "REVERSED",
                                         "UNIFORM", "TILED",  "PACKED",  "PASSED"};
-    SAY(w, "#define %s(X)", name);
+    SAY(w, "#undef %s\n#define %s(X)", name, name);
     EACH_INSTRUCTION (code, i) {
         if (stores ? i->op != CUMO_OP_STORE : i->op != CUMO_OP_LOAD && i->op != CUMO_OP_POSITION) continue;
         const char *kind = i->op == CUMO_OP_POSITION ? "Positions" : i->dtype == CUMO_BIT ? "Bits" : "Elements";
@@ -244,45 +245,70 @@ finish_text(const writer *w, char **text)
     return NULL;
 }
 
-char *
-cumo_generate_source(const cumo_kernel_form *form, const cumo_program *program)
+/* Ends in a function `run`, of the phase's own Parameters. */
+static void
+write_phase(const writer *w)
 {
     static const char *const skeletons[] = {"elementwise", "tiled", "reduction", "reduction", "short_reduction"};
+    static const char *const parts[] = {"addressing", "access", "integers"};
+    const cumo_program *program = w->program;
+    write_constants(w);
+    write_access_list(w, "CUMO_LOADS", &program->map, false);
+    write_access_list(w, "CUMO_STORES", &program->map, true);
+    write_access_list(w, "CUMO_RESULTS", &program->finish, true);
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        SAY(w, "#include \"backend/cuda/kernels/device/%s.cuh\"\n", parts[i]);
+    if (w->form->yield_count > 0) {
+        write_reduction(w);
+    } else {
+        write_function(
+            w, "template <int Width> __device__ inline void map(const Parameters &p, Values<Width> &values, int lane)",
+            &program->map, false);
+    }
+    SAY(w, "#include \"backend/cuda/kernels/device/%s.cuh\"\n", skeletons[w->form->strategy]);
+}
+
+static void
+write_entry(const writer *w, int phases)
+{
+    SAY(w, "extern \"C\" __global__ void __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(");
+    for (int i = 0; i < phases; i++) SAY(w, "%sconst phase%d::Parameters p%d", i ? ", " : "", i, i);
+    SAY(w, ")\n{\n");
+    for (int i = 0; i < phases; i++) SAY(w, "%s    phase%d::run(p%d);\n", i ? "    __syncthreads();\n" : "", i, i);
+    SAY(w, "}\n");
+}
+
+char *
+cumo_generate_source(const cumo_launch_plan *plans, int count)
+{
     char *text = NULL;
     size_t length;
-    writer w = {open_memstream(&text, &length), form, program};
+    writer w = {.out = open_memstream(&text, &length)};
     if (!w.out) return NULL;
 
     SAY(&w, "#include \"backend/cuda/kernels/device/parameters.h\"\n#include \"kernel/formulas/philox.h\"\n\n");
-    write_constants(&w);
-    write_access_list(&w, "CUMO_LOADS", &program->map, false);
-    write_access_list(&w, "CUMO_STORES", &program->map, true);
-    write_access_list(&w, "CUMO_RESULTS", &program->finish, true);
-    SAY(&w, "#include \"backend/cuda/kernels/device/addressing.cuh\"\n#include "
-            "\"backend/cuda/kernels/device/access.cuh\"\n");
-    SAY(&w, "#include \"backend/cuda/kernels/device/integers.cuh\"\n\n");
     cumo_op_set used = {{{false}}};
-    note_ops(&program->map, &used);
-    note_ops(&program->combine, &used);
-    note_ops(&program->finish, &used);
-    write_formulas(&w, &used);
-    if (form->yield_count > 0) {
-        write_reduction(&w);
-    } else {
-        write_function(
-            &w, "template <int Width> __device__ inline void map(const Parameters &p, Values<Width> &values, int lane)",
-            &program->map, false);
+    for (int i = 0; i < count; i++) {
+        note_ops(&plans[i].program->map, &used);
+        note_ops(&plans[i].program->combine, &used);
+        note_ops(&plans[i].program->finish, &used);
     }
-    SAY(&w, "#include \"backend/cuda/kernels/device/%s.cuh\"\n", skeletons[form->strategy]);
+    write_formulas(&w, &used);
+    for (int i = 0; i < count; i++) {
+        SAY(&w, "namespace phase%d {\n", i);
+        write_phase(&(writer){w.out, &plans[i].form, plans[i].program});
+        SAY(&w, "}\n\n");
+    }
+    write_entry(&w, count);
     return finish_text(&w, &text);
 }
 
 char *
 cumo_cuda_listing(const cumo_program *program)
 {
-    cumo_plan plan;
+    cumo_launch_plan plan;
     cumo_plan_program(&plan, program, TYPICAL_MULTIPROCESSORS);
-    return cumo_generate_source(&plan.form, program);
+    return cumo_generate_source(&plan, 1);
 }
 
 char *

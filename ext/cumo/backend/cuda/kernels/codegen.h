@@ -4,7 +4,7 @@
 #include "backend/cuda/kernels/plan.h"
 
 /* Returns text that the caller frees, or NULL when memory runs out. Of the program it reads only the code. */
-char *cumo_generate_source(const cumo_kernel_form *form, const cumo_program *program);
+char *cumo_generate_source(const cumo_launch_plan *plans, int count);
 
 /* The files that generated source may include, embedded when the gem is built. */
 extern const char *const cumo_header_names[];

@@ -11,7 +11,7 @@
 
 typedef struct {
     size_t size;
-    char bytes[sizeof(int) + sizeof(cumo_kernel_form) + 3 * sizeof(cumo_code)];
+    char bytes[sizeof(int) + CUMO_MOST_PHASES * (sizeof(cumo_kernel_form) + 3 * sizeof(cumo_code))];
 } kernel_key;
 
 typedef struct cached_kernel {
@@ -61,10 +61,10 @@ forget_kernels(cumo_call *call, const cumo_device *device)
 }
 
 static cumo_module *
-build(cumo_call *call, const cumo_device *device, const cumo_kernel_form *form, const cumo_program *program)
+build(cumo_call *call, const cumo_device *device, const cumo_launch_plan *plans, int count)
 {
     if (kernel_counts[device->number] >= MOST_KERNELS && !forget_kernels(call, device)) return NULL;
-    char *source = cumo_generate_source(form, program);
+    char *source = cumo_generate_source(plans, count);
     if (!source) return cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of host memory for a kernel's source");
     cumo_module *loaded = cumo_module_for(call, device, &(cumo_cuda_source){.text = source});
     free(source);
@@ -72,22 +72,24 @@ build(cumo_call *call, const cumo_device *device, const cumo_kernel_form *form, 
 }
 
 CUfunction
-cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_kernel_form *form, const cumo_program *program)
+cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_launch_plan *plans, int count)
 {
     kernel_key key;
     key.size = 0;
     extend(&key, &device->number, sizeof device->number);
-    extend(&key, form, sizeof *form);
-    extend_with_code(&key, &program->map);
-    extend_with_code(&key, &program->combine);
-    extend_with_code(&key, &program->finish);
+    for (const cumo_launch_plan *plan = plans; plan < plans + count; plan++) {
+        extend(&key, &plan->form, sizeof plan->form);
+        extend_with_code(&key, &plan->program->map);
+        extend_with_code(&key, &plan->program->combine);
+        extend_with_code(&key, &plan->program->finish);
+    }
 
     cached_kernel **bucket = &buckets[cumo_checksum(0, key.bytes, key.size) % BUCKETS];
     for (const cached_kernel *known = *bucket; known; known = known->next) {
         if (known->key_size == key.size && memcmp(known->key, key.bytes, key.size) == 0) return known->function;
     }
 
-    cumo_module *loaded = build(call, device, form, program);
+    cumo_module *loaded = build(call, device, plans, count);
     CUfunction function = NULL;
     if (!loaded || !CUMO_DRIVER(&call->error, cuModuleGetFunction, &function, loaded->module, "cumo_kernel"))
         return NULL;

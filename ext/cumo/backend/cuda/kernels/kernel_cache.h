@@ -6,7 +6,6 @@
 
 /* Loads or compiles the kernel on first use, outside the engine lock. It may be unloaded once the caller leaves the
  * lock. */
-CUfunction cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_kernel_form *form,
-                           const cumo_program *program);
+CUfunction cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_launch_plan *plans, int count);
 
 #endif

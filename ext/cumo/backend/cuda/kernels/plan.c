@@ -32,7 +32,7 @@ describe_program(const cumo_program *program, cumo_kernel_form *form)
 }
 
 static void
-describe_tables(const cumo_program *program, cumo_plan *plan)
+describe_tables(const cumo_program *program, cumo_launch_plan *plan)
 {
     for (int i = 0; i < program->pattern_count; i++) {
         for (int axis = 0; axis < program->rank; axis++)
@@ -41,9 +41,11 @@ describe_tables(const cumo_program *program, cumo_plan *plan)
 }
 
 void
-cumo_plan_program(cumo_plan *plan, const cumo_program *program, int multiprocessors)
+cumo_plan_points(cumo_launch_plan *plan, const cumo_program *program, int64_t block_points, int multiprocessors)
 {
     memset(plan, 0, sizeof *plan);
+    plan->program = program;
+    plan->header.block_points = block_points;
     cumo_planner p = {.program = program, .plan = plan, .form = &plan->form};
     plan->splits = 1;
     for (int axis = 0; axis < program->rank; axis++) plan->axes[axis] = (uint8_t)axis;
@@ -56,6 +58,12 @@ cumo_plan_program(cumo_plan *plan, const cumo_program *program, int multiprocess
         cumo_plan_elementwise(&p);
     }
     describe_tables(program, plan);
+}
+
+void
+cumo_plan_program(cumo_launch_plan *plan, const cumo_program *program, int multiprocessors)
+{
+    cumo_plan_points(plan, program, 0, multiprocessors);
 }
 
 /* Granlund and Montgomery's division by an invariant integer. */
@@ -75,9 +83,10 @@ append(uint64_t *words, const void *part, size_t bytes)
     return words + bytes / sizeof *words;
 }
 
-void
-cumo_plan_pack(const cumo_plan *plan, const cumo_program *program, uint64_t *words)
+uint64_t *
+cumo_plan_pack(const cumo_launch_plan *plan, uint64_t *words)
 {
+    const cumo_program *program = plan->program;
     const cumo_kernel_form *form = &plan->form;
     words = append(words, &plan->header, sizeof plan->header);
     for (int axis = 0; axis < program->rank; axis++) {
@@ -108,4 +117,5 @@ cumo_plan_pack(const cumo_plan *plan, const cumo_program *program, uint64_t *wor
                        (size_t)cumo_scalar_words(program->scalars[i].dtype) * sizeof *words);
     }
     *words = 0;
+    return words + 1;
 }

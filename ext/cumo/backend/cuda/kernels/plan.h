@@ -25,7 +25,8 @@ typedef struct {
     uint8_t identities[CUMO_MAX_ACCUMULATORS];
     uint8_t yield_count;
     uint8_t head; /* Elementwise: how many points come before the first vector. */
-    uint8_t unused[6];
+    uint8_t is_phase;
+    uint8_t unused[5];
     uint8_t patterns[CUMO_MAX_ACCESSES];
     uint8_t moves[CUMO_MAX_ACCESSES];
     uint8_t phases[CUMO_MAX_ACCESSES]; /* How far past a multiple of the width a vector of a draw's positions starts. */
@@ -33,21 +34,25 @@ typedef struct {
 } cumo_kernel_form;
 
 typedef struct {
+    const cumo_program *program;
     cumo_kernel_form form;
     cumo_launch_header header;
     uint8_t axes[CUMO_PROGRAM_RANK]; /* The program's axes, in the kernel's order. */
     int64_t blocks, splits;
     size_t partial_bytes; /* Scratch memory that a split reduction needs. */
-} cumo_plan;
+} cumo_launch_plan;
 
-void cumo_plan_program(cumo_plan *plan, const cumo_program *program, int multiprocessors);
+void cumo_plan_program(cumo_launch_plan *plan, const cumo_program *program, int multiprocessors);
+
+/* Plans as many of the phases, from `first` on, as one kernel can take, and returns how many that is. */
+int cumo_plan_phases(cumo_launch_plan *plans, const cumo_phases *phases, int first, int multiprocessors);
 
 #define CUMO_MAX_PARAMETER_WORDS                                                        \
     (sizeof(cumo_launch_header) / 8 + CUMO_PROGRAM_RANK * (3 + 3 * CUMO_MAX_PATTERNS) + \
      2 * (CUMO_MAX_ACCESSES + CUMO_MAX_SCALARS + 2))
 
-/* Lays out device/addressing.cuh's Parameters. */
-void cumo_plan_pack(const cumo_plan *plan, const cumo_program *program, uint64_t *words);
+/* Lays out device/addressing.cuh's Parameters, and returns their end. */
+uint64_t *cumo_plan_pack(const cumo_launch_plan *plan, uint64_t *words);
 
 /* How many parameter words a scalar takes. */
 static inline int

@@ -8,6 +8,7 @@
 #define UNROLLED_INSTRUCTIONS 160
 #define MOST_SCATTERED_LOADS 2
 #define WIDEST_STEP 2
+#define PHASE_VECTORS 4 /* That a thread loads at once, where it loops. */
 
 static bool
 is_dense(const cumo_planner *p, int access)
@@ -123,7 +124,7 @@ void
 cumo_plan_elementwise(cumo_planner *p)
 {
     const cumo_program *program = p->program;
-    cumo_plan *plan = p->plan;
+    cumo_launch_plan *plan = p->plan;
     int sizes = 1; /* Each is a power of two. */
     int point_bytes = 0;
     for (int i = 0; i < program->access_count; i++) {
@@ -136,7 +137,12 @@ cumo_plan_elementwise(cumo_planner *p)
     for (int i = 0; i < program->pattern_count; i++) p->form->dense |= cumo_pattern_is_dense(program, i) << i;
     p->form->strategy = CUMO_ELEMENTWISE;
     cumo_plan_moves(p, CUMO_VECTOR_BYTES / largest);
-    if (!gains_from_vectors(p)) cumo_plan_moves(p, 1);
+    if (!gains_from_vectors(p) || plan->header.block_points % p->form->width != 0) cumo_plan_moves(p, 1);
+    plan->header.size = program->size;
+    if (plan->header.block_points > 0) {
+        p->form->unroll = (uint8_t)cumo_plan_unroll(p, PHASE_VECTORS);
+        return;
+    }
     align_with_draw(p);
 
     /* The card starts too few blocks a second to keep its memory busy with less than two vectors a thread. */
@@ -144,7 +150,6 @@ cumo_plan_elementwise(cumo_planner *p)
     p->form->unroll = (uint8_t)cumo_plan_unroll(p, thread_bytes / (p->form->width * largest));
 
     int64_t block_points = (int64_t)CUMO_BLOCK_THREADS * p->form->width * p->form->unroll;
-    plan->header.size = program->size;
     plan->header.full_blocks = cumo_max(program->size - p->form->head, 0) / block_points;
     int64_t rest = program->size - plan->header.full_blocks * block_points;
     plan->blocks = plan->header.full_blocks + cumo_ceil_div(rest, CUMO_BLOCK_THREADS);

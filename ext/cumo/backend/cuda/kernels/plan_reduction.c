@@ -99,7 +99,7 @@ void
 cumo_plan_reduction(cumo_planner *p, int multiprocessors)
 {
     const cumo_program *program = p->program;
-    cumo_plan *plan = p->plan;
+    cumo_launch_plan *plan = p->plan;
     int64_t kept = plan->header.size = program->order.kept_size;
     int64_t reduced = plan->header.reduced = program->size / kept;
     int64_t blocks_to_fill = (int64_t)multiprocessors * BLOCKS_PER_MULTIPROCESSOR;

@@ -52,7 +52,7 @@ static void
 group_axes(cumo_planner *p, int access, int transposed)
 {
     const cumo_program *program = p->program;
-    cumo_plan *plan = p->plan;
+    cumo_launch_plan *plan = p->plan;
     int next = program->rank;
     plan->header.rows = plan->header.columns = 1;
     while (next - 1 > transposed && plan->header.columns < LONG_SIDE) plan->header.columns *= program->extents[--next];
@@ -76,7 +76,7 @@ group_axes(cumo_planner *p, int access, int transposed)
 static void
 shape_tiles(cumo_planner *p, int staged_bytes)
 {
-    cumo_plan *plan = p->plan;
+    cumo_launch_plan *plan = p->plan;
     int64_t cells = TILE_BYTES / cumo_power_of_two_from(staged_bytes);
     cells = cumo_max(FEWEST_CELLS, cumo_min(cells, MOST_CELLS));
     int64_t columns = cumo_min(cells / CUMO_WARP, cumo_power_of_two_from(plan->header.columns));

@@ -9,7 +9,7 @@
 
 typedef struct {
     const cumo_program *program;
-    cumo_plan *plan;
+    cumo_launch_plan *plan;
     cumo_kernel_form *form;
     bool stores[CUMO_MAX_ACCESSES];
 } cumo_planner;
@@ -26,6 +26,9 @@ cumo_access_bytes(const cumo_access *access)
 {
     return access->data ? cumo_dtypes[access->dtype].stored_bits / 8 : 0;
 }
+
+/* Plans a program. If it is elementwise and `block_points` is not 0, each block is to take that many points. */
+void cumo_plan_points(cumo_launch_plan *plan, const cumo_program *program, int64_t block_points, int multiprocessors);
 
 /* Sets the form's width, and how each access moves that many elements along the vector axis. */
 void cumo_plan_moves(cumo_planner *p, int width);

@@ -40,7 +40,7 @@ copy_units(const char *source, char *target, int64_t first, int lanes, int64_t e
 __device__ void
 transform_units(const cumo_batch &batch, int64_t row, unsigned first, unsigned lanes, unsigned end)
 {
-    const cumo_recipe &recipe = batch.recipe;
+    const cumo_feed_recipe &recipe = batch.recipe;
     cumo_image image = cumo_image_at(&batch, row);
     unsigned inner = recipe.channels_last ? recipe.channels : recipe.result_width;
     unsigned middle = recipe.channels_last ? recipe.result_width : recipe.result_height;
@@ -80,7 +80,7 @@ Share
 share_of(const cumo_batch &batch, int number, int64_t first_block)
 {
     const cumo_batch_column &column = batch.columns[number];
-    const cumo_recipe &recipe = batch.recipe;
+    const cumo_feed_recipe &recipe = batch.recipe;
     uintptr_t bits = uintptr_t(column.source) | uintptr_t(column.target) | column.row_bytes;
     Share share{first_block};
     share.unit_bytes = bits % 16 == 0 ? 16 : bits % 4 == 0 ? 4 : 1;

@@ -1,5 +1,4 @@
 /* Loads and stores of the Width elements that a thread works on. */
-#pragma once
 
 template <typename Element, int Width>
 struct alignas(sizeof(Element) * Width < 16 ? sizeof(Element) * Width : 16) Vector {

@@ -1,6 +1,5 @@
 /* From a thread's number to positions in arrays. The generated source has defined the
  * kernel's constants, Index (unsigned), Position (signed) and table_of. */
-#pragma once
 
 struct Parameters {
     cumo_launch_header header;

@@ -2,7 +2,6 @@
  * through one of these. Each hides its operand from the optimiser, which in CUDA 13.0 gets min(-x, y) wrong:
  * NVVM loses the sign extension of an Int8, and for sm_90 ptxas loses the negation when it
  * merges two such steps. One more instruction costs nothing in a kernel that waits on memory. */
-#pragma once
 
 #define CUMO_DEFINE_WRAP(token, conversion)                                        \
     __device__ inline cumo_int32 settle_##token(const Parameters &p, cumo_int32 x) \

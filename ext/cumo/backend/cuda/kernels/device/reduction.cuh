@@ -4,7 +4,6 @@
  *
  * By rows, a thread takes runs of RUN reduced points for one result. By columns, it takes
  * single reduced points for WIDTH neighbouring results. */
-#pragma once
 
 constexpr int OUTPUTS = BY_COLUMNS ? WIDTH : 1;
 constexpr int TOTAL_WORDS = sizeof(Total) / 4;
@@ -120,8 +119,8 @@ is_last_to_arrive(const Parameters &p)
     return is_last;
 }
 
-extern "C" __global__ void
-__launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
+__device__ __forceinline__ void
+run(const Parameters &p)
 {
     cumo_uint32 lanes = cumo_uint32(p.header.lanes);
     int lane_bits = __popc(lanes - 1);
@@ -142,7 +141,7 @@ __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
     if (active) fold_share(p, point, blockIdx.y * lanes + lane, gridDim.y * lanes, totals);
     fold_lanes(p, totals);
 
-    if (gridDim.y > 1) {
+    if (!IS_PHASE && gridDim.y > 1) {
         Total *partials = static_cast<Total *>(p.header.partials) + result;
 #pragma unroll
         for (int i = 0; i < OUTPUTS; i++) {

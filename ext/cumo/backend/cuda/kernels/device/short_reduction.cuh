@@ -1,8 +1,7 @@
 /* Reductions of many short rows or columns. A thread folds all the elements of UNROLL results, in order. */
-#pragma once
 
-extern "C" __global__ void
-__launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
+__device__ __forceinline__ void
+run(const Parameters &p)
 {
     Point points[UNROLL];
     Total totals[UNROLL];

@@ -1,6 +1,5 @@
 /* Elementwise kernels with transposed operands. A block takes one tile. It reads those operands
  * down its columns into shared memory, and does all else along its rows, so every access is coalesced. */
-#pragma once
 
 constexpr int CELLS_A_THREAD = TILE_ROWS * TILE_COLUMNS / CUMO_BLOCK_THREADS;
 
@@ -68,8 +67,8 @@ stage(const Parameters &, const Corner &, Tile<Element, false> &)
 #define CUMO_READ_TILE(access, Kind, Element, pattern, move) \
     if constexpr (move == CUMO_MOVE_TILED) values[i].a##access.lanes[0] = tile##access.cells[column][row];
 
-extern "C" __global__ void
-__launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(const Parameters p)
+__device__ __forceinline__ void
+run(const Parameters &p)
 {
     cumo_uint32 tiles_across = cumo_uint32((p.header.columns + TILE_COLUMNS - 1) / TILE_COLUMNS);
     cumo_uint32 tiles_down = cumo_uint32((p.header.rows + TILE_ROWS - 1) / TILE_ROWS);

@@ -1,11 +1,12 @@
-/* A deferred elementwise op. Its storage owns it until it is computed.
+/* An op that has been recorded and not yet computed. Its storage owns it until then.
  *
- * Every pending operand of a node can be computed inside the node's kernel:
- * whatever could not was stored when the node was made. */
+ * A node never changes what it means: its operands are storages, whose values stay as they are for as long as a node
+ * reads them. An operand may be pending itself, and is seen through any layout. */
 #ifndef CUMO_NODE_H
 #define CUMO_NODE_H
 #include "graph/array.h"
 #include "kernel/function.h"
+#include "kernel/reduction.h"
 
 typedef struct cumo_operand {
     cumo_source source;
@@ -23,36 +24,62 @@ typedef struct {
     cumo_dtype dtype, result;
 } cumo_operation;
 
+/* How a node folds its shape along some axes. */
+typedef struct {
+    cumo_recipe recipe;
+    const cumo_folding *folding; /* If not NULL, it stands for the recipe, over what the node's function gives. */
+    cumo_axis_set axes;
+    cumo_layout *guide; /* The layout whose memory order the reduction follows. */
+    cumo_layout *kept;  /* Compact, with an extent of 1 on each reduced axis. */
+    int accumulators;
+} cumo_reducing;
+
+/* The lists that a pending node is in, one at a time. */
+typedef enum {
+    CUMO_NODES_UNCONSUMED,
+    CUMO_NODES_CONSUMED,
+    CUMO_NODES_DUE, /* Reductions. They are nearly always wanted, so they go with their caller's next plan. */
+    CUMO_NODE_LIST_COUNT
+} cumo_node_list;
+
 typedef struct cumo_node {
     cumo_object object;
     cumo_operation operation;
     const cumo_function *function; /* For CUMO_OP_CALL. A copy, which follows the operands. */
+    const cumo_reducing *reducing; /* NULL for a map. A copy too. */
     cumo_storage *storage;
-    cumo_layout *shape; /* Compact. */
+    cumo_layout *shape; /* Compact. The operands broadcast to it, and so does a map's result. */
     int place;          /* Fixed from the start: the host and a device differ in the last bit of exp. */
+
+    uint64_t serial; /* Higher than its operands'. */
+    uintptr_t caller;
     cumo_origin origin;
     cumo_profile_number last_profile; /* When it was made. */
-    cumo_flush_reason reason;         /* Why it is being computed. */
 
-    int ops, inputs;   /* Upper bounds on the size of its expression. */
+    int window;        /* An upper bound on the weight of the pending nodes behind it. */
     int64_t consumers; /* Never falls, so that the collector's timing cannot shape a kernel. */
+    cumo_node_list list;
     struct cumo_node *older, *newer;
 
-    /* Notes of the walk that has this number. */
+    /* A note of the walk that has this number. */
     uint64_t walk;
-    int uses, value;
+    int note;
 
     int arity;
     cumo_operand operands[];
 } cumo_node;
 
-/* Returns pending storage. `shape` is compact and not empty, and every operand broadcasts to it. */
-cumo_storage *cumo_node_new(cumo_call *call, cumo_operation operation, cumo_array *const *operands, int arity,
-                            cumo_layout *shape, int place);
+/* What a new node is to be. */
+typedef struct {
+    cumo_operation operation;
+    const cumo_function *function;
+    const cumo_reducing *reducing;
+    cumo_layout *shape; /* Compact, and not empty. */
+    int place;
+} cumo_node_form;
 
-/* The same for the first result of a user's function. */
-cumo_storage *cumo_node_of_function(cumo_call *call, const cumo_function *function, cumo_array *const *operands,
-                                    cumo_layout *shape, int place);
+/* Returns the new node's storage. */
+cumo_storage *cumo_node_make(cumo_call *call, const cumo_node_form *form, const cumo_operand *operands, int arity);
 
 /* How many ops the node itself counts as. */
 static inline int
@@ -61,17 +88,11 @@ cumo_node_weight(const cumo_node *node)
     return node->function ? cumo_function_weight(node->function) : 1;
 }
 
-/* The line that made the node, or 0 if an open profile began after that, and so must not name it. */
-cumo_origin cumo_node_origin(const cumo_node *node);
+/* The dtype to which the node casts an operand. */
+cumo_dtype cumo_node_operand_dtype(const cumo_node *node, int operand);
 
 /* The device on which storage is, or will be computed; else CUMO_HOST. */
 int cumo_storage_home(const cumo_storage *storage);
-
-/* Binds work to an operand's home. Fails if `device`, which starts as CUMO_HOST, is another already. */
-bool cumo_narrow_device(cumo_call *call, int *device, int home);
-
-/* Finds where work on these operands runs: on the host if `count` and they are small and current there. */
-bool cumo_node_place(cumo_call *call, cumo_array *const *operands, int arity, int64_t count, int *place);
 
 /* Whether the array is one value throughout, known without running anything. */
 bool cumo_array_constant(const cumo_array *array, cumo_scalar *value);
@@ -105,10 +126,15 @@ void cumo_operand_redirect(cumo_operand *operand, cumo_storage *storage, cumo_la
 
 uint64_t cumo_node_start_walk(void);
 
-/* The head of the list of pending nodes that have consumers, or of those that have none. */
-cumo_node *cumo_newest_node(bool consumed);
+/* Adds up `measure` over the node and the pending nodes behind it, each once. */
+double cumo_node_total(cumo_node *node, double (*measure)(const cumo_node *node));
+
+/* The head of a list, from which `older` leads on. */
+cumo_node *cumo_newest_node(cumo_node_list list);
+int64_t cumo_node_count(cumo_node_list list);
 
 void cumo_node_consume(cumo_node *node);
+void cumo_node_set_due(cumo_node *node, bool is_due);
 
 /* Called once the storage holds the node's result. */
 void cumo_node_retire(cumo_storage *storage);

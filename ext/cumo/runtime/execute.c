@@ -1,0 +1,179 @@
+#include "runtime/execute.h"
+
+#include "backend/backend.h"
+#include "backend/profile.h"
+#include "kernel/wordwise.h"
+#include "memory/pin.h"
+#include "runtime/space.h"
+#include "schedule/lower.h"
+
+/* Kernels that are launched as one: a lone kernel, or phases. */
+typedef struct {
+    cumo_plan *plan;
+    const cumo_goal *goal; /* NULL unless the last of them does it. */
+    cumo_lowered *kernels;
+    int count, place;
+} launch;
+
+static bool
+prepare(cumo_plan *plan, int number, cumo_lowered *lowered)
+{
+    if (!cumo_lower(plan, number, lowered)) return false;
+    const cumo_kernel *kernel = lowered->kernel;
+    cumo_space space = {kernel->shape, kernel->guide, kernel->reduced, kernel->place, lowered->patterns};
+    return cumo_space_lay_out(plan->call, &space, &lowered->program);
+}
+
+static void *
+bind(cumo_call *call, const cumo_binding *binding, int place)
+{
+    cumo_storage *storage = binding->storage;
+    if (storage->pin) return cumo_pin_read(call, storage, binding->layout, place);
+    if (binding->role == CUMO_SENDS) return cumo_storage_reserve_mailbox(call, storage, place);
+
+    /* What is read while it is pending is filled by an earlier phase. */
+    return (binding->role == CUMO_FILLS || storage->node ? cumo_storage_reserve : cumo_storage_read)(call, storage,
+                                                                                                     place);
+}
+
+static bool
+bind_memory(const launch *l)
+{
+    for (int phase = 0; phase < l->count; phase++) {
+        cumo_lowered *k = &l->kernels[phase];
+        for (int i = 0; i < k->binding_count; i++) {
+            if (!k->bindings[i].storage) continue;
+            k->program.accesses[i].data = bind(l->plan->call, &k->bindings[i], l->place);
+            if (!k->program.accesses[i].data) return false;
+        }
+    }
+    return true;
+}
+
+/* 0 for a node that was built before the profile opened. */
+static cumo_origin
+origin_of(const cumo_node *node)
+{
+    return node->origin && !cumo_predates_open_profile(node->last_profile) ? node->origin : 0;
+}
+
+static void
+find_authors(const launch *l, cumo_authors *authors)
+{
+    for (int phase = 0; phase < l->count; phase++) {
+        cumo_lowered *k = &l->kernels[phase];
+        for (int i = 0; i < k->node_count; i++) {
+            cumo_origin origin = origin_of(k->nodes[i]);
+            if (authors->count <= CUMO_FUSE_MAX_OPS) authors->count++;
+            authors->origins[authors->count - 1] = origin ? origin : l->plan->call->origin;
+        }
+    }
+}
+
+static void
+note_flushes(const cumo_call *call, const cumo_lowered *lowered)
+{
+    for (int i = 0; i < lowered->binding_count; i++) {
+        const cumo_item *item = lowered->bindings[i].item;
+        if (item && !item->node->reducing) cumo_profile_note_flush(call, origin_of(item->node), item->reason);
+    }
+    const cumo_kernel *kernel = lowered->kernel;
+    for (int i = 0; i < kernel->output_count; i++) {
+        const cumo_use *output = kernel->outputs[i];
+        const cumo_node *node = output->item->node;
+        for (int j = 0; j < node->arity && (kernel->reduces || !output->is_stored); j++) {
+            const cumo_use *use = output->operands[j].use;
+            if (!use || !use->operands || use->is_stored || cumo_operand_repeats(node->operands, j)) continue;
+            cumo_profile_note_flush(call, origin_of(use->item->node),
+                                    kernel->reduces ? CUMO_FLUSH_REDUCED : CUMO_FLUSH_ASSIGNED);
+        }
+    }
+}
+
+/* Stores were emitted operands first, so retiring a node frees only what has already been settled. */
+static void
+settle(const cumo_lowered *lowered, int place, bool ran)
+{
+    for (int i = 0; i < lowered->binding_count; i++) {
+        const cumo_binding *binding = &lowered->bindings[i];
+        if (binding->role == CUMO_READS || binding->role == CUMO_SENDS) continue;
+        if (!ran) {
+            cumo_storage_unreserve(binding->storage);
+            continue;
+        }
+        cumo_storage_wrote(binding->storage, place);
+        if (binding->item) cumo_node_retire(binding->storage);
+    }
+}
+
+static bool
+start(const launch *l)
+{
+    cumo_call *call = l->plan->call;
+    const cumo_storage *target = l->goal ? l->goal->target : NULL;
+    cumo_phases phases = {.count = l->count, .rows = l->count > 1 ? l->kernels->program.order.kept_size : 1};
+    for (int i = 0; i < l->count; i++) phases.programs[i] = &l->kernels[i].program;
+    cumo_authors authors;
+    authors.count = 0;
+    if (cumo_is_profiling()) find_authors(l, &authors);
+
+    /* A GPU writes nothing before its kernel is queued, so an interrupt may still end the compile. */
+    bool updates = target && (target->host_current || target->device_current);
+    call->is_committed |= updates && cumo_is_done_at_once(l->place);
+    call->authors = &authors;
+    const cumo_backend *backend = cumo_backend_for_launch(l->place);
+    bool ran =
+        l->count > 1 ? backend->run_phases(call, l->place, &phases) : backend->run(call, l->place, *phases.programs);
+    call->authors = NULL;
+    call->is_committed |= updates && ran;
+    return ran;
+}
+
+static bool
+run(const launch *l)
+{
+    cumo_call *call = l->plan->call;
+    const cumo_goal *goal = l->goal;
+    bool ran = bind_memory(l);
+    bool folds = goal && goal->node->reducing && goal->node->reducing->folding;
+    if (ran && l->count == 1 && !folds) cumo_program_pack_bits(&l->kernels->program);
+    ran = ran && start(l);
+    if (ran && goal && goal->source) *goal->source = cumo_cuda_listing(&l->kernels->program);
+    for (int i = 0; ran && cumo_is_profiling() && i < l->count; i++) note_flushes(call, &l->kernels[i]);
+    for (int i = 0; i < l->count; i++) settle(&l->kernels[i], l->place, ran);
+    return ran && (!goal || !cumo_goal_sends(goal) || cumo_storage_receive(call, goal->results[0], l->place));
+}
+
+/* Once Ruby's dead temporaries are gone, each that a long plan stores is freed by its last reader. */
+static bool
+may_go_on(cumo_call *call)
+{
+    return !call->may_collect_midway || call->is_committed || !cumo_memory_collection_is_overdue() ||
+           cumo_fail(call, CUMO_ERROR_COLLECTION_DUE, "garbage must be collected first");
+}
+
+bool
+cumo_execute(cumo_plan *plan)
+{
+    cumo_call *call = plan->call;
+    cumo_launch_set earlier = call->depends_on;
+    cumo_lowered *several = NULL;
+    for (int next = plan->kernel_count - 1; next >= 0;) {
+        cumo_lowered lone;
+        launch l = {plan, .count = plan->kernels[next]->phases, .place = plan->kernels[next]->place};
+        if (l.count > 1 && !several) several = cumo_scratch(call, CUMO_MOST_PHASES * sizeof *several);
+        l.kernels = l.count > 1 ? several : &lone;
+        if (!l.kernels) return false;
+        int prepared = 0;
+        do {
+            if (!prepare(plan, next--, &l.kernels[prepared])) return false;
+        } while (++prepared < l.count);
+        l.goal = next < 0 ? plan->goal : NULL;
+        bool ran = run(&l);
+
+        /* One call may compute unrelated nodes, and the next must not depend on what this one read. */
+        if (!l.goal) call->depends_on = earlier;
+        if (!ran || (next > 0 && !may_go_on(call))) return false;
+    }
+    return true;
+}

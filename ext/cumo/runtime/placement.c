@@ -1,0 +1,40 @@
+#include "runtime/placement.h"
+
+#include "backend/backend.h"
+#include "graph/node.h"
+
+bool
+cumo_narrow_device(cumo_call *call, int *device, int home)
+{
+    if (home == CUMO_HOST) return true;
+    if (*device != CUMO_HOST && *device != home) {
+        return cumo_fail(call, CUMO_ERROR_ARGUMENT, "cannot combine arrays on device %d and device %d", *device, home);
+    }
+    *device = home;
+    return true;
+}
+
+/* Narrows the choice of place by one operand. `device` is where an earlier operand is bound to. */
+static bool
+consider_operand(cumo_call *call, const cumo_array *operand, bool *fits_host, int *device)
+{
+    if (operand->source != CUMO_FROM_STORAGE) return true;
+    const cumo_storage *storage = cumo_array_storage(call, operand);
+    if (!storage) return false;
+    bool is_small = cumo_is_small(operand->layout->size);
+    if (!is_small) *fits_host = false;
+    return (is_small && storage->host_current) || cumo_narrow_device(call, device, cumo_storage_home(storage));
+}
+
+bool
+cumo_node_place(cumo_call *call, cumo_array *const *operands, int arity, int64_t count, int *place)
+{
+    bool fits_host = true;
+    int device = CUMO_HOST;
+    for (int i = 0; i < arity; i++) {
+        if (!operands[i] || !consider_operand(call, operands[i], &fits_host, &device)) return false;
+    }
+    if (device == CUMO_HOST) return cumo_place_for(call, fits_host ? count : INT64_MAX, place);
+    *place = call->device = device;
+    return true;
+}

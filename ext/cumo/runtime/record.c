@@ -1,0 +1,68 @@
+#include "runtime/record.h"
+
+#include "backend/profile.h"
+#include "base/thresholds.h"
+#include "runtime/flush.h"
+
+static bool
+describe_operand(cumo_call *call, const cumo_array *array, cumo_operand *operand)
+{
+    *operand =
+        (cumo_operand){.source = array->source, .dtype = array->dtype, .value = array->value, .layout = array->layout};
+    if (array->source != CUMO_FROM_STORAGE) return true;
+    cumo_storage *storage = cumo_array_storage(call, array);
+    if (!storage) return false;
+    if (!cumo_node_is_constant(storage->node)) {
+        operand->storage = storage;
+        return true;
+    }
+    cumo_scalar constant = cumo_node_constant(storage->node);
+    cumo_node_consume(storage->node);
+    *operand = (cumo_operand){
+        .source = CUMO_FROM_SCALAR, .dtype = constant.dtype, .value = constant.as, .layout = cumo_layout_point()};
+    return true;
+}
+
+static double
+weight_of(const cumo_node *node)
+{
+    return cumo_node_weight(node);
+}
+
+/* A node's bound counts shared ancestors more than once, and those that have been computed since. So it only tells when
+ * to count. The cut follows from the ops alone, and a loop is cut at the same places each round. */
+static bool
+limit_window(cumo_call *call, const cumo_operand *operands, int arity)
+{
+    int bound = 0;
+    for (int i = 0; i < arity; i++) {
+        const cumo_node *node = cumo_operand_node(&operands[i]);
+        if (node && !cumo_operand_repeats(operands, i)) bound += node->window;
+    }
+    if (bound < CUMO_WINDOW_OPS) return true;
+
+    cumo_storage *roots[CUMO_FUNCTION_ARGUMENTS];
+    int count = 0;
+    for (int i = 0; i < arity; i++) {
+        cumo_node *node = cumo_operand_node(&operands[i]);
+        if (!node) continue;
+        node->window = (int)cumo_node_total(node, weight_of);
+        if (node->window > CUMO_WINDOW_OPS / 2) roots[count++] = node->storage;
+    }
+    return cumo_flush_all(call, roots, count, CUMO_FLUSH_TOO_LARGE);
+}
+
+cumo_storage *
+cumo_record(cumo_call *call, const cumo_node_form *form, cumo_array *const *operands, int arity)
+{
+    cumo_operand described[CUMO_FUNCTION_ARGUMENTS];
+    for (int i = 0; i < arity; i++) {
+        if (!describe_operand(call, operands[i], &described[i])) return NULL;
+    }
+    if (!limit_window(call, described, arity)) return NULL;
+    if (cumo_node_count(CUMO_NODES_DUE) >= CUMO_MOST_DUE_NODES && !cumo_flush_due(call)) return NULL;
+    call->may_collect = false; /* Running again would count the consumers twice, and so change kernels. */
+    cumo_storage *storage = cumo_node_make(call, form, described, arity);
+    if (storage) storage->node->last_profile = cumo_last_profile;
+    return storage;
+}

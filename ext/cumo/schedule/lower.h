@@ -1,0 +1,35 @@
+/* Turns one of a plan's kernels into a program that has no addresses yet. */
+#ifndef CUMO_LOWER_H
+#define CUMO_LOWER_H
+#include "schedule/plan.h"
+
+typedef enum {
+    CUMO_READS,
+    CUMO_UPDATES, /* Storage that has values already. */
+    CUMO_FILLS,
+    CUMO_SENDS, /* A result that goes straight to the host. */
+} cumo_access_role;
+
+/* What stands behind an access of the program. */
+typedef struct {
+    cumo_storage *storage; /* NULL for positions. */
+    const cumo_layout *layout;
+    cumo_access_role role;
+    const cumo_item *item; /* For a pending node's own storage that the kernel fills. */
+} cumo_binding;
+
+typedef struct {
+    const cumo_kernel *kernel;
+    cumo_program program;
+    const cumo_layout *patterns[CUMO_MAX_PATTERNS];
+    cumo_binding bindings[CUMO_MAX_ACCESSES];
+    int binding_count; /* A program that is packed into words gains accesses. */
+    int node_count;
+    const cumo_node *nodes[CUMO_FUSE_MAX_OPS]; /* Those that it computes, operands first. */
+} cumo_lowered;
+
+/* The kernels before this one need not have run, but its own nodes must still be pending. For the goal's kernel, this
+ * makes the goal's results. */
+bool cumo_lower(cumo_plan *plan, int kernel, cumo_lowered *lowered);
+
+#endif
