@@ -12,6 +12,7 @@ static pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
 static cumo_yield_hook yield_hook;
 static cumo_claim last_number;
 static cumo_call *current_call;
+_Atomic uint64_t cumo_engine_visits;
 
 /* The unfinished calls that have left the lock: the only ones whose claims count. */
 static cumo_call *away_calls;
@@ -38,12 +39,20 @@ void
 cumo_engine_lock(void)
 {
     pthread_mutex_lock(&engine_lock);
+    atomic_store_explicit(&cumo_engine_visits, cumo_engine_visit() + 1, memory_order_relaxed);
 }
 
 void
 cumo_engine_unlock(void)
 {
     pthread_mutex_unlock(&engine_lock);
+}
+
+void
+cumo_engine_unlock_unchanged(void)
+{
+    atomic_store_explicit(&cumo_engine_visits, cumo_engine_visit() - 1, memory_order_relaxed);
+    cumo_engine_unlock();
 }
 
 bool

@@ -68,6 +68,19 @@ void cumo_engine_lock(void);
 bool cumo_engine_try_lock(void);
 void cumo_engine_unlock(void);
 
+/* For a visit that has changed nothing but elements of storage that is on the host alone and has no readers.
+ * Such a visit is not counted. */
+void cumo_engine_unlock_unchanged(void);
+
+extern _Atomic uint64_t cumo_engine_visits;
+
+/* How often the lock has been taken. While this stays the same, what cumo_engine_try_lock let one see stays true. */
+static inline uint64_t
+cumo_engine_visit(void)
+{
+    return atomic_load_explicit(&cumo_engine_visits, memory_order_relaxed);
+}
+
 /* `inherits` is what cumo_call_await_blocker just returned, and otherwise false. */
 void cumo_call_begin(cumo_call *call, int device, bool inherits);
 void cumo_call_end(cumo_call *call);
