@@ -1,18 +1,16 @@
 # frozen_string_literal: true
 
 require_relative "interchange"
-require_relative "robject/addressing"
-require_relative "robject/captions"
-require_relative "robject/literal"
-require_relative "robject/storage"
+require_relative "narray/captions"
 require_relative "robject/construction"
-require_relative "robject/elementwise"
-require_relative "robject/reductions"
 require_relative "robject/conversion"
+require_relative "robject/interface"
 
 module Cumo
   # An array of Ruby objects. It lives on the host, and computes at once with the objects' own methods.
   class RObject
+    include Captioned
+
     ELEMENT_BIT_SIZE = 64
     ELEMENT_BYTE_SIZE = 8
     CONTIGUOUS_STRIDE = 8

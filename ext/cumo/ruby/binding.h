@@ -124,7 +124,7 @@ typedef struct {
 cumo_scalar cumo_rb_to_scalar(VALUE number, cumo_dtype dtype);
 
 /* The number for one unpacked element. */
-static inline VALUE
+static inline __attribute__((always_inline)) VALUE
 cumo_rb_number_at(const cumo_value *element, cumo_dtype dtype)
 {
     switch (dtype) {
@@ -150,6 +150,46 @@ static inline VALUE
 cumo_rb_from_scalar(cumo_scalar scalar)
 {
     return cumo_rb_number_at(&scalar.as, scalar.dtype);
+}
+
+/* Calls an inline function with the dtype first, as a constant if it is a common one, so that its loop tests none. */
+#define CUMO_RB_WITH_DTYPE(dtype, function, ...)                   \
+    ((dtype) == CUMO_DFLOAT   ? function(CUMO_DFLOAT, __VA_ARGS__) \
+     : (dtype) == CUMO_SFLOAT ? function(CUMO_SFLOAT, __VA_ARGS__) \
+     : (dtype) == CUMO_INT64  ? function(CUMO_INT64, __VA_ARGS__)  \
+     : (dtype) == CUMO_INT32  ? function(CUMO_INT32, __VA_ARGS__)  \
+     : (dtype) == CUMO_UINT8  ? function(CUMO_UINT8, __VA_ARGS__)  \
+     : (dtype) == CUMO_BIT    ? function(CUMO_BIT, __VA_ARGS__)    \
+                              : function(dtype, __VA_ARGS__))
+#define CUMO_RB_INLINE static inline __attribute__((always_inline))
+
+/* The number for an element of packed host memory. */
+CUMO_RB_INLINE VALUE
+cumo_rb_load_number(const char *memory, int64_t position, cumo_dtype dtype)
+{
+    cumo_value element;
+    if (dtype == CUMO_BIT) return INT2FIX(memory[position >> 3] >> (position & 7) & 1);
+    cumo_copy_element(&element, memory + position * (int64_t)cumo_dtype_size(dtype), dtype);
+    return cumo_rb_number_at(&element, dtype);
+}
+
+/* Stores the commonest numbers in packed host memory, as cumo_rb_to_scalar would convert them, and runs no Ruby code.
+ * False for any other value. */
+CUMO_RB_INLINE bool
+cumo_rb_store_plainly(VALUE number, cumo_dtype dtype, void *memory, int64_t position)
+{
+    bool is_integer = FIXNUM_P(number) && FIX2LONG(number) == (int32_t)FIX2LONG(number);
+    if (dtype == CUMO_DFLOAT || dtype == CUMO_SFLOAT) {
+        if (!is_integer && !FLONUM_P(number)) return false;
+        double real = is_integer ? (double)FIX2LONG(number) : RFLOAT_VALUE(number);
+        if (dtype == CUMO_DFLOAT) ((double *)memory)[position] = real;
+        if (dtype == CUMO_SFLOAT) ((float *)memory)[position] = (float)real;
+        return true;
+    }
+    if (!is_integer || !cumo_dtype_is_integer(dtype)) return false;
+    cumo_copy_element((char *)memory + position * (int64_t)cumo_dtype_size(dtype),
+                      &(cumo_value){.int64 = FIX2LONG(number)}, dtype);
+    return true;
 }
 
 /* Bounds on the integers that an operand holds, or that its floats would be cut to. */
@@ -193,12 +233,18 @@ extern VALUE cumo_rb_robject;
 /* A Numo array as a Cumo one. Anything else stays as it is. */
 VALUE cumo_rb_import(VALUE value);
 
-bool cumo_rb_holds_objects(VALUE value);
+extern const rb_data_type_t cumo_rb_objects_type;
+
+static inline bool
+cumo_rb_holds_objects(VALUE value)
+{
+    return RB_TYPE_P(value, T_DATA) && RTYPEDDATA_P(value) && RTYPEDDATA_TYPE(value) == &cumo_rb_objects_type;
+}
 
 /* Calls the method on `self` cast to RObject, as an RObject operand demands. */
 VALUE cumo_rb_resend_as_objects(VALUE self, const char *method, int argc, const VALUE *argv);
 
-/* An RObject's elements as an array of `dtype`. */
+/* objects/convert.c: an RObject's elements as an array of `dtype`. */
 VALUE cumo_rb_from_objects(VALUE objects, cumo_dtype dtype);
 
 /* join.c: one dense array of all the elements of a Ruby Array of arrays, in the given shape. */
@@ -212,6 +258,23 @@ bool cumo_rb_is_list(VALUE value);
 
 /* The items of a range or an enumerator. Raises at once if no Array could hold them. */
 VALUE cumo_rb_expand(VALUE sequence);
+
+/* Converts a value as an item of a list is converted. */
+cumo_scalar cumo_rb_item_to_scalar(VALUE item, cumo_dtype dtype);
+
+/* The same, into packed host memory. */
+CUMO_RB_INLINE void
+cumo_rb_store_item(VALUE item, cumo_dtype dtype, void *memory, int64_t position)
+{
+    if (!cumo_rb_store_plainly(item, dtype, memory, position))
+        cumo_scalar_store(cumo_rb_item_to_scalar(item, dtype), memory, position);
+}
+
+/* Raises if no memory could hold so many items. */
+void cumo_rb_check_room(double count, double bytes_each);
+
+/* Gives a shape that is being measured this axis, with at least this extent. Returns whether the extent grew. */
+bool cumo_rb_widen(cumo_shape *shape, int axis, int64_t extent);
 
 /* A new array of nested lists. `shape` may be NULL; otherwise they are cut or padded to it. */
 VALUE cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape);
@@ -231,6 +294,7 @@ VALUE cumo_rb_store(VALUE self, VALUE value);
 void cumo_rb_store_data(VALUE self, VALUE array); /* One just made of Ruby's data, on whichever device. */
 cumo_shape cumo_rb_to_shape(int argc, const VALUE *argv);
 VALUE cumo_rb_from_shape(cumo_shape shape);
+VALUE cumo_rb_to_flat_list(VALUE array);
 
 static inline int64_t
 cumo_rb_integer_at(VALUE list, long index)
@@ -239,15 +303,35 @@ cumo_rb_integer_at(VALUE list, long index)
     return NUM2LL(rb_ary_entry(list, index));
 }
 
+/* bytes.c: room for packed elements. It lives on the stack, and the collector frees it if an exception skips the end.
+ */
+typedef struct {
+    volatile VALUE string;
+    cumo_value few[64];
+} cumo_rb_bytes;
+
+void *cumo_rb_bytes_start(cumo_rb_bytes *room, cumo_dtype dtype, int64_t count);
+void cumo_rb_bytes_end(cumo_rb_bytes *room);
+VALUE cumo_rb_from_bytes(cumo_dtype dtype, const cumo_shape *shape, const void *bytes);
+
 /* binary.c */
 VALUE cumo_rb_to_binary(VALUE self);
 
 /* element.c: the indices are at most CUMO_MAX_RANK numbers. */
+int64_t cumo_rb_locate(VALUE self, int count, const VALUE *indices);
 VALUE cumo_rb_read_element(VALUE self, int count, const VALUE *indices);
-void cumo_rb_write_element(VALUE self, int count, const VALUE *indices, VALUE number);
+void cumo_rb_write_scalar(VALUE self, int count, const VALUE *indices, cumo_scalar value);
+
+/* positions.c: where `count` elements lie in storage, in row-major order from number `first`.
+ * False if one of the layout's index tables is not on the host. Needs the engine lock. */
+bool cumo_rb_list_positions(const cumo_layout *layout, int64_t first, int64_t count, int64_t *positions);
 
 /* index.c */
 VALUE cumo_rb_aref(int argc, VALUE *argv, VALUE self);
+bool cumo_rb_are_coordinates(int count, const VALUE *indices);
+
+/* A lone index of several dimensions holds flat indices, and lends its shape to the result. Otherwise nil. */
+VALUE cumo_rb_grid_of_indices(int argc, const VALUE *argv);
 
 /* A 0-d array's number in compatible mode; otherwise the array. */
 VALUE cumo_rb_extract(VALUE array);
@@ -279,13 +363,14 @@ void cumo_rb_init_convert(void);
 void cumo_rb_init_literal(void);
 void cumo_rb_init_binary(void);
 void cumo_rb_init_views(void);
-void cumo_rb_init_element(void);
+void cumo_rb_init_iteration(void);
 void cumo_rb_init_index(void);
 void cumo_rb_init_elementwise(void);
 void cumo_rb_init_math(void);
 void cumo_rb_init_reductions(void);
 void cumo_rb_init_generators(void);
 void cumo_rb_init_foreign(void);
+void cumo_rb_init_objects(void);
 void cumo_rb_init_join(void);
 void cumo_rb_init_bincount(void);
 void cumo_rb_init_profiler(void);

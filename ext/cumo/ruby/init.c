@@ -135,12 +135,13 @@ Init_cumo(void)
     cumo_rb_init_literal();
     cumo_rb_init_binary();
     cumo_rb_init_views();
-    cumo_rb_init_element();
+    cumo_rb_init_iteration();
     cumo_rb_init_index();
     cumo_rb_init_elementwise();
     cumo_rb_init_math();
     cumo_rb_init_reductions();
     cumo_rb_init_generators();
+    cumo_rb_init_objects();
     cumo_rb_init_join();
     cumo_rb_init_bincount();
     cumo_rb_init_profiler();

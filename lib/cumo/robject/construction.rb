@@ -4,33 +4,23 @@ module Cumo
   # Ways to make an array of objects, or to fill one.
   class RObject
     class << self
-      # An array of the arguments, which may be nested lists.
-      def [](*elements) = cast(elements)
+      # The arrays, joined along an axis.
+      def concatenate(arrays, axis: 0)
+        parts = Argument.list("arrays", arrays).map { |array| cast(array) }
+        shape = Int8.concatenate(parts.map { |part| Int8.zeros(part.shape) }, axis: axis).shape
+        holding(shape, interleave(parts, shape[0...axis].to_a.reduce(1, :*)))
+      end
 
-      # An array of the elements of an array, of nested lists or of a range. Any other object gives a 0-d array.
-      def cast(source)
-        case (source = NArray.send(:import, source))
-        when RObject then source
+      private
+
+      # What ::cast does with anything but an array or an Array.
+      def cast_object(source)
+        case source
         when Struct then raise NArray::CastError, "cannot cast #{source.class} to #{self}: cast one of its fields"
-        when NArray then holding(source.shape, source.flatten.to_a)
-        when Array then Literal.new(source).then { |literal| holding(literal.shape, literal.objects) }
         when nil, Range, Enumerator then cast(bounded(source).to_a)
         else source.respond_to?(:to_a) && !source.is_a?(Hash) ? cast(source.to_a) : new.fill(source)
         end
       end
-
-      # The arrays, joined along an axis.
-      def concatenate(arrays, axis: 0)
-        objects = [] #: Array[untyped]
-        numbered = Argument.list("arrays", arrays).map do |array|
-          part = cast(array)
-          Int64.new(part.shape).seq(objects.size).tap { objects.concat(part.flatten.to_a) }
-        end
-        order = Int64.concatenate(numbered, axis: axis)
-        holding(order.shape, order.flatten.to_a.map { |position| objects[position] })
-      end
-
-      private
 
       def holding(shape, objects) = new(shape).send(:write, objects)
     end
@@ -38,13 +28,8 @@ module Cumo
     # This array and the others, joined along an axis.
     def concatenate(*arrays, axis: 0) = RObject.concatenate([self, *arrays], axis: axis)
 
-    # Sets the elements to <tt>start + step * i</tt>.
-    def seq(start = nil, step = nil)
-      start ||= 0
-      step ||= 1
-      write(Array.new(size) { |i| start + (step * i) })
-    end
-    alias indgen seq
+    # A copy with another shape.
+    def reshape(*extents) = dup.reshape!(*extents) #: self
 
     # Sets the elements to uniform random numbers from +low+ up to, but not including, +high+.
     #
@@ -52,17 +37,7 @@ module Cumo
     # @overload rand(low, high)
     def rand(first = 1, second = nil)
       low, high = second ? [first, second] : [0, first]
-      width = high - low
-      write(DFloat.new(size).rand.to_a.map { |fraction| low + (width * fraction) })
-    end
-
-    private
-
-    def with_elements(values) = result_of(shape, values)
-
-    def put_element(coordinates, object)
-      position = locate(coordinates) #: Integer
-      writable_cells[position] = object
+      store(RObject.new.fill(low) + (RObject.new.fill(high - low) * DFloat.new(shape).rand))
     end
   end
 end

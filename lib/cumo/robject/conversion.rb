@@ -6,19 +6,9 @@ module Cumo
     # Always raises TypeError: bytes cannot be taken for objects.
     def self.from_string(_bytes, _shape = nil) = raise(TypeError, "#{self} has no binary form")
 
-    # The objects in nested Arrays.
-    def to_a = nest(objects, ndim.zero? ? [1] : shape)
-
-    # Whether +other+ has the same shape and equal elements.
-    def ==(other)
-      return false if other.is_a?(Struct)
-
-      other = operand(other)
-      shape == other.shape && objects.zip(other.objects).all? { |x, y| x == y }
-    end
-
-    # Lets a number be the left operand.
-    def coerce(other) = [operand(other), self]
+    # The object of a 0-d array, or else the array.
+    def extract = ndim.zero? ? self[0] : self
+    alias extract_cpu extract
 
     # Always nil, as in Numo.
     def coerce_cast(_dtype) = nil
@@ -35,23 +25,15 @@ module Cumo
 
     def caption_of(object) = object.inspect
 
-    def dump_elements = objects
+    def dump_elements = flatten.to_a
 
     def load_elements(values, extents, _swapped)
       unless values.is_a?(Array) && values.size == extents.reduce(1, :*)
         raise ArgumentError, "the marshal data of #{self.class} needs an Array of the objects of shape #{extents}"
       end
 
-      start_unallocated([extents])
+      start_unallocated(extents)
       write(values)
-    end
-
-    def nest(values, extents)
-      return values if extents.size == 1
-
-      inner = extents.drop(1)
-      length = inner.reduce(1, :*)
-      Array.new(extents[0]) { |i| nest(values[i * length, length] || [], inner) }
     end
   end
 end

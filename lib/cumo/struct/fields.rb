@@ -4,6 +4,7 @@ module Cumo
   # Reading and writing. A column holds one field of all the records, one to a row, and is shared by views.
   class Struct
     include Addressing
+    include Captioned
 
     # An array of the given shape, in which every field is 0.
     def initialize(*shape)

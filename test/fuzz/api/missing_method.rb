@@ -3,7 +3,9 @@
 module Fuzz
   # Tells whether a NameError or NoMethodError from a call is Cumo's fault. A bad argument must not surface as one.
   class MissingMethod
-    OBJECT_ARITHMETIC = %r{cumo/robject/(elementwise|reductions)\.rb|cumo/robject/construction\.rb.*\b(seq|rand)'}
+    # What an RObject's loops ask of its objects.
+    OBJECT_ARITHMETIC = %i[+ - * / quo % ** & | ^ << >> -@ ~ < <= > >= <=> abs floor ceil round truncate divmod first
+                           last].freeze
     DTYPES = [Cumo::DFloat, Cumo::Int32].freeze
 
     def initialize(error, receiver, name, arguments)
@@ -28,9 +30,18 @@ module Fuzz
 
     # The case's own block failed, or the arithmetic of the objects that an RObject holds or is to count with.
     def in_users_code?
-      place = @error.backtrace.grep_v(/method_missing'/).first
-      place.start_with?("case:") || OBJECT_ARITHMETIC.match?(place) ||
+      place, caller = @error.backtrace.grep_v(/method_missing'/)
+      place.start_with?("case:") || in_loop_over_objects?(place, caller) ||
+        place.match?(%r{cumo/robject/construction\.rb.*\brand'}) ||
         (@receiver.equal?(Cumo::RObject) && %i[linspace logspace].include?(@name))
+    end
+
+    # A method that C defines has its caller's line.
+    def in_loop_over_objects?(place, caller)
+      line, name = place.match(/\A(.*):in [`'](?:Cumo::RObject[#.])?(.*)'\z/)&.captures
+      return false unless name && caller&.start_with?("#{line}:") && OBJECT_ARITHMETIC.include?(@error.name)
+
+      [Cumo::RObject, Cumo::RObject.singleton_class].any? { _1.method_defined?(name, false) }
     end
 
     # A BasicObject lacks even is_a? and inspect, with which Ruby code tells what it was given.

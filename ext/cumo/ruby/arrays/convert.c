@@ -123,15 +123,6 @@ cumo_rb_store(VALUE self, VALUE value)
 }
 
 static VALUE
-shape_to_store(VALUE self, VALUE list)
-{
-    Check_Type(list, T_ARRAY);
-    VALUE extents = rb_funcall(self, rb_intern("shape"), 0);
-    cumo_shape shape = cumo_rb_to_shape(1, &extents);
-    return cumo_rb_from_shape(cumo_rb_shape_to_store(shape.rank > 1 ? cumo_rb_settle_list(list, true) : list, shape));
-}
-
-static VALUE
 fill(VALUE self, VALUE value)
 {
     cumo_dtype dtype = cumo_rb_handle_of(self)->dtype;
@@ -183,13 +174,10 @@ coerce(VALUE self, VALUE other)
                         self);
 }
 
-static inline VALUE
-number_in(VALUE bytes, cumo_dtype dtype, int64_t position)
+CUMO_RB_INLINE void
+load_numbers(cumo_dtype dtype, const char *bytes, int64_t first, int64_t count, VALUE *numbers)
 {
-    cumo_value element;
-    if (dtype == CUMO_BIT) return cumo_rb_from_scalar(cumo_scalar_load(dtype, RSTRING_PTR(bytes), position));
-    cumo_copy_element(&element, RSTRING_PTR(bytes) + position * (int64_t)cumo_dtype_size(dtype), dtype);
-    return cumo_rb_number_at(&element, dtype);
+    for (int64_t i = 0; i < count; i++) numbers[i] = cumo_rb_load_number(bytes, first + i, dtype);
 }
 
 static VALUE
@@ -205,7 +193,8 @@ nest(const cumo_shape *shape, int axis, cumo_dtype dtype, VALUE bytes, int64_t *
     VALUE numbers[NUMBERS_AT_ONCE];
     for (int64_t left = extent; left > 0; left -= NUMBERS_AT_ONCE) {
         int64_t count = cumo_min(left, NUMBERS_AT_ONCE);
-        for (int64_t i = 0; i < count; i++) numbers[i] = number_in(bytes, dtype, (*position)++);
+        CUMO_RB_WITH_DTYPE(dtype, load_numbers, RSTRING_PTR(bytes), *position, count, numbers);
+        *position += count;
         rb_ary_cat(list, numbers, count);
         if (left > NUMBERS_AT_ONCE) rb_thread_check_ints();
     }
@@ -213,13 +202,24 @@ nest(const cumo_shape *shape, int axis, cumo_dtype dtype, VALUE bytes, int64_t *
 }
 
 static VALUE
-to_a(VALUE self)
+to_lists(VALUE self, cumo_shape shape)
 {
-    cumo_shape shape = cumo_layout_shape(cumo_rb_layout(self));
     VALUE bytes = cumo_rb_to_binary(self);
     VALUE list = nest(&shape, 0, cumo_rb_handle_of(self)->dtype, bytes, &(int64_t){0});
     rb_str_resize(bytes, 0);
     return list;
+}
+
+static VALUE
+to_a(VALUE self)
+{
+    return to_lists(self, cumo_layout_shape(cumo_rb_layout(self)));
+}
+
+VALUE
+cumo_rb_to_flat_list(VALUE array)
+{
+    return to_lists(array, (cumo_shape){1, {cumo_rb_layout(array)->size}});
 }
 
 void
@@ -229,7 +229,6 @@ cumo_rb_init_convert(void)
     rb_define_singleton_method(cumo_rb_narray, "[]", literal, -1);
     rb_define_private_method(rb_singleton_class(cumo_rb_narray), "of_constant", of_constant, 2);
     rb_define_method(cumo_rb_narray, "store", cumo_rb_store, 1);
-    rb_define_private_method(cumo_rb_narray, "shape_to_store", shape_to_store, 1);
     rb_define_method(cumo_rb_narray, "fill", fill, 1);
     rb_define_method(cumo_rb_narray, "coerce", coerce, 1);
     rb_define_method(cumo_rb_narray, "to_a", to_a, 0);

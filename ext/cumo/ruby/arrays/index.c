@@ -13,8 +13,8 @@ is_coordinate(VALUE index)
     return RB_INTEGER_TYPE_P(index) || RB_FLOAT_TYPE_P(index);
 }
 
-static bool
-are_coordinates(int count, const VALUE *indices)
+bool
+cumo_rb_are_coordinates(int count, const VALUE *indices)
 {
     for (int i = 0; i < count; i++) {
         if (!is_coordinate(indices[i])) return false;
@@ -133,12 +133,13 @@ select_view(int argc, const VALUE *argv, VALUE self, int mode)
     return view;
 }
 
-/* A lone index of several dimensions holds flat indices, and lends its shape to the result. Otherwise nil. */
-static VALUE
-grid_of_indices(int argc, const VALUE *argv)
+VALUE
+cumo_rb_grid_of_indices(int argc, const VALUE *argv)
 {
     if (argc != 1) return Qnil;
     VALUE index = cumo_rb_import(argv[0]);
+    if (cumo_rb_holds_objects(index) && NUM2INT(rb_funcall(index, rb_intern("ndim"), 0)) > 1)
+        return cumo_rb_from_objects(index, CUMO_INT64);
     if (RB_TYPE_P(index, T_ARRAY) && RB_TYPE_P(rb_ary_entry(index, 0), T_ARRAY))
         return cumo_rb_from_list(index, CUMO_INT64, NULL);
     return cumo_rb_is_array(index) && cumo_rb_handle_of(index)->dtype != CUMO_BIT && cumo_rb_layout(index)->rank > 1
@@ -149,14 +150,14 @@ grid_of_indices(int argc, const VALUE *argv)
 /* Apart from its callers, so that an element does not pay for its large frame. */
 static VALUE __attribute__((noinline)) view_or_gather(int argc, VALUE *argv, VALUE self)
 {
-    VALUE grid = grid_of_indices(argc, argv);
+    VALUE grid = cumo_rb_grid_of_indices(argc, argv);
     return NIL_P(grid) ? select_view(argc, argv, self, DROPS_AXES) : rb_funcall(self, rb_intern("gather"), 1, grid);
 }
 
 VALUE
 cumo_rb_aref(int argc, VALUE *argv, VALUE self)
 {
-    if (!are_coordinates(argc, argv)) return view_or_gather(argc, argv, self);
+    if (!cumo_rb_are_coordinates(argc, argv)) return view_or_gather(argc, argv, self);
     /* Like the number that it stands for, a 0-d element does not see later writes. */
     return cumo_setting.compatible_mode ? cumo_rb_read_element(self, argc, argv)
                                         : rb_obj_dup(view_or_gather(argc, argv, self));
@@ -165,12 +166,13 @@ cumo_rb_aref(int argc, VALUE *argv, VALUE self)
 static VALUE
 aref_number(int argc, VALUE *argv, VALUE self)
 {
-    return are_coordinates(argc, argv) ? cumo_rb_read_element(self, argc, argv) : view_or_gather(argc, argv, self);
+    return cumo_rb_are_coordinates(argc, argv) ? cumo_rb_read_element(self, argc, argv)
+                                               : view_or_gather(argc, argv, self);
 }
 
 static VALUE __attribute__((noinline)) store_or_scatter(int count, VALUE *indices, VALUE self, VALUE value)
 {
-    VALUE grid = grid_of_indices(count, indices);
+    VALUE grid = cumo_rb_grid_of_indices(count, indices);
     if (!NIL_P(grid)) return rb_funcall(self, rb_intern("scatter"), 2, grid, value);
     cumo_rb_store(count == 0 ? self : select_view(count, indices, self, DROPS_AXES), value);
     return value;
@@ -186,8 +188,9 @@ aset(int argc, VALUE *argv, VALUE self)
         value = cumo_rb_import(value);
         is_element = !cumo_rb_is_array(value) && !cumo_rb_holds_objects(value) && !cumo_rb_is_list(value);
     }
-    if (count == 0 || !is_element || !are_coordinates(count, argv)) return store_or_scatter(count, argv, self, value);
-    cumo_rb_write_element(self, count, argv, value);
+    if (count == 0 || !is_element || !cumo_rb_are_coordinates(count, argv))
+        return store_or_scatter(count, argv, self, value);
+    cumo_rb_write_scalar(self, count, argv, cumo_rb_to_scalar(value, cumo_rb_handle_of(self)->dtype));
     return value;
 }
 

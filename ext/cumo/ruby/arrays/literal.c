@@ -1,7 +1,6 @@
 /* Arrays from nested Ruby lists: Arrays, ranges, and Cumo arrays inside them. Short lists are padded with zeros. */
 #include <math.h>
 
-#include "ops/exchange/transfer.h"
 #include "ruby/binding.h"
 
 #define BYTES_TAKEN_FOR_GRANTED (256 << 20)
@@ -30,8 +29,8 @@ cumo_rb_is_list(VALUE value)
 
 /* A range, or lists that share their rows, can stand for more than any memory holds. Walking them first would take
  * for ever, so the allocator is asked. Memory that is never touched costs nothing. */
-static void
-check_room(double count, double bytes_each)
+void
+cumo_rb_check_room(double count, double bytes_each)
 {
     if (count > (double)CUMO_MAX_ELEMENTS) rb_raise(rb_eArgError, "the lists pad out to more than 2**55 elements");
     if (!isgreater(count * bytes_each, BYTES_TAKEN_FOR_GRANTED)) return;
@@ -63,7 +62,7 @@ bounded(VALUE klass, VALUE value)
     if (!is_sequence(value)) return value;
     double length = length_of(value);
     if (length == INFINITY) rb_raise(rb_eRangeError, "cannot make an array of the endless %+" PRIsVALUE, value);
-    check_room(length, sizeof(VALUE));
+    cumo_rb_check_room(length, sizeof(VALUE));
     return value;
 }
 
@@ -130,7 +129,7 @@ static double
 count_places(VALUE list, double rows)
 {
     double places = rows * (double)RARRAY_LEN(list);
-    check_room(places, 1.0 / CHAR_BIT);
+    cumo_rb_check_room(places, 1.0 / CHAR_BIT);
     return places;
 }
 
@@ -184,12 +183,14 @@ cumo_rb_each_leaf(VALUE list, void (*visit)(VALUE leaf, void *state), void *stat
     each_leaf(list, 0, visit, state);
 }
 
-static void
-widen(cumo_shape *shape, int axis, int64_t extent)
+bool
+cumo_rb_widen(cumo_shape *shape, int axis, int64_t extent)
 {
     check_depth(axis);
     if (axis >= shape->rank) shape->extents[shape->rank++] = 0;
-    if (extent > shape->extents[axis]) shape->extents[axis] = extent;
+    if (extent <= shape->extents[axis]) return false;
+    shape->extents[axis] = extent;
+    return true;
 }
 
 /* A range in a list is spliced into it, unless it stands for a row. The walk ends early once it finds `enough` axes. */
@@ -197,7 +198,7 @@ static void
 measure(VALUE list, int depth, cumo_shape *shape, bool ranges_are_rows, int enough)
 {
     VALUE items = ranges_are_rows && !is_sequence(list) ? list : spliced(list);
-    widen(shape, depth, RARRAY_LEN(items));
+    cumo_rb_widen(shape, depth, RARRAY_LEN(items));
     for (long i = 0; has_item(items, i) && shape->rank < enough; i++) {
         VALUE item = RARRAY_AREF(items, i);
         if (RB_SPECIAL_CONST_P(item)) continue;
@@ -205,7 +206,8 @@ measure(VALUE list, int depth, cumo_shape *shape, bool ranges_are_rows, int enou
             measure(item, depth + 1, shape, ranges_are_rows, enough);
         } else if (cumo_rb_is_array(item)) {
             const cumo_layout *layout = cumo_rb_layout(item);
-            for (int axis = 0; axis < layout->rank; axis++) widen(shape, depth + 1 + axis, layout->axes[axis].extent);
+            for (int axis = 0; axis < layout->rank; axis++)
+                cumo_rb_widen(shape, depth + 1 + axis, layout->axes[axis].extent);
         }
     }
 }
@@ -296,6 +298,19 @@ note_nested(literal *l, VALUE array, int depth)
     rb_ary_push(l->nested, rb_ary_push(entry, array));
 }
 
+static cumo_scalar
+number_to_scalar(VALUE item, cumo_dtype dtype)
+{
+    return cumo_rb_to_scalar(NIL_P(item) && cumo_dtype_kind(dtype) == CUMO_KIND_FLOAT ? DBL2NUM(NAN) : item, dtype);
+}
+
+static void
+store_number(VALUE item, cumo_dtype dtype, void *memory, int64_t position)
+{
+    if (!cumo_rb_store_plainly(item, dtype, memory, position))
+        cumo_scalar_store(number_to_scalar(item, dtype), memory, position);
+}
+
 static void
 fill(literal *l, VALUE list, int depth, int64_t position)
 {
@@ -309,8 +324,7 @@ fill(literal *l, VALUE list, int depth, int64_t position)
         } else if (!RB_SPECIAL_CONST_P(item) && cumo_rb_is_array(item)) {
             note_nested(l, item, depth + 1);
         } else {
-            if (NIL_P(item) && cumo_dtype_kind(l->dtype) == CUMO_KIND_FLOAT) item = DBL2NUM(NAN);
-            cumo_scalar_store(cumo_rb_to_scalar(item, l->dtype), l->bytes, position);
+            store_number(item, l->dtype, l->bytes, position);
         }
     }
 }
@@ -359,13 +373,6 @@ tiling_arrays(const literal *l, int64_t size)
     return size == 0 && RARRAY_LEN(arrays) > 0 ? arrays : Qnil;
 }
 
-static cumo_array *
-make_literal(cumo_call *call, void *argument)
-{
-    const literal *l = argument;
-    return cumo_from_bytes(call, l->dtype, &l->shape, l->bytes);
-}
-
 VALUE
 cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape)
 {
@@ -389,10 +396,21 @@ cumo_rb_from_list(VALUE list, cumo_dtype dtype, const cumo_shape *shape)
     memset(l.bytes, 0, length);
     if (size > 0) fill(&l, list, 0, 0);
     VALUE tiles = tiling_arrays(&l, size);
-    VALUE result = NIL_P(tiles) ? cumo_rb_make(make_literal, &l) : cumo_rb_join_flat(tiles, dtype, &l.shape);
+    VALUE result =
+        NIL_P(tiles) ? cumo_rb_from_bytes(dtype, &l.shape, l.bytes) : cumo_rb_join_flat(tiles, dtype, &l.shape);
     ALLOCV_END(owner);
     for (long i = 0; NIL_P(tiles) && i < RARRAY_LEN(l.nested); i++) store_nested(&l, result, RARRAY_AREF(l.nested, i));
     return result;
+}
+
+cumo_scalar
+cumo_rb_item_to_scalar(VALUE item, cumo_dtype dtype)
+{
+    if (!RB_SPECIAL_CONST_P(item) && !RB_FLOAT_TYPE_P(item) && !rb_obj_is_kind_of(item, rb_cNumeric)) {
+        VALUE single = cumo_rb_from_list(rb_ary_new_from_args(1, item), dtype, &(cumo_shape){1, {1}});
+        item = cumo_rb_read_element(single, 1, &(VALUE){INT2FIX(0)});
+    }
+    return number_to_scalar(item, dtype);
 }
 
 void

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+# The text of arrays whose elements are no numbers.
 module Cumo
   # Stands in for an array before the Inspector, with a String for each element.
   class Captions
@@ -29,5 +30,16 @@ module Cumo
 
     def extract_cpu = aref_cpu(0)
   end
-  private_constant :Captions
+
+  # Inspects an array whose elements are no numbers. The includer supplies +caption_of+.
+  module Captioned
+    # The class, the shape and the first elements.
+    def inspect
+      return super if empty? || !allocated?
+
+      captions = Captions.new(self) { |element| caption_of(element) }
+      "#{self.class}#{"(view)" if view?}#shape=[#{shape.join(",")}]#{captions.text}"
+    end
+  end
+  private_constant :Captions, :Captioned
 end

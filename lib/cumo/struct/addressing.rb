@@ -1,9 +1,8 @@
 # frozen_string_literal: true
 
 module Cumo
-  # The layout of an array whose elements the engine cannot hold. An Int64 array of the same shape says where each
-  # element is stored, so the engine does the indexing and checks the axes. An includer supplies +view_at+
-  # and +caption_of+.
+  # The layout of an array of records. An Int64 array of the same shape says where each record is stored, so the engine
+  # does the indexing and checks the axes. The includer supplies +view_at+.
   module Addressing
     # The extent of each axis.
     def shape = positions.shape
@@ -72,14 +71,6 @@ module Cumo
     # Forbids writes, also through views.
     def freeze = Kernel.instance_method(:freeze).bind_call(self)
 
-    # The class, the shape and the first elements.
-    def inspect
-      return super if empty? || !allocated?
-
-      captions = Captions.new(self) { |element| caption_of(element) }
-      "#{self.class}#{"(view)" if view?}#shape=[#{shape.join(",")}]#{captions.text}"
-    end
-
     alias length size
     alias total size
     alias rank ndim
@@ -112,6 +103,29 @@ module Cumo
 
     # The position of one element, or else an array of positions.
     def found_by(indices) = positions.aref_cpu(*subscripts(indices)) #: untyped
+
+    def visit_elements(adds_coordinates)
+      Int64.new(shape).seq.each_with_index do |number, *coordinates|
+        element = aref_cpu(_ = number)
+        yield adds_coordinates ? [element, *coordinates] : element
+      end
+      self
+    end
+
+    # A result is converted as an item of a list is.
+    def map_elements(adds_coordinates)
+      results = [] #: Array[untyped]
+      number = -1
+      visit_elements(adds_coordinates) do |item|
+        result = yield item
+        inplace? ? flatten[number += 1, :new].store([result]) : results << result
+      end
+      return self if inplace?
+
+      mapped = Placement.beside(self) { new_narray }
+      mapped.flatten.store(results)
+      mapped
+    end
 
     def diagonal_along(*arguments) = rearranged(:diagonal_along, arguments)
 
