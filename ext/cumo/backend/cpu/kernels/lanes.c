@@ -5,19 +5,13 @@
 #include "base/arithmetic.h"
 
 static bool
-is_argument(const cumo_code *code, int value, int slot)
-{
-    return code->instructions[value].op == CUMO_OP_ARGUMENT && code->instructions[value].slot == slot;
-}
-
-static bool
 combines_directly(const cumo_program *program)
 {
     const cumo_code *code = &program->combine;
     for (int a = 0; a < code->yield_count; a++) {
         const cumo_instruction *last = &code->instructions[code->yields[a]];
-        if (cumo_op_arity(last->op) != 2 || !is_argument(code, last->operands[0], a) ||
-            !is_argument(code, last->operands[1], CUMO_MAX_ACCUMULATORS + a)) {
+        if (cumo_op_arity(last->op) != 2 || !cumo_is_argument(cumo_operand_of(code, last, 0), a) ||
+            !cumo_is_argument(cumo_operand_of(code, last, 1), CUMO_MAX_ACCUMULATORS + a)) {
             return false;
         }
     }

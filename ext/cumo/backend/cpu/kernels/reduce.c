@@ -30,7 +30,8 @@ typedef struct {
     cumo_walk points, results;
     const cumo_instruction *yields[CUMO_MAX_ACCUMULATORS]; /* What the map hands to the lanes. */
     cumo_loop widening_add;                                /* Stands for the map's last cast and the combiner. */
-    const cumo_access *packed_bits;                        /* All that the map reads, when counting them will do. */
+    cumo_combining_loop take_factors; /* Stands for the map's taking out of steps and the combiner. */
+    const cumo_access *packed_bits;   /* All that the map reads, when counting them will do. */
     bool by_rows;
     int64_t kept, reduced;
     int width, depth, lane_depth;
@@ -80,15 +81,18 @@ absorb_block(worker_state *w, int depth, int width)
 {
     const reduce_job *job = w->job;
     const void *values[CUMO_MAX_ACCUMULATORS] = {0};
-    EACH_ACCUMULATOR (&job->combiner, a) values[a] = mapped(w, a, depth, width);
+    int streams = job->take_factors ? 1 : job->combiner.accumulators;
+    for (int a = 0; a < streams; a++) values[a] = mapped(w, a, depth, width);
     for (int row = 0; row < depth; row += job->lane_depth) {
         int count = (int)cumo_min(job->lane_depth, depth - row) * width;
         if (job->widening_add) {
             job->widening_add(w->lanes.totals[0], (const void *[]){w->lanes.totals[0], values[0]}, count);
+        } else if (job->take_factors) {
+            job->take_factors(w->lanes.totals, values, count);
         } else {
             cumo_lanes_absorb(&w->lanes, values, count);
         }
-        EACH_ACCUMULATOR (&job->combiner, a)
+        for (int a = 0; a < streams; a++)
             values[a] = (const char *)values[a] + (size_t)count * cumo_dtype_size(job->yields[a]->result);
     }
 }
@@ -284,6 +288,21 @@ find_shortcuts(reduce_job *job, const cumo_program *program)
     if (cumo_step_is_contiguous(&program->patterns[access->pattern][program->rank - 1])) job->packed_bits = access;
 }
 
+/* A product's map may end by taking a step out of each factor, which its loop can do on the way. */
+static void
+find_product_shortcut(reduce_job *job, const cumo_program *program)
+{
+    const cumo_code *map = &program->map;
+    const cumo_instruction *last = &map->instructions[map->length - 1];
+    bool ends_so = job->combiner.joint_loop && last->op == CUMO_OP_STEP_OUT && job->yields[0] == last &&
+                   job->yields[1] == last - 1 && cumo_operand_of(map, last, 1) == last - 1 &&
+                   last[-1].op == CUMO_OP_EXCESS && last[-1].operands[0] == last->operands[0];
+    job->take_factors = ends_so ? cumo_factor_loop_for(&program->combine) : NULL;
+    if (!job->take_factors) return;
+    job->yields[0] = cumo_operand_of(map, last, 0);
+    job->map.length -= 2;
+}
+
 static void
 plan(reduce_job *job, const cumo_program *program)
 {
@@ -296,6 +315,7 @@ plan(reduce_job *job, const cumo_program *program)
     cumo_combiner_prepare(&job->combiner, program, job->width * job->lane_depth);
     EACH_ACCUMULATOR (&job->combiner, a) job->yields[a] = &program->map.instructions[program->map.yields[a]];
     find_shortcuts(job, program);
+    find_product_shortcut(job, program);
     plan_tasks(job);
 
     cumo_walk_start(&job->points, program, job->by_rows ? 0 : program->kept_rank, program->rank);

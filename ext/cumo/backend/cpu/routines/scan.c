@@ -1,5 +1,8 @@
 /* Running sums and products, and the positions of set bits. */
 
+#include <float.h>
+#include <string.h>
+
 #include "backend/cpu/cpu.h"
 #include "kernel/formulas/all.h"
 
@@ -9,8 +12,37 @@
 #define AS_IT_IS(x) (x)
 #define WIDE_REAL(x) cumo_make_wide_real(x, 0)
 #define WIDE_COMPLEX(x) cumo_make_wide_complex(x, 0)
+#define TIMES_COMPLEX(total, x) cumo_multiply_wide_complex(total, WIDE_COMPLEX(x))
 
 #define COLUMNS_A_TASK 512
+
+/* A product that stays in range needs no scaling, which is exact and so would give the same bits. */
+static inline bool
+is_in_range(double x)
+{
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    uint64_t biased_exponent = bits << 1 >> DBL_MANT_DIG;
+    return __builtin_expect(biased_exponent - (DBL_MAX_EXP - 1 - 300) < 600, true);
+}
+
+static inline cumo_wide_real
+times_real(cumo_wide_real total, double x)
+{
+    double product = total.value * x;
+    if (is_in_range(product)) return (cumo_wide_real){product, total.steps};
+    return cumo_multiply_wide_real(total, WIDE_REAL(x));
+}
+
+/* A running product of probabilities has many results that are just too small, and a processor is slow to underflow. */
+static inline double
+narrow_real(cumo_wide_real total)
+{
+    int64_t steps = (int64_t)total.steps;
+    if (steps == 0) return total.value;
+    bool vanishes = steps <= -2 && fabs(total.value) < (steps == -2 ? 0x1p125 : 0x1p700);
+    return vanishes ? total.value * 0 : cumo_narrow_wide_real(total);
+}
 
 /* Totals run in the widest dtype of the kind, so a long SFloat sum does not stall. */
 #define DEFINE_SCAN(name, token, kind, Total, enter, combine, leave)                              \
@@ -26,7 +58,7 @@
         }                                                                                         \
         for (int64_t i = 1, length = scan->columns == 1 ? scan->length : 0; i < length;) {        \
             for (int64_t end = cumo_min(i + CUMO_TASK_ELEMENTS, length); i < end; i++) {          \
-                total = combine(total, enter(CUMO_WIDEN_##kind(source[i])));                      \
+                total = combine(total, CUMO_WIDEN_##kind(source[i]));                             \
                 result[i] = CUMO_PASTE(CUMO_CAST_, kind)(token)(leave(total));                    \
             }                                                                                     \
             if (i < length && cumo_should_stop()) return;                                         \
@@ -36,7 +68,7 @@
              at += scan->columns) {                                                               \
             if (cumo_cpu_should_stop_after(&tally, width)) return;                                \
             for (int64_t i = 0; i < width; i++) {                                                 \
-                totals[i] = combine(totals[i], enter(CUMO_WIDEN_##kind(source[at + i])));         \
+                totals[i] = combine(totals[i], CUMO_WIDEN_##kind(source[at + i]));                \
                 result[at + i] = CUMO_PASTE(CUMO_CAST_, kind)(token)(leave(totals[i]));           \
             }                                                                                     \
         }                                                                                         \
@@ -45,13 +77,12 @@
 #define DEFINE_INTEGER_SCANS(token)                                                   \
     DEFINE_SCAN(sum_##token, token, UNSIGNED, uint64_t, AS_IT_IS, ADD_REAL, AS_IT_IS) \
     DEFINE_SCAN(product_##token, token, UNSIGNED, uint64_t, AS_IT_IS, MULTIPLY_REAL, AS_IT_IS)
-#define DEFINE_FLOAT_SCANS(token)                                                                  \
-    DEFINE_SCAN(sum_##token, token, FLOAT, double, AS_IT_IS, ADD_REAL, AS_IT_IS)                   \
-    DEFINE_SCAN(product_##token, token, FLOAT, cumo_wide_real, WIDE_REAL, cumo_multiply_wide_real, \
-                cumo_narrow_wide_real)
-#define DEFINE_COMPLEX_SCANS(token)                                                                           \
-    DEFINE_SCAN(sum_##token, token, COMPLEX, cumo_dcomplex, AS_IT_IS, ADD_COMPLEX, AS_IT_IS)                  \
-    DEFINE_SCAN(product_##token, token, COMPLEX, cumo_wide_complex, WIDE_COMPLEX, cumo_multiply_wide_complex, \
+#define DEFINE_FLOAT_SCANS(token)                                                \
+    DEFINE_SCAN(sum_##token, token, FLOAT, double, AS_IT_IS, ADD_REAL, AS_IT_IS) \
+    DEFINE_SCAN(product_##token, token, FLOAT, cumo_wide_real, WIDE_REAL, times_real, narrow_real)
+#define DEFINE_COMPLEX_SCANS(token)                                                              \
+    DEFINE_SCAN(sum_##token, token, COMPLEX, cumo_dcomplex, AS_IT_IS, ADD_COMPLEX, AS_IT_IS)     \
+    DEFINE_SCAN(product_##token, token, COMPLEX, cumo_wide_complex, WIDE_COMPLEX, TIMES_COMPLEX, \
                 cumo_narrow_wide_complex)
 
 DEFINE_INTEGER_SCANS(uint32)

@@ -29,30 +29,25 @@ enum { KEY, POSITION, RIVAL_KEY = CUMO_MAX_ACCUMULATORS, RIVAL_POSITION };
 DEFINE_CONTEST(contest_32, uint32_t, int32_t)
 DEFINE_CONTEST(contest_64, uint64_t, int32_t)
 
-static const cumo_instruction *
-operand(const cumo_code *code, const cumo_instruction *instruction, int number)
-{
-    return &code->instructions[instruction->operands[number]];
-}
-
 /* Whether the instruction is `op`, and its last two operands are these arguments. */
 static bool
 takes(const cumo_code *code, const cumo_instruction *instruction, cumo_op op, int rival, int own)
 {
     if (instruction->op != op) return false;
-    const cumo_instruction *x = operand(code, instruction, cumo_op_arity(op) - 2);
-    const cumo_instruction *y = operand(code, instruction, cumo_op_arity(op) - 1);
-    return x->op == CUMO_OP_ARGUMENT && x->slot == rival && y->op == CUMO_OP_ARGUMENT && y->slot == own;
+    const cumo_instruction *x = cumo_operand_of(code, instruction, cumo_op_arity(op) - 2);
+    const cumo_instruction *y = cumo_operand_of(code, instruction, cumo_op_arity(op) - 1);
+    return cumo_is_argument(x, rival) && cumo_is_argument(y, own);
 }
 
 static bool
 says_rival_wins(const cumo_code *code, const cumo_instruction *wins)
 {
-    if (wins->op != CUMO_OP_OR || !takes(code, operand(code, wins, 1), CUMO_OP_GT, RIVAL_KEY, KEY)) return false;
-    const cumo_instruction *wins_tie = operand(code, wins, 0);
+    if (wins->op != CUMO_OP_OR || !takes(code, cumo_operand_of(code, wins, 1), CUMO_OP_GT, RIVAL_KEY, KEY))
+        return false;
+    const cumo_instruction *wins_tie = cumo_operand_of(code, wins, 0);
     return wins_tie->op == CUMO_OP_AND &&
-           takes(code, operand(code, wins_tie, 0), CUMO_OP_LT, RIVAL_POSITION, POSITION) &&
-           takes(code, operand(code, wins_tie, 1), CUMO_OP_EQ, RIVAL_KEY, KEY);
+           takes(code, cumo_operand_of(code, wins_tie, 0), CUMO_OP_LT, RIVAL_POSITION, POSITION) &&
+           takes(code, cumo_operand_of(code, wins_tie, 1), CUMO_OP_EQ, RIVAL_KEY, KEY);
 }
 
 cumo_combining_loop
@@ -63,7 +58,7 @@ cumo_avx2_contest_loop(const cumo_code *code)
     const cumo_instruction *position = &code->instructions[code->yields[POSITION]];
     if (!takes(code, key, CUMO_OP_SELECT, RIVAL_KEY, KEY) ||
         !takes(code, position, CUMO_OP_SELECT, RIVAL_POSITION, POSITION) || key->operands[0] != position->operands[0] ||
-        !says_rival_wins(code, operand(code, key, 0)) || position->result != CUMO_INT32) {
+        !says_rival_wins(code, cumo_operand_of(code, key, 0)) || position->result != CUMO_INT32) {
         return NULL;
     }
     if (key->result == CUMO_UINT32) return contest_32;

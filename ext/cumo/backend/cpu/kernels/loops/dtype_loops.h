@@ -26,13 +26,16 @@ F(widening_add)(void *result, const void *const *operands, int count)
 
 #define ON_OWN_KIND(...) || true
 #define CUMO_OP(id, ruby, signature, guard, ...) (false __VA_ARGS__) ? F(loop_##id) : NULL,
-static const cumo_loop_table F(loops) = {
-    .ops =
-        {
+static const cumo_loop_table F(loops) = {.ops =
+                                             {
 #include "kernel/table.h"
-        },
-    .casts_to = {CUMO_EACH_DTYPE(NAME_CAST_LOOP)},
-    .widening_add = F(widening_add),
+                                             },
+                                         .casts_to = {CUMO_EACH_DTYPE(NAME_CAST_LOOP)},
+                                         .widening_add = F(widening_add),
+#ifdef PRODUCT_LOOPS
+                                         PRODUCT_LOOPS
+#undef PRODUCT_LOOPS
+#endif
 };
 #undef ON_OWN_KIND
 #undef CUMO_OP

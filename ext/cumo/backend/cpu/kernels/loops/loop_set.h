@@ -120,6 +120,9 @@ typedef cumo_uint64 U64;
 #include "backend/cpu/kernels/loops/dtype_loops.h"
 #define CUMO_DTYPE dfloat
 #define CUMO_KIND FLOAT
+#define WIDTH real
+#include "backend/cpu/kernels/loops/product_loops.h"
+
 #include "backend/cpu/kernels/loops/dtype_loops.h"
 #if WITH_COMPLEX
 #define CUMO_DTYPE scomplex
@@ -127,6 +130,9 @@ typedef cumo_uint64 U64;
 #include "backend/cpu/kernels/loops/dtype_loops.h"
 #define CUMO_DTYPE dcomplex
 #define CUMO_KIND COMPLEX
+#define WIDTH complex
+#include "backend/cpu/kernels/loops/product_loops.h"
+
 #include "backend/cpu/kernels/loops/dtype_loops.h"
 #endif
 

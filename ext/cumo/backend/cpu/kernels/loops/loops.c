@@ -60,9 +60,43 @@ cumo_widening_add_for(cumo_dtype dtype)
     return table_for(usable_isa(), dtype)->widening_add;
 }
 
+static bool
+adds_argument(const cumo_code *code, const cumo_instruction *sum, int slot)
+{
+    return sum->op == CUMO_OP_ADD && cumo_is_argument(cumo_operand_of(code, sum, 1), slot);
+}
+
+/* The loops for combine code that multiplies two values, takes a step out, and adds up all the steps. Otherwise NULL.
+ */
+static const cumo_loop_table *
+product_table_for(const cumo_code *code)
+{
+    const cumo_instruction *value = &code->instructions[code->yields[0]];
+    if (code->yield_count != 2 || value->op != CUMO_OP_STEP_OUT) return NULL;
+    const cumo_instruction *product = cumo_operand_of(code, value, 0);
+    const cumo_instruction *step = cumo_operand_of(code, value, 1);
+    const cumo_instruction *steps = &code->instructions[code->yields[1]];
+    const cumo_instruction *own_steps = cumo_operand_of(code, steps, 0);
+    bool matches = product->op == CUMO_OP_MUL && cumo_is_argument(cumo_operand_of(code, product, 0), 0) &&
+                   cumo_is_argument(cumo_operand_of(code, product, 1), CUMO_MAX_ACCUMULATORS) &&
+                   step->op == CUMO_OP_EXCESS && cumo_operand_of(code, step, 0) == product &&
+                   adds_argument(code, steps, CUMO_MAX_ACCUMULATORS + 1) && adds_argument(code, own_steps, 1) &&
+                   cumo_operand_of(code, own_steps, 0) == step;
+    return matches ? table_for(usable_isa(), value->dtype) : NULL;
+}
+
+cumo_combining_loop
+cumo_factor_loop_for(const cumo_code *code)
+{
+    const cumo_loop_table *products = product_table_for(code);
+    return products ? products->take_factors : NULL;
+}
+
 cumo_combining_loop
 cumo_combining_loop_for(const cumo_code *code)
 {
+    const cumo_loop_table *products = product_table_for(code);
+    if (products) return products->join_products;
 #ifdef __x86_64__
     if (usable_isa() != CUMO_ISA_PORTABLE) return cumo_avx2_contest_loop(code);
 #endif

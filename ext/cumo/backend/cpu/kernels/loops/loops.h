@@ -21,7 +21,8 @@ typedef struct {
     cumo_loop ops[CUMO_OP_COUNT];
     cumo_loop casts_to[CUMO_DTYPE_COUNT];
     cumo_loop widening_add;
-    cumo_loop narrow; /* A half's cast from SFloat. */
+    cumo_combining_loop join_products, take_factors; /* Only for DFloat and DComplex. */
+    cumo_loop narrow;                                /* A half's cast from SFloat. */
 } cumo_loop_table;
 
 typedef const cumo_loop_table *const cumo_loop_set[CUMO_DTYPE_COUNT];
@@ -36,6 +37,22 @@ cumo_loop cumo_widening_add_for(cumo_dtype dtype);
 
 /* One loop that does all of a reduction's combine code, or NULL. */
 cumo_combining_loop cumo_combining_loop_for(const cumo_code *code);
+
+/* If that code is a product's that keeps its steps: one loop that takes factors which have none yet. Otherwise NULL. */
+cumo_combining_loop cumo_factor_loop_for(const cumo_code *code);
+
+/* For recognising code. */
+static inline const cumo_instruction *
+cumo_operand_of(const cumo_code *code, const cumo_instruction *instruction, int number)
+{
+    return &code->instructions[instruction->operands[number]];
+}
+
+static inline bool
+cumo_is_argument(const cumo_instruction *instruction, int slot)
+{
+    return instruction->op == CUMO_OP_ARGUMENT && instruction->slot == slot;
+}
 
 const char *cumo_loop_isa_name(void);
 
