@@ -58,6 +58,17 @@ class RepeatedIndicesTest < Test::Unit::TestCase
     end
   end
 
+  data(:dtype, %i[UInt8 Int16 SFloat DFloat SComplex])
+  test "sums over long rows, and of an operand that is part of the target" do |data|
+    assert_same_as_numo do |xm|
+      w = xm.const_get(data[:dtype]).cast(xm::Int32.new(6, 700).seq % 5)
+      gradients = xm.const_get(data[:dtype]).cast(xm::Int32.new(7, 600).seq % 3)
+      w[IDS, 50...650].reverse(0).inplace - gradients # rubocop:disable Lint/Void
+      w[[0, 1, 0], true].inplace + (xm == Numo ? w[0..2, true].dup : w[0..2, true]) # rubocop:disable Lint/Void
+      w
+    end
+  end
+
   test "bits flip once for each repeat" do
     bits = Cumo::Bit.zeros(3, 70)
     bits[[0, 2, 0, 2, 2], true].inplace ^ 1

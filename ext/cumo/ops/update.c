@@ -6,6 +6,7 @@
 #include "base/arithmetic.h"
 #include "ops/apply.h"
 #include "ops/exchange/transfer.h"
+#include "ops/host_sums.h"
 #include "ops/integers.h"
 #include "ops/job.h"
 #include "ops/routines/order.h"
@@ -154,6 +155,16 @@ update_in_order(cumo_call *call, const update *u)
            cumo_store(call, u->destinations, cumo_job_output_finish(&state, CUMO_HOST));
 }
 
+/* The operand as a dense array of the target's shape and dtype, in other memory. */
+static cumo_array *
+apart_from(cumo_call *call, cumo_array *operand, cumo_array *target)
+{
+    if (operand->buffer != target->buffer && cumo_layout_same_shape(operand->layout, target->layout))
+        return cumo_as_dense(call, operand, target->dtype);
+    return cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, target->dtype), &operand,
+                      cumo_layout_compact(call, target->layout));
+}
+
 /* How many leading axes it takes to cover all that may repeat, the last axis aside. */
 static int
 count_repeating_axes(const cumo_layout *layout)
@@ -163,15 +174,18 @@ count_repeating_axes(const cumo_layout *layout)
     return count;
 }
 
-bool
-cumo_update(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, unsigned own)
+static bool
+is_sum(cumo_op op, unsigned own)
 {
-    int leading = count_repeating_axes(target->layout);
-    if (leading == 0 || target->layout->size == 0) return cumo_write(call, target, operation, operands);
+    return (op == CUMO_OP_ADD && own != 3) || (op == CUMO_OP_SUB && own == 1);
+}
 
-    cumo_array *rows = cumo_merge_leading_axes(call, target, leading);
+/* `rows` is the target with its `leading` axes merged. */
+static bool
+update_by_groups(cumo_call *call, cumo_array *target, cumo_array *rows, int leading, cumo_operation operation,
+                 cumo_array *const *operands, unsigned own)
+{
     update u = {.operation = operation, .own = own};
-    if (!rows) return false;
     cumo_axis axis = rows->layout->axes[0];
     if (!cumo_group(call, cumo_index_entries(call, &axis), axis.index->bound, &u.groups)) return false;
     if (u.groups.ends->layout->size == axis.extent) {
@@ -200,7 +214,24 @@ cumo_update(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_
     if (!u.destinations) return false;
     u.rows = axis.extent;
     u.width = rows->layout->size / u.rows;
+    return (is_sum(operation.op, own) ? update_by_sums : update_in_order)(call, &u);
+}
 
-    bool sums = (operation.op == CUMO_OP_ADD && own != 3) || (operation.op == CUMO_OP_SUB && own == 1);
-    return (sums ? update_by_sums : update_in_order)(call, &u);
+bool
+cumo_update(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, unsigned own)
+{
+    int leading = count_repeating_axes(target->layout);
+    if (leading == 0 || target->layout->size == 0) return cumo_write(call, target, operation, operands);
+    cumo_array *rows = cumo_merge_leading_axes(call, target, leading);
+    if (!rows) return false;
+    if (!is_sum(operation.op, own) || operation.dtype != target->dtype || !cumo_suits_host_sums(rows))
+        return update_by_groups(call, target, rows, leading, operation, operands, own);
+
+    int place;
+    cumo_array *addend = operands[own == 1];
+    int64_t size = cumo_max(target->buffer->count, target->layout->size);
+    if (!cumo_node_place(call, (cumo_array *[]){target, addend}, 2, size, &place)) return false;
+    if (place != CUMO_HOST) return update_by_groups(call, target, rows, leading, operation, operands, own);
+    const cumo_array *values = apart_from(call, addend, target);
+    return values && cumo_sum_on_host(call, rows, values, operation.op == CUMO_OP_SUB);
 }
