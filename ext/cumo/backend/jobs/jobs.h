@@ -55,7 +55,7 @@ typedef struct {
     int64_t start; /* Where in a row of the result it begins. It ends where the next begins. */
 } cumo_segment;
 
-/* Lays the segments' rows side by side, as dense rows. Bit sources are packed, and give bytes. */
+/* Lays the segments' rows side by side, as dense rows. Bit sources are packed. They give bytes, except on the host. */
 typedef struct {
     cumo_dtype dtype;
     int64_t rows, length;

@@ -128,9 +128,8 @@ join(joiner *j, cumo_layout *shape, cumo_dtype dtype)
     j->segments = cumo_scratch(j->call, (size_t)j->count * sizeof(cumo_segment));
     if (!j->segments || !prepare_arrays(j, shape->size)) return NULL;
     cumo_join job = {j->dtype, j->rows, shape->size / j->rows, j->count, place_segments(j), NULL};
-    if (!job.segments ||
-        !cumo_job_output_start(j->call, j->dtype == CUMO_BIT ? CUMO_UINT8 : j->dtype, shape, j->place, &out))
-        return NULL;
+    cumo_dtype written = j->dtype == CUMO_BIT && j->place != CUMO_HOST ? CUMO_UINT8 : j->dtype;
+    if (!job.segments || !cumo_job_output_start(j->call, written, shape, j->place, &out)) return NULL;
     job.result = out.address;
     if (!cumo_backend_for_launch(j->place)->join(j->call, j->place, &job)) return NULL;
     return cumo_as_dense(j->call, cumo_job_output_finish(&out, j->place), dtype);
