@@ -98,6 +98,14 @@ class RObjectSafetyTest < Test::Unit::TestCase
     end
   end
 
+  test "they divide as Ruby does" do
+    numbers = [-1, 2, -7, 7, -2**62, (2**62) - 1, 0.5, -3.0]
+    wanted = [*numbers, 0].product([*numbers, 0.0]).map { |x, y| x / y }
+    assert_equal(wanted.inspect, (RObject[*numbers, 0][true, :new] / [*numbers, 0.0]).to_a.flatten.inspect)
+    assert_equal([Float::INFINITY], (RObject[1.0] / 0).to_a)
+    assert_raise(ZeroDivisionError) { RObject[1] / 0 }
+  end
+
   test "a redefined operator is called" do
     script = "Integer.prepend(Module.new { def *(other) = :redefined }); print (Cumo::RObject[2] * 3)[0]"
     assert_equal("redefined", IO.popen([RbConfig.ruby, "-I#{__dir__}/../../lib", "-rcumo", "-e", script], &:read))

@@ -7,6 +7,7 @@ typedef enum {
     CUMO_PLUS,
     CUMO_MINUS,
     CUMO_TIMES,
+    CUMO_OVER,
     CUMO_LESS,
     CUMO_AT_MOST,
     CUMO_GREATER,
@@ -38,6 +39,7 @@ cumo_operator_name(cumo_operator op)
     case CUMO_PLUS: return '+';
     case CUMO_MINUS: return '-';
     case CUMO_TIMES: return '*';
+    case CUMO_OVER: return '/';
     case CUMO_LESS: return '<';
     case CUMO_AT_MOST: return rb_intern("<=");
     case CUMO_GREATER: return '>';
@@ -90,10 +92,13 @@ cumo_operate(cumo_arithmetic *arithmetic, VALUE x, cumo_operator op, VALUE y)
     if (FIXNUM_P(x) && FIXNUM_P(y) && cumo_is_built_in(arithmetic, op)) {
         long a = FIX2LONG(x);
         long b = FIX2LONG(y);
-        if (op != CUMO_TIMES || !__builtin_mul_overflow(a, b, &(long){0})) CUMO_RETURN_RESULT(op, a, b, LONG2NUM)
+        if (op == CUMO_OVER && b != 0) return LONG2NUM(a / b - (a % b != 0 && (a < 0) != (b < 0)));
+        bool fits = op != CUMO_TIMES || !__builtin_mul_overflow(a, b, &(long){0});
+        if (op != CUMO_OVER && fits) CUMO_RETURN_RESULT(op, a, b, LONG2NUM)
     } else if (cumo_is_exact_double(x) && cumo_is_exact_double(y) && cumo_is_built_in(arithmetic, op)) {
         double a = cumo_exact_double(x);
         double b = cumo_exact_double(y);
+        if (op == CUMO_OVER) return DBL2NUM(a / b);
         CUMO_RETURN_RESULT(op, a, b, DBL2NUM)
     }
     return cumo_send(x, cumo_operator_name(op), y);

@@ -199,7 +199,7 @@ clamp(cumo_arithmetic *arithmetic, VALUE x, VALUE low, VALUE high)
     X(add,         "+",          combine, 1, OPERATE(x, PLUS, y)) \
     X(subtract,    "-",          combine, 1, OPERATE(x, MINUS, y)) \
     X(multiply,    "*",          combine, 1, OPERATE(x, TIMES, y)) \
-    X(divide,      "/",          combine, 1, SEND(x, "/", y)) \
+    X(divide,      "/",          combine, 1, OPERATE(x, OVER, y)) \
     X(quo,         "quo",        combine, 1, SEND(x, "quo", y)) \
     X(modulo,      "%",          combine, 1, SEND(x, "%", y)) \
     X(power,       "**",         combine, 1, SEND(x, "**", y)) \
@@ -212,7 +212,7 @@ clamp(cumo_arithmetic *arithmetic, VALUE x, VALUE low, VALUE high)
     X(complement,  "~",          combine, 0, ASK(x, "~")) \
     X(magnitude,   "abs",        combine, 0, ASK(x, "abs")) \
     X(square,      "square",     combine, 0, OPERATE(x, TIMES, x)) \
-    X(reciprocal,  "reciprocal", combine, 0, SEND(INT2FIX(1), "/", x)) \
+    X(reciprocal,  "reciprocal", combine, 0, OPERATE(INT2FIX(1), OVER, x)) \
     X(sign,        "sign",       combine, 0, SEND(x, "<=>", INT2FIX(0))) \
     X(round_down,  "floor",      combine, 0, ASK(x, "floor")) \
     X(round_up,    "ceil",       combine, 0, ASK(x, "ceil")) \
