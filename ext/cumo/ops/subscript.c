@@ -91,7 +91,7 @@ is_plainly_distinct(const int64_t *list, int64_t count)
 {
     bool rises = true;
     bool falls = true;
-    for (int64_t i = 1; i < count; i++) {
+    for (int64_t i = 1; i < count && (rises || falls); i++) {
         rises &= list[i] > list[i - 1];
         falls &= list[i] < list[i - 1];
     }

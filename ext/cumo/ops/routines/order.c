@@ -189,7 +189,7 @@ last_occurrences_on_host(cumo_call *call, cumo_array *values, int64_t bound)
     uint8_t *seen = memset(positions + count, 0, seen_bytes);
     int64_t first = count;
     for (int64_t i = count - 1, stride = values->layout->axes[0].stride; i >= 0; i--) {
-        int64_t entry = entries[i * stride];
+        uint64_t entry = (uint64_t)entries[i * stride];
         if (!(seen[entry / 8] >> entry % 8 & 1)) positions[--first] = i;
         seen[entry / 8] |= 1U << entry % 8;
     }

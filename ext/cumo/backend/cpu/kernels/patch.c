@@ -39,6 +39,13 @@ lines_of(const cumo_patch *p, int64_t size)
     return (lines){p->down, p->across, p->rows, p->columns, p->columns, 1};
 }
 
+/* Whether a line's table gives its positions as they are. */
+SPECIALISED bool
+is_plain_list(const lines *l)
+{
+    return l->along.table && l->along.stride == 1 && l->along.table_step == 1 && l->spacing == 1;
+}
+
 SPECIALISED void
 fill(char *restrict values, const char *restrict element, int64_t count, int64_t size)
 {
@@ -70,7 +77,10 @@ gather(const cumo_patch *patch, const char *restrict data, char *restrict values
     lines l = lines_of(patch, size);
     for (int line = 0; line < l.count; line++, values += l.pitch * size) {
         const char *source = data + (patch->start + cumo_step_offset(&l.between, line)) * size;
-        if (l.along.table) {
+        if (is_plain_list(&l)) {
+            UNROLLED for (int64_t i = 0; i < l.length; i++)
+                memcpy(values + i * size, source + l.along.table[i] * size, size);
+        } else if (l.along.table) {
             for (int64_t i = 0; i < l.length; i++)
                 memcpy(values + i * l.spacing * size, source + cumo_step_offset(&l.along, i) * size, size);
         } else if (l.spacing == 1 && l.along.stride == 1) {
@@ -89,7 +99,10 @@ scatter(const cumo_patch *patch, char *data, const char *values, int64_t size)
     lines l = lines_of(patch, size);
     for (int line = 0; line < l.count; line++, values += l.pitch * size) {
         char *target = data + (patch->start + cumo_step_offset(&l.between, line)) * size;
-        if (l.along.table) {
+        if (is_plain_list(&l)) {
+            UNROLLED for (int64_t i = 0; i < l.length; i++)
+                memcpy(target + l.along.table[i] * size, values + i * size, size);
+        } else if (l.along.table) {
             for (int64_t i = 0; i < l.length; i++)
                 memcpy(target + cumo_step_offset(&l.along, i) * size, values + i * l.spacing * size, size);
         } else if (l.spacing == 1 && l.along.stride == 1) {
@@ -109,7 +122,7 @@ gather_positions(const cumo_patch *patch, int64_t *restrict values)
         if (l.along.table || l.spacing != 1) {
             for (int64_t i = 0; i < l.length; i++) values[i * l.spacing] = position + cumo_step_offset(&l.along, i);
         } else {
-            UNROLLED for (int64_t i = 0; i < l.length; i++, position += l.along.stride) values[i] = position;
+            for (int64_t i = 0; i < l.length; i++, position += l.along.stride) values[i] = position;
         }
     }
 }

@@ -4,6 +4,7 @@
  * an element has the same bits wherever it lies. Processors with AVX-512 use these too, and so agree. */
 #include <dlfcn.h>
 #include <immintrin.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -107,6 +108,26 @@ exp_without_underflow(__m256d x, __m256d unused)
     return _mm256_andnot_pd(vanishes, library_exp(_mm256_andnot_pd(vanishes, x), unused));
 }
 
+/* It does the same with the logarithm of 0, which counts and probabilities are full of. */
+#define DEFINE_LOGARITHM(name)                                                       \
+    static vector_function library_##name;                                           \
+    static __m256d name##_without_zeros(__m256d x, __m256d unused)                   \
+    {                                                                                \
+        __m256d is_zero = _mm256_cmp_pd(x, _mm256_setzero_pd(), _CMP_EQ_OQ);         \
+        x = library_##name(_mm256_blendv_pd(x, _mm256_set1_pd(1), is_zero), unused); \
+        return _mm256_blendv_pd(x, _mm256_set1_pd(-INFINITY), is_zero);              \
+    }
+DEFINE_LOGARITHM(log)
+DEFINE_LOGARITHM(log2)
+DEFINE_LOGARITHM(log10)
+
+static void
+wrap(cumo_op op, vector_function *original, vector_function wrapper)
+{
+    *original = found[op];
+    if (*original) found[op] = wrapper;
+}
+
 /* Names follow the x86-64 vector function ABI, in which "d" is AVX2. */
 static void
 open_library(void)
@@ -118,8 +139,10 @@ open_library(void)
         snprintf(symbol, sizeof symbol, "_ZGVdN4%s_%s", cumo_op_arity(op) == 2 ? "vv" : "v", functions[op].name);
         found[op] = (vector_function)dlsym(library, symbol);
     }
-    library_exp = found[CUMO_OP_EXP];
-    if (library_exp) found[CUMO_OP_EXP] = exp_without_underflow;
+    wrap(CUMO_OP_EXP, &library_exp, exp_without_underflow);
+    wrap(CUMO_OP_LOG, &library_log, log_without_zeros);
+    wrap(CUMO_OP_LOG2, &library_log2, log2_without_zeros);
+    wrap(CUMO_OP_LOG10, &library_log10, log10_without_zeros);
 }
 
 cumo_loop
