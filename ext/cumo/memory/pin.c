@@ -123,6 +123,7 @@ char *
 cumo_pin_read(cumo_call *call, cumo_storage *storage, const cumo_layout *part, int place)
 {
     if (!cumo_call_claim(call, &storage->claim)) return NULL;
+    if (cumo_is_explaining()) cumo_flow_read(&call->flow, storage->writer);
     const cumo_pin *pin = storage->pin;
     if (place != CUMO_HOST) cumo_launch_set_add(&call->depends_on, storage->depends_on);
     if (place == pin->place) return pin->address;

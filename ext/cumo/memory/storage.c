@@ -154,6 +154,7 @@ void *
 cumo_storage_reserve(cumo_call *call, cumo_storage *storage, int place)
 {
     if (!cumo_call_claim(call, &storage->claim)) return NULL;
+    if (cumo_is_explaining()) cumo_flow_read(&call->flow, storage->writer);
     if (storage->pin && place != storage->pin->place)
         return cumo_fail_null(call, CUMO_ERROR_RUNTIME, "cannot move an array that another library shares");
     if (place != CUMO_HOST && storage->block && storage->block->pool->device != place) {
@@ -224,8 +225,17 @@ cumo_storage_read(cumo_call *call, cumo_storage *storage, int place)
 }
 
 void
+cumo_storage_explain_write(cumo_call *call, cumo_storage *storage)
+{
+    cumo_flow_store(&call->flow, &storage->writer,
+                    (cumo_fact){CUMO_FACT_STORE, .name = "immediate", .origin = call->origin, .cause = call->origin,
+                                .dtype = storage->dtype, .number = storage->count});
+}
+
+void
 cumo_storage_wrote(cumo_storage *storage, int place)
 {
+    if (cumo_is_explaining()) cumo_storage_explain_write(cumo_call_current(), storage);
     storage->depends_on = place == CUMO_HOST ? (cumo_launch_set){0} : cumo_call_current()->depends_on;
     if (storage->pin) {
         storage->pin->stand_in = NULL;

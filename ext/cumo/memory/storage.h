@@ -11,6 +11,7 @@ typedef struct cumo_storage {
     cumo_object object;
     cumo_claim claim;
     cumo_dtype dtype;
+    cumo_launch_number writer; /* For Cumo.explain. */
     int64_t count;
 
     char *host; /* In `host_block`, or in `room`. */
@@ -68,6 +69,9 @@ bool cumo_storage_confirm(cumo_call *call, cumo_storage *storage);
 
 /* Records that a kernel wrote at `place`, which makes every other copy stale. */
 void cumo_storage_wrote(cumo_storage *storage, int place);
+
+/* The part of that which tells Cumo.explain that the latest launch has stored it. */
+void cumo_storage_explain_write(cumo_call *call, cumo_storage *storage);
 
 /* Gives back the memory reserved for a kernel that did not run. */
 void cumo_storage_unreserve(cumo_storage *storage);

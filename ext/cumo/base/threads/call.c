@@ -154,6 +154,8 @@ cumo_call_begin(cumo_call *call, int device, bool inherits)
     call->origin = 0;
     call->authors = NULL;
     call->timing = NULL;
+    call->flow.launched = 0;
+    call->flow.source_count = 0;
     call->has_waited = call->is_committed = call->keeps_lock = false;
     call->loan_count = 0;
     call->loan_capacity = CUMO_CALL_INLINE_LOANS;

@@ -19,7 +19,7 @@
 #include "base/object.h"
 #include "base/threads/interrupt.h"
 #include "base/threads/launch_set.h"
-#include "base/threads/profile_lines.h"
+#include "base/threads/profile_facts.h"
 
 /* The number of the last call that touched an object. */
 typedef uint64_t cumo_claim;
@@ -53,6 +53,8 @@ typedef struct cumo_call {
     size_t loan_count, loan_capacity;
     cumo_object **loans;
     cumo_object *inline_loans[CUMO_CALL_INLINE_LOANS];
+
+    cumo_flow flow; /* For Cumo.explain. */
 } cumo_call;
 
 typedef void (*cumo_work)(void *argument);
