@@ -1,6 +1,10 @@
 # frozen_string_literal: true
 
+require_relative "profile/wording"
+require_relative "profile/facts"
+require_relative "profile/launch"
 require_relative "profile/line"
+require_relative "profile/plan"
 require_relative "profile/recording"
 require_relative "profile/table"
 require_relative "profile/trace"
@@ -13,17 +17,17 @@ module Cumo
 
       private
 
-      def record
-        number = Recorder.start(Recording::LIBRARY)
+      def record(explains:)
+        number = Recorder.start(Recording::LIBRARY, explains)
         begin
-          Recording.new.finish(yield(number))
+          (explains ? Facts : Recording).new.finish(yield.tap { Recorder.finish_pending(number) })
         ensure
           Recorder.stop(number)
         end
       end
 
       def record_until_exit
-        number = Recorder.start(Recording::LIBRARY)
+        number = Recorder.start(Recording::LIBRARY, false)
         recording = Recording.new
         process = Process.pid
         trace_path = ENV.fetch("CUMO_PROFILE_TRACE", "").then { |path| File.expand_path(path) unless path.empty? }

@@ -22,6 +22,7 @@ cumo_profile_number cumo_last_profile;
 static struct open_profile {
     struct open_profile *older;
     cumo_profile_number number;
+    bool explains;
 } * newest_open;
 
 static cumo_timeline timeline;
@@ -143,20 +144,21 @@ cumo_profile_settle(cumo_call *call)
 }
 
 bool
-cumo_profile_open(cumo_call *call)
+cumo_profile_open(cumo_call *call, bool explains)
 {
     struct open_profile *opened = malloc(sizeof *opened);
     if (!opened) return cumo_fail(call, CUMO_ERROR_HOST_MEMORY, "out of host memory for a profile");
-    *opened = (struct open_profile){newest_open, ++cumo_last_profile};
+    *opened = (struct open_profile){newest_open, ++cumo_last_profile, explains};
+    if (explains) cumo_facts_open();
     newest_open = opened;
     cumo_open_profiles++;
     return true;
 }
 
-bool
-cumo_predates_open_profile(cumo_profile_number last_then)
+cumo_origin
+cumo_profiled_origin(cumo_origin origin, cumo_profile_number last_then)
 {
-    return newest_open && last_then < newest_open->number;
+    return newest_open && last_then < newest_open->number ? 0 : origin;
 }
 
 void
@@ -167,6 +169,7 @@ cumo_profile_close(cumo_profile_number number)
     struct open_profile *closed = *link;
     if (!closed) return;
     *link = closed->older;
+    if (closed->explains) cumo_facts_close();
     free(closed);
     if (--cumo_open_profiles > 0) return;
     for (int place = 0; place < CUMO_MAX_DEVICES; place++) {

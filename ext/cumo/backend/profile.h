@@ -73,12 +73,13 @@ cumo_is_profiling(void)
 /* The number of the last profile to have opened. They count from 1. */
 extern cumo_profile_number cumo_last_profile;
 
-/* Profiles may nest and overlap. Closing the last one drops the timeline. */
-bool cumo_profile_open(cumo_call *call);
+/* Profiles may nest and overlap. Closing the last one drops the timeline. One that `explains` also gathers the facts
+ * of base/threads/profile_facts.h. */
+bool cumo_profile_open(cumo_call *call, bool explains);
 void cumo_profile_close(cumo_profile_number number);
 
-/* Whether a profile that is open began after cumo_last_profile was `last_then`. */
-bool cumo_predates_open_profile(cumo_profile_number last_then);
+/* The line of work that was recorded when cumo_last_profile was `last_then`; 0 if an open profile began later. */
+cumo_origin cumo_profiled_origin(cumo_origin origin, cumo_profile_number last_then);
 
 /* Bracket work that runs at `place`: for a device, what is queued in between. */
 void cumo_profile_begin(cumo_call *call, cumo_timing *timing, cumo_activity activity, int place, double bytes);

@@ -86,38 +86,89 @@ phases_bytes(const cumo_phases *phases)
     return bytes;
 }
 
-#define DEFINE_TIMED(name, type, activity, bytes)                                            \
-    static bool timed_##name(cumo_call *call, int place, const type *job)                    \
-    {                                                                                        \
-        cumo_timing timing;                                                                  \
-        cumo_profile_begin(call, &timing, activity, place, bytes);                           \
-        return cumo_profile_end(call, cumo_plain_backend_at(place)->name(call, place, job)); \
+static void
+add_number(cumo_call *call, cumo_topic topic, int64_t number)
+{
+    cumo_flow_add(&call->flow, (cumo_fact){topic, .number = number});
+}
+
+static void
+explain_launch(cumo_call *call, const cumo_event *event)
+{
+#define ACTIVITY_ID(id, name) #id,
+    static const char *const ids[] = {CUMO_EACH_ACTIVITY(ACTIVITY_ID)};
+    cumo_flow_launch(&call->flow);
+    cumo_flow_add(&call->flow, (cumo_fact){CUMO_FACT_KIND, .name = ids[event->activity], .origin = event->origin,
+                                           .number = event->place});
+    add_number(call, CUMO_FACT_BYTES, (int64_t)event->bytes);
+    add_number(call, CUMO_FACT_THREAD, (int64_t)call->caller);
+}
+
+/* A program may run while a job's operands are being made ready, so the runtime names its sources. One that runs in
+ * order is a job of its own. */
+static void
+explain_program(cumo_call *call, const cumo_program *program)
+{
+    add_number(call, CUMO_FACT_SIZE, program->size);
+    if (program->in_order) cumo_flow_take_sources(&call->flow, 0);
+}
+
+/* The extents end with a negative one. */
+static void
+explain_job(cumo_call *call, const int64_t *extents)
+{
+    while (*extents >= 0) add_number(call, CUMO_FACT_EXTENT, *extents++);
+    cumo_flow_take_sources(&call->flow, 0);
+}
+
+#define OF_SHAPE(...) explain_job(call, (const int64_t[]){__VA_ARGS__, -1})
+#define SHAPELESS OF_SHAPE(-1)
+
+#define DEFINE_TIMED(name, type, activity, bytes, explanation)                                           \
+    static bool timed_##name(cumo_call *call, int place, const type *job)                                \
+    {                                                                                                    \
+        cumo_timing timing;                                                                              \
+        cumo_profile_begin(call, &timing, activity, place, bytes);                                       \
+        if (!cumo_profile_end(call, cumo_plain_backend_at(place)->name(call, place, job))) return false; \
+        if (!cumo_is_explaining()) return true;                                                          \
+        explain_launch(call, &timing.event);                                                             \
+        explanation;                                                                                     \
+        return true;                                                                                     \
     }
 
 DEFINE_TIMED(run, cumo_program, cumo_program_reduces(job) ? CUMO_ACTIVITY_REDUCTION : CUMO_ACTIVITY_ELEMENTWISE,
-             program_bytes(job))
-DEFINE_TIMED(run_phases, cumo_phases, CUMO_ACTIVITY_REDUCTION, phases_bytes(job))
+             program_bytes(job), explain_program(call, job))
+DEFINE_TIMED(run_phases, cumo_phases, CUMO_ACTIVITY_REDUCTION, phases_bytes(job),
+             add_number(call, CUMO_FACT_PHASES, job->count))
 DEFINE_TIMED(multiply, cumo_product, CUMO_ACTIVITY_PRODUCT,
-             bytes_of(job->dtype, job->batch *((job->rows + job->columns) * job->inner + job->rows * job->columns)))
+             bytes_of(job->dtype, job->batch *((job->rows + job->columns) * job->inner + job->rows * job->columns)),
+             OF_SHAPE(job->batch, job->rows, job->inner, job->columns))
 DEFINE_TIMED(sort, cumo_sort, CUMO_ACTIVITY_SORT,
              2 * bytes_of(job->dtype, job->rows * job->length) +
-                 bytes_of(CUMO_INT64, job->origins ? job->rows * job->length : 0))
-DEFINE_TIMED(scan, cumo_scan, CUMO_ACTIVITY_SCAN, 2 * bytes_of(job->dtype, job->rows * job->length * job->columns))
+                 bytes_of(CUMO_INT64, job->origins ? job->rows * job->length : 0),
+             OF_SHAPE(job->rows, job->length))
+DEFINE_TIMED(scan, cumo_scan, CUMO_ACTIVITY_SCAN, 2 * bytes_of(job->dtype, job->rows * job->length * job->columns),
+             OF_SHAPE(job->rows, job->length, job->columns))
 DEFINE_TIMED(select, cumo_selection, CUMO_ACTIVITY_SELECTION,
-             bytes_of(CUMO_BIT, job->length) + bytes_of(CUMO_INT64, job->count))
-DEFINE_TIMED(join, cumo_join, CUMO_ACTIVITY_JOIN, 2 * bytes_of(job->dtype, job->rows * job->length))
+             bytes_of(CUMO_BIT, job->length) + bytes_of(CUMO_INT64, job->count), OF_SHAPE(job->length))
+DEFINE_TIMED(join, cumo_join, CUMO_ACTIVITY_JOIN, 2 * bytes_of(job->dtype, job->rows * job->length),
+             OF_SHAPE(job->rows, job->length))
 DEFINE_TIMED(histogram, cumo_histogram, CUMO_ACTIVITY_HISTOGRAM,
              bytes_of(job->bin_dtype, job->rows * job->length) +
-                 bytes_of(job->dtype, job->rows *(job->bin_count + (job->weights ? job->length : 0))))
+                 bytes_of(job->dtype, job->rows *(job->bin_count + (job->weights ? job->length : 0))),
+             OF_SHAPE(job->rows, job->length))
 DEFINE_TIMED(group_sum, cumo_group_sum, CUMO_ACTIVITY_REDUCTION,
-             bytes_of(job->dtype, job->rows * job->width) + bytes_of(CUMO_INT64, job->rows + job->groups * job->width))
-DEFINE_TIMED(linalg, cumo_linalg_job, CUMO_ACTIVITY_LINALG, job->bytes)
-DEFINE_TIMED(neural, cumo_neural_job, CUMO_ACTIVITY_NEURAL, job->bytes)
-DEFINE_TIMED(sparse, cumo_sparse_job, CUMO_ACTIVITY_SPARSE, job->bytes)
-DEFINE_TIMED(launch, cumo_launch_job, CUMO_ACTIVITY_LAUNCH, job->bytes)
-DEFINE_TIMED(copy_across, cumo_crossing, CUMO_ACTIVITY_CROSSING, (double)job->bytes)
-DEFINE_TIMED(feed, cumo_feed_job, CUMO_ACTIVITY_FEED, job->bytes)
-DEFINE_TIMED(collective, cumo_collective_job, CUMO_ACTIVITY_COLLECTIVE, job->bytes)
+             bytes_of(job->dtype, job->rows * job->width) + bytes_of(CUMO_INT64, job->rows + job->groups * job->width),
+             OF_SHAPE(job->rows, job->width))
+DEFINE_TIMED(linalg, cumo_linalg_job, CUMO_ACTIVITY_LINALG, job->bytes, OF_SHAPE(job->batch, job->rows, job->columns))
+DEFINE_TIMED(neural, cumo_neural_job, CUMO_ACTIVITY_NEURAL, job->bytes,
+             OF_SHAPE(job->windows.batch, job->windows.channels, CUMO_VOLUME(&job->windows, image)))
+DEFINE_TIMED(sparse, cumo_sparse_job, CUMO_ACTIVITY_SPARSE, job->bytes, OF_SHAPE(job->left.rows, job->left.columns))
+DEFINE_TIMED(launch, cumo_launch_job, CUMO_ACTIVITY_LAUNCH, job->bytes,
+             OF_SHAPE(job->geometry.grid[0], job->geometry.grid[1], job->geometry.grid[2]))
+DEFINE_TIMED(copy_across, cumo_crossing, CUMO_ACTIVITY_CROSSING, (double)job->bytes, SHAPELESS)
+DEFINE_TIMED(feed, cumo_feed_job, CUMO_ACTIVITY_FEED, job->bytes, SHAPELESS)
+DEFINE_TIMED(collective, cumo_collective_job, CUMO_ACTIVITY_COLLECTIVE, job->bytes, SHAPELESS)
 
 /* Copies and waits are timed on the host, which is who they hold up. */
 static void

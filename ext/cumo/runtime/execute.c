@@ -4,6 +4,7 @@
 #include "backend/profile.h"
 #include "kernel/wordwise.h"
 #include "memory/pin.h"
+#include "runtime/explain.h"
 #include "runtime/space.h"
 #include "schedule/lower.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     const cumo_goal *goal; /* NULL unless the last of them does it. */
     cumo_lowered *kernels;
     int count, place;
+    int first_source; /* Where its own begin in the call's flow. */
 } launch;
 
 static bool
@@ -50,11 +52,10 @@ bind_memory(const launch *l)
     return true;
 }
 
-/* 0 for a node that was built before the profile opened. */
 static cumo_origin
 origin_of(const cumo_node *node)
 {
-    return node->origin && !cumo_predates_open_profile(node->last_profile) ? node->origin : 0;
+    return cumo_profiled_origin(node->origin, node->last_profile);
 }
 
 static void
@@ -140,6 +141,7 @@ run(const launch *l)
     ran = ran && start(l);
     if (ran && goal && goal->source) *goal->source = cumo_cuda_listing(&l->kernels->program);
     for (int i = 0; ran && cumo_is_profiling() && i < l->count; i++) note_flushes(call, &l->kernels[i]);
+    if (ran && cumo_is_explaining()) cumo_explain_kernels(l->plan, l->kernels, l->count, l->first_source);
     for (int i = 0; i < l->count; i++) settle(&l->kernels[i], l->place, ran);
     return ran && (!goal || !cumo_goal_sends(goal) || cumo_storage_receive(call, goal->results[0], l->place));
 }
@@ -160,7 +162,8 @@ cumo_execute(cumo_plan *plan)
     cumo_lowered *several = NULL;
     for (int next = plan->kernel_count - 1; next >= 0;) {
         cumo_lowered lone;
-        launch l = {plan, .count = plan->kernels[next]->phases, .place = plan->kernels[next]->place};
+        launch l = {plan, .count = plan->kernels[next]->phases, .place = plan->kernels[next]->place,
+                    .first_source = call->flow.source_count};
         if (l.count > 1 && !several) several = cumo_scratch(call, CUMO_MOST_PHASES * sizeof *several);
         l.kernels = l.count > 1 ? several : &lone;
         if (!l.kernels) return false;

@@ -4,14 +4,10 @@ module Cumo
   class Profile
     # A profile as text.
     class Table
-      REASONS = {
-        demanded: "needed", reduced: "fused into a reduction", assigned: "fused into a write",
-        viewed: "viewed or broadcast", moved: "moved", too_large: "too large to fuse",
-        shared: "used more than once", written: "overwritten", memory: "holding memory", unfused: "fusion is off"
-      }.freeze
+      include Wording
+
       HEADINGS = ["Line", "Device ms", "CPU ms", "Launches", "Compiles", "Set-up ms", "Moved", "Bandwidth", "Waits",
                   "Wait ms", "Copied", "GC ms", "Ran because"].freeze
-      UNITS = %w[B kB MB GB TB].freeze
       MANY_WAITS = 10
 
       def initialize(profile, limit)
@@ -44,20 +40,17 @@ module Cumo
       end
 
       def cells(line)
-        [short(line.location), *kernel_cells(line), count(line.waits), time(line.wait_seconds), size(line.copied_bytes),
-         time(line.collection_seconds), line.flushes.map { |flush| reason(flush, line) }.join("; ")]
+        [short(line.location), *kernel_cells(line), count(line.waits), time(line.wait_seconds),
+         amount(line.copied_bytes), time(line.collection_seconds),
+         line.flushes.map { |flush| reason(flush, line) }.join("; ")]
       end
 
       def kernel_cells(line)
         [time(line.device_seconds), time(line.host_seconds), count(line.launches), count(line.compiles),
-         time(line.setup_seconds), size(line.bytes), share(line.bandwidth_share)]
+         time(line.setup_seconds), amount(line.bytes), share(line.bandwidth_share)]
       end
 
-      def reason(flush, line)
-        place = short(flush.cause).sub(/\A#{Regexp.escape(short(line.path))}:/, "line ")
-        cause = " at #{place}" unless flush.cause == line.location
-        "#{REASONS.fetch(flush.reason)}#{cause} (#{flush.count})"
-      end
+      def reason(flush, line) = "#{because(flush.reason, flush.cause, line.location)} (#{flush.count})"
 
       # Columns with nothing in them are left out. The first and the last are text.
       def aligned(rows)
@@ -72,25 +65,13 @@ module Cumo
         column.map { |cell| is_text ? cell.ljust(width) : cell.rjust(width) }
       end
 
-      # A file's name may hold anything, and a terminal would obey control characters.
-      def short(location) = location.scrub.delete_prefix(working_folder).gsub(/[[:cntrl:]]/, "?")
-
-      def working_folder
-        "#{Dir.pwd.dup.force_encoding(Encoding::UTF_8).scrub}/"
-      rescue SystemCallError
-        ""
-      end
-
       def time(seconds) = seconds.positive? ? format("%.3f", 1000 * seconds) : ""
 
       def count(number) = number.zero? ? "" : number.to_s
 
       def share(fraction) = fraction ? format("%.0f%%", 100 * fraction) : ""
 
-      def size(bytes)
-        power = [(bytes.to_s.size - 1) / 3, UNITS.size - 1].min
-        bytes.zero? ? "" : format("%.4g %s", bytes.fdiv(1000**power).round(1), UNITS.fetch(power))
-      end
+      def amount(bytes) = bytes.zero? ? "" : size(bytes)
     end
     private_constant :Table
   end

@@ -24,6 +24,8 @@ module Fuzz
 
     def profile = Cumo.profile { (Cumo::DFloat.new(2000).seq + 1).sum }
 
+    def plan = Cumo.explain(out: nil) { (Cumo::DFloat.new(2000).seq + 1).sum }
+
     def tiled = Cumo.tile_kernel { |x, y, block:| store(x, arange(block) + program_id, load(y, arange(block))) }
 
     def looped = [1].then { |list| list << list }

@@ -5,6 +5,9 @@
 
 #define BUCKETS 4096
 
+#define REASON_NAME(id, name) #name,
+const char *const cumo_flush_reason_names[CUMO_FLUSH_REASON_COUNT] = {CUMO_EACH_FLUSH_REASON(REASON_NAME)};
+
 typedef struct {
     cumo_line line;
     cumo_origin next_in_bucket;

@@ -26,6 +26,8 @@ typedef uint32_t cumo_profile_number;
 typedef enum { CUMO_EACH_FLUSH_REASON(CUMO_FLUSH_ID) CUMO_FLUSH_REASON_COUNT } cumo_flush_reason;
 #undef CUMO_FLUSH_ID
 
+extern const char *const cumo_flush_reason_names[CUMO_FLUSH_REASON_COUNT];
+
 #define CUMO_EACH_FIGURE(X) \
     X(device_seconds)       \
     X(device_bytes)         \

@@ -44,22 +44,28 @@ cumo_rb_find_line(cumo_rb_line *line)
     }
 }
 
+typedef struct {
+    bool explains;
+    cumo_profile_number number;
+} start_job;
+
 static bool
-open_profile(cumo_call *call, void *number)
+open_profile(cumo_call *call, void *argument)
 {
-    bool opened = cumo_profile_open(call);
-    *(cumo_profile_number *)number = cumo_last_profile;
+    start_job *job = argument;
+    bool opened = cumo_profile_open(call, job->explains);
+    job->number = cumo_last_profile;
     return opened;
 }
 
 /* Returns the profile's number. */
 static VALUE
-start(VALUE self, VALUE folder)
+start(VALUE self, VALUE folder, VALUE explains)
 {
-    cumo_profile_number number;
+    start_job job = {RTEST(explains), 0};
     if (NIL_P(library_folder)) library_folder = rb_str_new_frozen(StringValue(folder));
-    cumo_rb_run(open_profile, &number);
-    return UINT2NUM(number);
+    cumo_rb_run(open_profile, &job);
+    return UINT2NUM(job.number);
 }
 
 static bool
@@ -140,9 +146,7 @@ describe_line(const cumo_line *line)
 static VALUE
 describe_tally(const cumo_flush_tally *tally)
 {
-#define REASON_NAME(id, name) #name,
-    static const char *const reasons[] = {CUMO_EACH_FLUSH_REASON(REASON_NAME)};
-    return rb_ary_new_from_args(4, UINT2NUM(tally->origin), ID2SYM(rb_intern(reasons[tally->reason])),
+    return rb_ary_new_from_args(4, UINT2NUM(tally->origin), ID2SYM(rb_intern(cumo_flush_reason_names[tally->reason])),
                                 UINT2NUM(tally->cause), ULL2NUM(tally->count));
 }
 
@@ -170,6 +174,58 @@ snapshot(VALUE self, VALUE first_event)
     ALLOCV_END(scratch);
     ALLOCV_END(tally_scratch);
     return rb_ary_new_from_args(5, lines, tallies, SIZET2NUM(job.event_end), SIZET2NUM(job.dropped), events);
+}
+
+typedef struct {
+    size_t first, end, dropped;
+    int64_t caller;
+    cumo_fact *facts;
+} facts_job;
+
+static bool
+count_facts(cumo_call *call, void *argument)
+{
+    facts_job *job = argument;
+    job->caller = (int64_t)call->caller;
+    job->end = cumo_facts()->count;
+    job->dropped = cumo_facts()->dropped;
+    return true;
+}
+
+static bool
+copy_facts(cumo_call *call, void *argument)
+{
+    const facts_job *job = argument;
+    for (size_t i = job->first; i < job->end; i++) job->facts[i - job->first] = cumo_facts()->facts[i];
+    return true;
+}
+
+static VALUE
+describe_fact(const cumo_fact *fact)
+{
+#define TOPIC_NAME(id, name) #name,
+    static const char *const topics[] = {CUMO_EACH_TOPIC(TOPIC_NAME)};
+    return rb_ary_new_from_args(7, UINT2NUM(fact->launch), ID2SYM(rb_intern(topics[fact->topic])), LL2NUM(fact->number),
+                                ID2SYM(rb_intern(fact->name ? fact->name : "")), UINT2NUM(fact->origin),
+                                UINT2NUM(fact->cause), cumo_rb_classes[fact->dtype]);
+}
+
+/* The count of facts so far, that of launches dropped, what stands for this thread, and the facts from `first` on.
+ * An explanation must be open. */
+static VALUE
+facts(VALUE self, VALUE first)
+{
+    VALUE scratch;
+    facts_job job;
+    cumo_rb_run(count_facts, &job);
+    job.first = NIL_P(first) || NUM2SIZET(first) > job.end ? job.end : NUM2SIZET(first);
+    job.facts = ALLOCV_N(cumo_fact, scratch, job.end - job.first + 1);
+    cumo_rb_run(copy_facts, &job);
+
+    VALUE list = rb_ary_new();
+    for (size_t i = 0; i < job.end - job.first; i++) rb_ary_push(list, describe_fact(&job.facts[i]));
+    ALLOCV_END(scratch);
+    return rb_ary_new_from_args(4, SIZET2NUM(job.end), SIZET2NUM(job.dropped), LL2NUM(job.caller), list);
 }
 
 static VALUE
@@ -212,10 +268,11 @@ cumo_rb_init_profiler(void)
 {
     VALUE recorder = cumo_rb_define_private_module("Recorder");
     rb_gc_register_address(&library_folder);
-    rb_define_singleton_method(recorder, "start", start, 1);
+    rb_define_singleton_method(recorder, "start", start, 2);
     rb_define_singleton_method(recorder, "stop", stop, 1);
     rb_define_singleton_method(recorder, "finish_pending", finish_pending, 1);
     rb_define_singleton_method(recorder, "snapshot", snapshot, 1);
+    rb_define_singleton_method(recorder, "facts", facts, 1);
     rb_define_singleton_method(recorder, "activities", activities, 0);
     rb_define_singleton_method(recorder, "bandwidth", bandwidth, 1);
 }

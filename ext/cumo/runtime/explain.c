@@ -1,0 +1,88 @@
+#include "runtime/explain.h"
+
+#include "backend/profile.h"
+
+static const char *
+name_of_op(cumo_op op)
+{
+    if (op == CUMO_OP_CAST) return "cast";
+    return cumo_ops[op].exposure == CUMO_EXPOSE_NOTHING ? cumo_ops[op].id : cumo_ops[op].method;
+}
+
+static const char *
+name_of_node(const cumo_node *node)
+{
+#define REDUCTION_NAME(id, name, ...) #name,
+    static const char *const reductions[] = {CUMO_EACH_REDUCTION(REDUCTION_NAME)};
+    if (node->function) return "function";
+    if (node->reducing) return reductions[node->reducing->recipe.reduction];
+    if (cumo_node_is_constant(node)) return "fill";
+    bool copies = node->operation.op == CUMO_OP_CAST && node->operands->dtype == node->operation.result;
+    return copies ? "copy" : name_of_op(node->operation.op);
+}
+
+static void
+add_shape(cumo_call *call, const cumo_layout *shape)
+{
+    for (int axis = 0; axis < shape->rank; axis++)
+        cumo_flow_add(&call->flow, (cumo_fact){CUMO_FACT_EXTENT, .number = shape->axes[axis].extent});
+}
+
+static cumo_origin
+line_of(const cumo_call *call, const cumo_node *node)
+{
+    cumo_origin origin = cumo_profiled_origin(node->origin, node->last_profile);
+    return origin ? origin : call->origin;
+}
+
+/* A store without an item is the goal's: a write, or results that the call hands over at once. */
+static const char *
+reason_for(const cumo_lowered *lowered, const cumo_binding *binding, const cumo_goal *goal)
+{
+    if (binding->item && !binding->item->node->reducing) return cumo_flush_reason_names[binding->item->reason];
+    if (lowered->kernel->reduces) return "reduction";
+    return goal && goal->target ? "write" : "immediate";
+}
+
+static void
+add_stores(cumo_call *call, const cumo_lowered *lowered, const cumo_goal *goal)
+{
+    for (int i = 0; i < lowered->binding_count; i++) {
+        const cumo_binding *binding = &lowered->bindings[i];
+        if (binding->role == CUMO_READS) continue;
+        cumo_flow_store(&call->flow, &binding->storage->writer,
+                        (cumo_fact){CUMO_FACT_STORE, .name = reason_for(lowered, binding, goal),
+                                    .origin = binding->item ? line_of(call, binding->item->node) : call->origin,
+                                    .cause = call->origin, .dtype = binding->storage->dtype,
+                                    .number = binding->layout->size});
+    }
+}
+
+void
+cumo_explain_kernels(const cumo_plan *plan, const cumo_lowered *phases, int count, int first_source)
+{
+    cumo_call *call = plan->call;
+    cumo_flow_take_sources(&call->flow, first_source);
+    add_shape(call, phases->kernel->shape);
+    for (const cumo_lowered *phase = phases; phase < phases + count; phase++) {
+        for (int i = 0; i < phase->node_count; i++) {
+            const cumo_node *node = phase->nodes[i];
+            cumo_flow_add(&call->flow,
+                          (cumo_fact){CUMO_FACT_OP, .name = name_of_node(node), .origin = line_of(call, node)});
+        }
+        add_stores(call, phase, plan->goal);
+    }
+}
+
+void
+cumo_explain_direct(cumo_call *call, cumo_op op, cumo_array *const *operands, const cumo_layout *shape,
+                    cumo_storage *result)
+{
+    add_shape(call, shape);
+    cumo_flow_add(&call->flow, (cumo_fact){CUMO_FACT_OP, .name = name_of_op(op), .origin = call->origin});
+    for (int i = 0; i < cumo_op_arity(op); i++) {
+        const cumo_storage *storage = operands[i]->buffer ? operands[i]->buffer->storage : NULL;
+        if (storage) cumo_flow_add(&call->flow, (cumo_fact){CUMO_FACT_SOURCE, .number = storage->writer});
+    }
+    cumo_storage_explain_write(call, result);
+}
