@@ -61,7 +61,13 @@ scatter(cumo_call *call, int device, const cumo_scatter *job)
 
     cumo_code *code = &program.map;
     cumo_emit_store(code, 1, cumo_emit_cast(code, cumo_emit_load(code, 0, held), job->dtype));
-    return cumo_backend_for_launch(device)->run(call, device, &program);
+    if (!cumo_backend_for_launch(device)->run(call, device, &program)) return false;
+    if (!cumo_is_explaining()) return true;
+
+    /* The launch for which the array is being made ready reads from this one. */
+    cumo_flow_add(&call->flow, (cumo_fact){CUMO_FACT_OP, .name = "[]=", .origin = call->origin});
+    cumo_flow_read(&call->flow, call->flow.launched);
+    return true;
 }
 
 void

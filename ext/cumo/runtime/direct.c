@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "base/thresholds.h"
+#include "runtime/explain.h"
 
 bool
 cumo_is_direct(cumo_array *const *operands, int arity, const cumo_layout *shape)
@@ -67,6 +68,7 @@ cumo_compute_directly(cumo_call *call, cumo_operation operation, cumo_array *con
     cumo_emit_store(&program.map, add_access(&program, result, 0),
                     cumo_emit_cast(&program.map, value, operation.result));
     if (!cumo_backend_for_launch(CUMO_HOST)->run(call, CUMO_HOST, &program)) return NULL;
+    if (cumo_is_explaining()) cumo_explain_direct(call, operation.op, operands, shape, result);
     result->host_current = true;
     return result;
 }
