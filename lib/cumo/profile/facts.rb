@@ -36,8 +36,8 @@ module Cumo
 
       def figures(facts)
         head = facts.fetch(:kind).fetch(0)
-        phases = numbers(facts, :phases).first
-        { kind: phases ? :phases : KINDS.fetch(head.name, head.name.downcase), phases: phases || 1,
+        phases = numbers(facts, :phases).fetch(0, 1)
+        { kind: phases > 1 ? :phases : KINDS.fetch(head.name, head.name.downcase), phases: phases,
           shape: numbers(facts, facts.key?(:extent) ? :extent : :size), bytes: numbers(facts, :bytes).sum,
           device: (head.number unless head.number.negative?), other_thread: numbers(facts, :thread) != [@thread] }
       end
@@ -45,7 +45,7 @@ module Cumo
       def parts(facts)
         ops = facts.fetch(:op, []).group_by(&:origin)
         origins = ops.empty? ? facts.fetch(:kind).map(&:origin) : ops.keys
-        origins.sort_by { |origin| @lines.fetch(origin).first(2) }.map do |origin|
+        origins.sort_by { |origin| @lines.fetch(origin).take(2) }.map do |origin|
           Part.send(:new, location(origin), text(origin), ops.fetch(origin, []).map { |op| op.name.downcase })
         end
       end
@@ -54,7 +54,7 @@ module Cumo
         Store.send(:new, fact.dtype, fact.number, fact.name, location(fact.origin), location(fact.cause))
       end
 
-      def location(origin) = @lines.fetch(origin).first(2).join(":")
+      def location(origin) = @lines.fetch(origin).take(2).join(":")
 
       def text(origin)
         path, number = @lines.fetch(origin)

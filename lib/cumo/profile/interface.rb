@@ -7,7 +7,7 @@ module Cumo
   # Runs the block and returns a Profile of what Cumo did meanwhile, in any thread.
   # Results that the block leaves pending are computed as a part of it.
   def self.profile(&block)
-    raise ArgumentError, "Cumo.profile needs a block" unless block
+    raise ArgumentError, "Cumo.profile needs a block" unless block_given?
 
     SignalHandler.load { Profile }.send(:record, explains: false, &block)
   end
@@ -15,7 +15,7 @@ module Cumo
   # Runs the block as ::profile does, and returns the Profile::Plan of its kernels: the lines in each, the bytes that it
   # moves, and why it ends where it does. It prints the plan to +out+, unless that is nil.
   def self.explain(out: $stdout, &block)
-    raise ArgumentError, "Cumo.explain needs a block" unless block
+    raise ArgumentError, "Cumo.explain needs a block" unless block_given?
     raise TypeError, "out: must be nil or respond to write" unless nil.equal?(out) || defined?(out.write)
 
     SignalHandler.load { Profile }.send(:record, explains: true, &block).tap { |plan| out&.write(plan.to_s) }

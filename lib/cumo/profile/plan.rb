@@ -67,7 +67,7 @@ module Cumo
         ops = part.ops.tally.map { |op, count| count == 1 ? op : "#{op} (#{count})" }
         text = printable(part.text.to_s)
         text = "#{text[0, LONGEST_TEXT]}..." if text.size > LONGEST_TEXT
-        ["#{short(part.location)}  #{text}".rstrip, *("  ops: #{ops.join(", ")}" if ops.any?)]
+        ["#{short(part.location)}  #{text}".rstrip, ("  ops: #{ops.join(", ")}" if ops.any?)].compact
       end
 
       # A reduction is stored whichever line makes it run.
