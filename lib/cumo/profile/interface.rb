@@ -6,10 +6,10 @@ module Cumo
 
   # Runs the block and returns a Profile of what Cumo did meanwhile, in any thread.
   # Results that the block leaves pending are computed as a part of it.
-  def self.profile(&block)
+  def self.profile(&)
     raise ArgumentError, "Cumo.profile needs a block" unless block_given?
 
-    SignalHandler.load { Profile }.send(:record, explains: false, &block)
+    SignalHandler.load { Profile }.send(:record, explains: false, &)
   end
 
   # Runs the block as ::profile does, and returns the Profile::Plan of its kernels: the lines in each, the bytes that it
