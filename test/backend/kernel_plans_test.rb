@@ -39,6 +39,17 @@ class KernelPlansTest < Test::Unit::TestCase
     end
   end
 
+  data(:shape, [[1031, 1025], [3, 19, 20_003]])
+  test "views that are a few rows apart are combined" do |data|
+    assert_same_as_numo do |xm|
+      m = sample(xm, data[:dtype], data[:shape])
+      up, middle, down = [0..-4, 1..-3, 3..-1].map { |rows| m[false, rows, 1..] }
+      flipped = m.reverse(-2)
+      [up + (middle * 2) - down + m[false, 1..-3, 0..-2] + m[false, 0, :new, 1..],
+       flipped[false, 2.., true] - flipped[false, 0..-3, true] + flipped[false, 1..-2, true]]
+    end
+  end
+
   PERMUTATIONS = {
     "square" => [[130, 131], [1, 0]],
     "short rows" => [[4500, 3], [1, 0]],

@@ -144,6 +144,19 @@ compile_reduction(cumo_reduction reduction, cumo_dtype dtype, bool by_columns, o
 }
 
 static void
+compile_stencil(cumo_dtype dtype)
+{
+    cumo_program program;
+    start(&program, DENSE);
+    for (int row = 0; row < 3; row++) {
+        cumo_value_id value = load(&program, dtype);
+        program.accesses[program.access_count - 1].offset = row * SIDE;
+        store(&program, &program.map, value, 0);
+    }
+    compile(&program, "a stencil", dtype);
+}
+
+static void
 compile_rows(cumo_dtype dtype)
 {
     cumo_program sum;
@@ -171,6 +184,7 @@ main(int argc, char **argv)
         }
         for (int layout = 0; layout < LAYOUT_COUNT; layout++) compile_casts(dtype, layout);
         if (dtype != CUMO_BIT) compile_rows(dtype);
+        compile_stencil(dtype);
         for (int reduction = 0; reduction < CUMO_REDUCTION_COUNT; reduction++) {
             if (!cumo_reduction_supports(reduction, dtype)) continue;
             compile_reduction(reduction, dtype, false, DENSE);

@@ -42,7 +42,7 @@ class FusionTest < Test::Unit::TestCase
   end
 
   test "an inplace update takes its right-hand side into one launch" do
-    assert_stats({ launches: 1 }) { @a.inplace - (@b * @c * 0.1) }
+    assert_stats({ launches: 1 }) { (@a.inplace - (@b * @c * 0.1)).evaluate }
   end
 
   test "dividing integers by a number does not wait for a check" do

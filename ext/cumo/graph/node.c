@@ -143,6 +143,15 @@ cumo_node_is_generator(const cumo_node *node)
 }
 
 bool
+cumo_node_reads_pinned(const cumo_node *node)
+{
+    for (int i = 0; i < node->arity; i++) {
+        if (node->operands[i].storage && node->operands[i].storage->pin) return true;
+    }
+    return false;
+}
+
+bool
 cumo_array_constant(const cumo_array *array, cumo_scalar *value)
 {
     if (array->source == CUMO_FROM_SCALAR) {

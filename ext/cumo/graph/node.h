@@ -38,7 +38,7 @@ typedef struct {
 typedef enum {
     CUMO_NODES_UNCONSUMED,
     CUMO_NODES_CONSUMED,
-    CUMO_NODES_DUE, /* Reductions. They are nearly always wanted, so they go with their caller's next plan. */
+    CUMO_NODES_DUE, /* Reductions and writes. Being nearly always wanted, they go with their caller's next plan. */
     CUMO_NODE_LIST_COUNT
 } cumo_node_list;
 
@@ -103,6 +103,9 @@ cumo_scalar cumo_node_constant(const cumo_node *node);
 
 /* Whether the node reads nothing and is exact, so that computing it again beats storing it. */
 bool cumo_node_is_generator(const cumo_node *node);
+
+/* Pinned storage may change at any time, so such a node cannot wait. */
+bool cumo_node_reads_pinned(const cumo_node *node);
 
 /* The operand's node while it is pending, else NULL. */
 static inline cumo_node *

@@ -3,12 +3,14 @@
 #include "backend/backend.h"
 #include "base/overlap.h"
 #include "base/settings.h"
+#include "base/thresholds.h"
 #include "memory/element.h"
 #include "memory/pin.h"
 #include "ops/apply.h"
 #include "ops/routines/order.h"
 #include "ops/subscript.h"
 #include "ops/view.h"
+#include "runtime/border.h"
 #include "runtime/flush.h"
 #include "runtime/hazard.h"
 #include "runtime/staging.h"
@@ -53,13 +55,27 @@ write_through(cumo_call *call, cumo_node *value, cumo_storage *storage, const cu
     return cumo_flush_into(call, &(cumo_goal){.node = value, .target = storage, .layout = layout});
 }
 
+/* The new storage is seen only once it is whole, so an interrupt may stop this. */
+static bool
+write_within_border(cumo_call *call, cumo_array *target, cumo_node *value)
+{
+    cumo_storage *fresh = cumo_copy_border(call, target->buffer->storage, target->layout, value->place);
+    if (!fresh || !write_through(call, value, fresh, target->layout)) return false;
+    cumo_buffer_attach(target->buffer, fresh);
+    return true;
+}
+
 static bool
 write_at(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape,
          int place)
 {
     cumo_storage *storage = target->buffer->storage;
     cumo_storage *value = cumo_node_new(call, operation, operands, cumo_op_arity(operation.op), shape, place);
-    if (value && cumo_stages_node(value->node)) value = stage(call, value, shape, place);
+    if (!value) return false;
+    if (cumo_border_is_thin(storage, target->layout, place) &&
+        cumo_hazard_is_costly(&(cumo_hazard){storage, target->layout, value->node}))
+        return write_within_border(call, target, value->node);
+    if (cumo_stages_node(value->node)) value = stage(call, value, shape, place);
     return value && cumo_hazard_resolve(call, &(cumo_hazard){storage, target->layout, value->node}) &&
            write_through(call, value->node, storage, target->layout);
 }
@@ -115,6 +131,21 @@ reads_no_array(const cumo_node *node)
     return true;
 }
 
+/* A device's small writes wait for the next plan, so that an optimiser's updates of one tensor share a launch. */
+static bool
+may_wait(const cumo_array *target, const cumo_node *value)
+{
+    return value->place != CUMO_HOST && cumo_setting.fusion && target->layout->dense &&
+           cumo_storage_bytes(value->storage) <= CUMO_DEFERRED_WRITE_BYTES && !cumo_node_reads_pinned(value);
+}
+
+/* A second write to an array ends the first one's plan, so a loop of them has the same kernels each round. */
+static bool
+is_due(const cumo_storage *storage)
+{
+    return storage && storage->node && storage->node->list == CUMO_NODES_DUE;
+}
+
 static bool
 replace_storage(cumo_call *call, cumo_array *target, cumo_node *value)
 {
@@ -133,7 +164,7 @@ write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_
     int arity = cumo_op_arity(operation.op);
     cumo_buffer *buffer = target->buffer;
     if (!cumo_call_claim(call, &buffer->claim) || (buffer->storage && !cumo_array_storage(call, target))) return false;
-    if (buffer->storage && !cumo_flush_due_readers(call, buffer->storage)) return false;
+    if (is_due(buffer->storage) && !cumo_flush_due(call)) return false;
     int home = buffer->storage ? cumo_storage_home(buffer->storage) : CUMO_HOST;
     if (home != CUMO_HOST) call->device = home;
     if (!cumo_node_place(call, operands, arity, shape->size, &place) || !cumo_narrow_device(call, &home, place))
@@ -145,6 +176,12 @@ write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_
         cumo_buffer_attach(buffer, value);
         return true;
     }
+    if (may_wait(target, value->node)) {
+        cumo_node_set_due(value->node, true);
+        cumo_buffer_attach(buffer, value);
+        return true;
+    }
+    if (buffer->storage && !cumo_flush_due_readers(call, buffer->storage)) return false;
     if (!can_overwrite(&(cumo_hazard){buffer->storage, target->layout, value->node}, place))
         return replace_storage(call, target, value->node);
     if (cumo_stages_node(value->node)) {

@@ -1,4 +1,4 @@
-/* Writes into existing arrays. They run at once, and no pending expression sees them. */
+/* Writes into existing arrays. No pending expression sees them. */
 #ifndef CUMO_WRITE_H
 #define CUMO_WRITE_H
 #include "runtime/record.h"

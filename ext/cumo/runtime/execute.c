@@ -119,7 +119,7 @@ start(const launch *l)
     if (cumo_is_profiling()) find_authors(l, &authors);
 
     /* A GPU writes nothing before its kernel is queued, so an interrupt may still end the compile. */
-    bool updates = target && (target->host_current || target->device_current);
+    bool updates = target && target->in_buffer && (target->host_current || target->device_current);
     call->is_committed |= updates && cumo_is_done_at_once(l->place);
     call->authors = &authors;
     const cumo_backend *backend = cumo_backend_for_launch(l->place);
@@ -146,11 +146,25 @@ run(const launch *l)
     return ran && (!goal || !cumo_goal_sends(goal) || cumo_storage_receive(call, goal->results[0], l->place));
 }
 
-/* Once Ruby's dead temporaries are gone, each that a long plan stores is freed by its last reader. */
-static bool
-may_go_on(cumo_call *call)
+static size_t
+filled_bytes(const launch *l)
 {
-    return !call->may_collect_midway || call->is_committed || !cumo_memory_collection_is_overdue() ||
+    size_t bytes = 0;
+    for (int phase = 0; phase < l->count; phase++) {
+        const cumo_lowered *k = &l->kernels[phase];
+        for (int i = 0; i < k->binding_count; i++)
+            bytes += k->bindings[i].role == CUMO_FILLS ? cumo_storage_bytes(k->bindings[i].storage) : 0;
+    }
+    return bytes;
+}
+
+/* Once Ruby's dead temporaries are gone, each that a long plan stores is freed by its last reader. What is left is then
+ * scheduled anew, perhaps into other kernels, so this waits until the plan has stored much. */
+static bool
+may_go_on(cumo_call *call, size_t filled)
+{
+    return filled < CUMO_PENDING_BYTES_LIMIT || !call->may_collect_midway || call->is_committed ||
+           !cumo_memory_collection_is_overdue() ||
            cumo_fail(call, CUMO_ERROR_COLLECTION_DUE, "garbage must be collected first");
 }
 
@@ -160,6 +174,7 @@ cumo_execute(cumo_plan *plan)
     cumo_call *call = plan->call;
     cumo_launch_set earlier = call->depends_on;
     cumo_lowered *several = NULL;
+    size_t filled = 0;
     for (int next = plan->kernel_count - 1; next >= 0;) {
         cumo_lowered lone;
         launch l = {plan, .count = plan->kernels[next]->phases, .place = plan->kernels[next]->place,
@@ -172,11 +187,12 @@ cumo_execute(cumo_plan *plan)
             if (!prepare(plan, next--, &l.kernels[prepared])) return false;
         } while (++prepared < l.count);
         l.goal = next < 0 ? plan->goal : NULL;
+        filled += next > 0 ? filled_bytes(&l) : 0;
         bool ran = run(&l);
 
         /* One call may compute unrelated nodes, and the next must not depend on what this one read. */
         if (!l.goal) call->depends_on = earlier;
-        if (!ran || (next > 0 && !may_go_on(call))) return false;
+        if (!ran || (next > 0 && !may_go_on(call, filled))) return false;
     }
     return true;
 }

@@ -15,8 +15,8 @@ add_due_nodes(cumo_plan *plan)
         older = node->older;
         if (node->caller != plan->call->caller) continue;
         cumo_node_set_due(node, false);
-        if (!cumo_borrow(plan->call, node->storage) || !cumo_plan_add_root(plan, node, CUMO_FLUSH_DEMANDED))
-            return false;
+        cumo_flush_reason reason = node->reducing ? CUMO_FLUSH_DEMANDED : CUMO_FLUSH_ASSIGNED;
+        if (!cumo_borrow(plan->call, node->storage) || !cumo_plan_add_root(plan, node, reason)) return false;
     }
     return true;
 }
@@ -28,10 +28,11 @@ run_plan(cumo_call *call, cumo_storage *const *roots, int count, cumo_flush_reas
         return cumo_call_claim(call, &roots[0]->claim) && cumo_fill_directly(call, roots[0]->node);
     cumo_plan plan;
     cumo_plan_start(&plan, call, NULL);
+    if (takes_due_nodes && !add_due_nodes(&plan)) return false;
     for (int i = 0; i < count; i++) {
         if (roots[i]->node && !cumo_plan_add_root(&plan, roots[i]->node, reason)) return false;
     }
-    return (!takes_due_nodes || add_due_nodes(&plan)) && cumo_schedule(&plan) && cumo_execute(&plan);
+    return cumo_schedule(&plan) && cumo_execute(&plan);
 }
 
 bool
@@ -78,11 +79,7 @@ cumo_flush_due_readers(cumo_call *call, const cumo_storage *storage)
 bool
 cumo_flush_if_due(cumo_call *call, cumo_storage *pending)
 {
-    const cumo_node *node = pending->node;
-    for (int i = 0; i < node->arity; i++) {
-        const cumo_storage *read = node->operands[i].storage;
-        if (read && read->pin) return cumo_flush(call, pending, CUMO_FLUSH_DEMANDED);
-    }
+    if (cumo_node_reads_pinned(pending->node)) return cumo_flush(call, pending, CUMO_FLUSH_DEMANDED);
     return cumo_setting.fusion || cumo_flush(call, pending, CUMO_FLUSH_UNFUSED);
 }
 
@@ -117,7 +114,7 @@ flush_results(cumo_call *call, bool (*is_chosen)(const cumo_node *), cumo_profil
         size_t left = call->loan_count;
         int count = 0;
         while (left > first_loan && count < CUMO_PLAN_ROOTS) roots[count++] = (cumo_storage *)call->loans[--left];
-        if (!run_plan(call, roots, count, CUMO_FLUSH_DEMANDED, false)) return false;
+        if (!cumo_flush_all(call, roots, count, CUMO_FLUSH_DEMANDED)) return false;
         cumo_return_loans(call, left);
     }
     return true;

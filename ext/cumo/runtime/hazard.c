@@ -39,14 +39,8 @@ cumo_hazard_exists(const cumo_hazard *write)
 static cumo_storage *
 save(cumo_call *call, cumo_storage *storage, cumo_layout *part, int reader_place, cumo_flush_reason reason)
 {
-    cumo_array source = {.source = CUMO_FROM_STORAGE, .dtype = storage->dtype, .layout = part};
-    cumo_buffer buffer = {.count = storage->count, .storage = storage};
-    source.buffer = &buffer;
-
     int place = reader_place == CUMO_HOST && storage->host_current ? CUMO_HOST : cumo_storage_device(storage);
-    cumo_operation copy = {CUMO_OP_CAST, storage->dtype, storage->dtype};
-    cumo_layout *shape = cumo_layout_compact(call, part);
-    cumo_storage *saved = shape ? cumo_node_new(call, copy, (cumo_array *[]){&source}, 1, shape, place) : NULL;
+    cumo_storage *saved = cumo_record_copy(call, storage, part, place);
     return cumo_flush_alone(call, saved, reason) ? saved : NULL;
 }
 
@@ -96,6 +90,16 @@ static double
 cost_of_part(const cumo_operand *reader)
 {
     return (double)(cumo_dtype_bytes(reader->storage->dtype, reader->layout->size) + CUMO_LAUNCH_COST_BYTES);
+}
+
+bool
+cumo_hazard_is_costly(const cumo_hazard *write)
+{
+    double cost = 0;
+    double whole = (double)cumo_storage_bytes(write->storage);
+    for (const cumo_operand *reader = write->storage->readers; reader && cost < whole / 2; reader = reader->next_reader)
+        cost += endangers(write, reader, false) ? cost_of_part(reader) : 0;
+    return cost >= whole / 2;
 }
 
 /* Keeps the reader's node alive, and other threads from computing it. */

@@ -13,6 +13,9 @@ typedef struct {
 
 bool cumo_hazard_exists(const cumo_hazard *write);
 
+/* Whether the endangered readers need half as many bytes as the storage has. */
+bool cumo_hazard_is_costly(const cumo_hazard *write);
+
 /* Copies what the endangered readers need, and points them at the copy. None is computed: it may be garbage. */
 bool cumo_hazard_resolve(cumo_call *call, const cumo_hazard *write);
 

@@ -66,3 +66,13 @@ cumo_record(cumo_call *call, const cumo_node_form *form, cumo_array *const *oper
     if (storage) storage->node->last_profile = cumo_last_profile;
     return storage;
 }
+
+cumo_storage *
+cumo_record_copy(cumo_call *call, cumo_storage *storage, cumo_layout *part, int place)
+{
+    cumo_buffer buffer = {.count = storage->count, .storage = storage};
+    cumo_array source = {.source = CUMO_FROM_STORAGE, .dtype = storage->dtype, .layout = part, .buffer = &buffer};
+    cumo_operation copy = {CUMO_OP_CAST, storage->dtype, storage->dtype};
+    cumo_layout *shape = cumo_layout_compact(call, part);
+    return shape ? cumo_node_new(call, copy, (cumo_array *[]){&source}, 1, shape, place) : NULL;
+}

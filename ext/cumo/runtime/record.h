@@ -16,6 +16,9 @@ cumo_node_new(cumo_call *call, cumo_operation operation, cumo_array *const *oper
                        arity);
 }
 
+/* Pending storage with a part of other storage, which need not be in an array. */
+cumo_storage *cumo_record_copy(cumo_call *call, cumo_storage *storage, cumo_layout *part, int place);
+
 /* The form of a call of a function, for its first result. */
 static inline cumo_node_form
 cumo_form_of_function(const cumo_function *function, cumo_layout *shape, int place)

@@ -53,7 +53,7 @@ static bool
 open_profile(cumo_call *call, void *argument)
 {
     start_job *job = argument;
-    bool opened = cumo_profile_open(call, job->explains);
+    bool opened = cumo_flush_due(call) && cumo_profile_open(call, job->explains);
     job->number = cumo_last_profile;
     return opened;
 }

@@ -57,6 +57,16 @@ scalar_word(const cumo_kernel_form *form, int slot)
 }
 
 static void
+write_table(const writer *w, const char *name, const int8_t *entries)
+{
+    SAY(w, "__device__ constexpr int %s(int access) { return ", name);
+    for (int access = 0; access < w->form->access_count; access++) {
+        if (entries[access]) SAY(w, "access == %d ? %d : ", access, entries[access]);
+    }
+    SAY(w, "0; }\n");
+}
+
+static void
 write_constants(const writer *w)
 {
     const cumo_kernel_form *f = w->form;
@@ -69,11 +79,10 @@ write_constants(const writer *w)
                 SAY(w, "    if (pattern == %d && axis == %d) return %d;\n", pattern, axis, tables++);
         }
     }
-    SAY(w, "    return -1;\n}\n__device__ constexpr int phase_of(int access)\n{\n");
-    for (int access = 0; access < f->access_count; access++) {
-        if (f->phases[access]) SAY(w, "    if (access == %d) return %d;\n", access, f->phases[access]);
-    }
-    SAY(w, "    return 0;\n}\n");
+    SAY(w, "    return -1;\n}\n");
+    write_table(w, "phase_of", (const int8_t *)f->phases);
+    write_table(w, "base_of", (const int8_t *)f->bases);
+    write_table(w, "shift_of", f->shifts);
     SAY(w, "constexpr int RANK = %d, KEPT_RANK = %d, VECTOR_AXIS = %d, DENSE_PATTERNS = %d;\n", f->rank, f->kept_rank,
         f->vector_axis, f->dense);
     SAY(w, "constexpr int ROW_AXIS = %d, COLUMN_AXIS = %d, TILE_ROWS = %d, TILE_COLUMNS = %d;\n", f->row_axis,
@@ -88,8 +97,8 @@ write_constants(const writer *w)
 static void
 write_access_list(const writer *w, const char *name, const cumo_code *code, bool stores)
 {
-    static const char *const moves[] = {"EACH",    "VECTOR", "SHIFTED", "REVERSED",
-                                        "UNIFORM", "TILED",  "PACKED",  "PASSED"};
+    static const char *const moves[] = {"EACH",  "VECTOR", "SHIFTED", "REVERSED", "UNIFORM",
+                                        "TILED", "PACKED", "PASSED",  "SHARED"};
     SAY(w, "#undef %s\n#define %s(X)", name, name);
     EACH_INSTRUCTION (code, i) {
         if (stores ? i->op != CUMO_OP_STORE : i->op != CUMO_OP_LOAD && i->op != CUMO_OP_POSITION) continue;
@@ -249,7 +258,8 @@ finish_text(const writer *w, char **text)
 static void
 write_phase(const writer *w)
 {
-    static const char *const skeletons[] = {"elementwise", "tiled", "reduction", "reduction", "short_reduction"};
+    static const char *const skeletons[] = {"elementwise", "tiled",           "reduction",
+                                            "reduction",   "short_reduction", "stencil"};
     static const char *const parts[] = {"addressing", "access", "integers"};
     const cumo_program *program = w->program;
     write_constants(w);

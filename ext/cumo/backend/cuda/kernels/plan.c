@@ -54,7 +54,7 @@ cumo_plan_points(cumo_launch_plan *plan, const cumo_program *program, int64_t bl
     note_stores(&p, &program->finish);
     if (cumo_program_reduces(program)) {
         cumo_plan_reduction(&p, multiprocessors);
-    } else if (!cumo_plan_tiles(&p)) {
+    } else if (!cumo_plan_tiles(&p) && (block_points > 0 || !cumo_plan_stencil(&p))) {
         cumo_plan_elementwise(&p);
     }
     describe_tables(program, plan);
@@ -90,7 +90,9 @@ cumo_plan_pack(const cumo_launch_plan *plan, uint64_t *words)
     const cumo_kernel_form *form = &plan->form;
     words = append(words, &plan->header, sizeof plan->header);
     for (int axis = 0; axis < program->rank; axis++) {
-        cumo_launch_axis packed = divide_by(program->extents[plan->axes[axis]], form->wide);
+        int64_t extent = program->extents[plan->axes[axis]];
+        if (form->strategy == CUMO_STENCIL && axis == program->rank - 2) extent = cumo_ceil_div(extent, form->unroll);
+        cumo_launch_axis packed = divide_by(extent, form->wide);
         words = append(words, &packed, sizeof packed);
     }
     for (int i = 0; i < program->pattern_count; i++) {

@@ -7,7 +7,14 @@
 /* A reduction is split over several blocks only when it has fewer than this many otherwise. */
 #define CUMO_ARRIVAL_COUNTERS 65536
 
-typedef enum { CUMO_ELEMENTWISE, CUMO_TILED, CUMO_BY_ROWS, CUMO_BY_COLUMNS, CUMO_BY_THREADS } cumo_strategy;
+typedef enum {
+    CUMO_ELEMENTWISE,
+    CUMO_TILED,
+    CUMO_BY_ROWS,
+    CUMO_BY_COLUMNS,
+    CUMO_BY_THREADS,
+    CUMO_STENCIL
+} cumo_strategy;
 
 /* With the program's code, all that a kernel's source depends on: no extent, stride or scalar
  * value. It is plain bytes without padding, because it is the kernel cache's key. */
@@ -30,6 +37,8 @@ typedef struct {
     uint8_t patterns[CUMO_MAX_ACCESSES];
     uint8_t moves[CUMO_MAX_ACCESSES];
     uint8_t phases[CUMO_MAX_ACCESSES]; /* How far past a multiple of the width a vector of a draw's positions starts. */
+    uint8_t bases[CUMO_MAX_ACCESSES];  /* A shared load reads as this access does, */
+    int8_t shifts[CUMO_MAX_ACCESSES];  /* this many rows further on. */
     uint8_t scalar_dtypes[CUMO_MAX_SCALARS];
 } cumo_kernel_form;
 

@@ -42,6 +42,9 @@ void cumo_plan_elementwise(cumo_planner *p);
 /* False when no operand is transposed. */
 bool cumo_plan_tiles(cumo_planner *p);
 
+/* False when too few loads are a few rows apart. */
+bool cumo_plan_stencil(cumo_planner *p);
+
 void cumo_plan_reduction(cumo_planner *p, int multiprocessors);
 
 #endif

@@ -168,8 +168,9 @@ template <int Access, int Pattern, int Move> struct Bits {
 
 // The generated source lists its accesses as X(number, kind, element type, pattern, move).
 #define CUMO_DECLARE_VALUES(access, Kind, Element, pattern, move) Vector<Element, Width> a##access;
-#define CUMO_LOAD_VALUES(access, Kind, Element, pattern, move) \
-    if constexpr (move != CUMO_MOVE_TILED) Kind<access, pattern, move>::load(p, point, values.a##access);
+#define CUMO_LOAD_VALUES(access, Kind, Element, pattern, move)         \
+    if constexpr (move != CUMO_MOVE_TILED && move != CUMO_MOVE_SHARED) \
+        Kind<access, pattern, move>::load(p, point, values.a##access);
 #define CUMO_STORE_VALUES(access, Kind, Element, pattern, move) \
     Kind<access, pattern, move>::store(p, point, active, values.a##access);
 

@@ -16,6 +16,7 @@ typedef enum {
     CUMO_MOVE_TILED,    /* A transposed load, staged in shared memory. */
     CUMO_MOVE_PACKED,   /* A store of all of a Bit array: a warp assembles whole words. */
     CUMO_MOVE_PASSED,   /* A store of vectors that a head has put out of line: threads pass on elements. */
+    CUMO_MOVE_SHARED,   /* A stencil's load, which a thread's other rows may have made already. */
 } cumo_move;
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     cumo_int64 size;          /* Points of an elementwise kernel; kept points of a reduction. */
     cumo_int64 full_blocks;   /* Elementwise: the blocks that need no bounds check. */
     cumo_int64 block_points;  /* Elementwise, as a phase: the points in a block's rows. */
-    cumo_int64 rows, columns; /* Tiled: the extents that tiles cover. */
+    cumo_int64 rows, columns; /* The extents that tiles cover, and a stencil's rows. */
 
     /* Reductions: `lanes` threads, `lane_spacing` apart, in each of gridDim.y blocks share one result. */
     cumo_int64 reduced, lanes, lane_spacing;
