@@ -172,7 +172,6 @@ void
 cumo_objects_write_cell(VALUE self, const cumo_objects *objects, int64_t position, VALUE object)
 {
     cumo_objects_allocate_cells(self, objects);
-    cumo_cell(objects->cells, position);
     rb_ary_store(objects->cells, position, object);
 }
 

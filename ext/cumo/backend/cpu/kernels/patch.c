@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "backend/cpu/kernels/bits.h"
 #include "base/arithmetic.h"
@@ -87,6 +90,8 @@ gather(const cumo_patch *patch, const char *restrict data, char *restrict values
             memcpy(values, source, l.length * size);
         } else if (l.spacing == 1 && l.along.stride == 0) {
             fill(values, source, l.length, size);
+        } else if (l.spacing == 1 && l.along.stride == -1) {
+            for (int64_t i = 0; i < l.length; i++) memcpy(values + i * size, source - i * size, size);
         } else {
             copy_strided(values, l.spacing, source, l.along.stride, l.length, size);
         }
@@ -111,6 +116,66 @@ scatter(const cumo_patch *patch, char *data, const char *values, int64_t size)
             copy_strided(target, l.along.stride, values, l.spacing, l.length, size);
         }
     }
+}
+
+#ifdef __SSE2__
+#define VECTOR_BYTES 16
+
+/* Turns a square with one vector to a side. The pitches are in bytes. */
+SPECIALISED void
+turn_square(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t size)
+{
+    __m128i a = _mm_loadu_si128((const __m128i *)from);
+    __m128i b = _mm_loadu_si128((const __m128i *)(from + from_pitch));
+    if (size == 8) {
+        _mm_storeu_si128((__m128i *)to, _mm_unpacklo_epi64(a, b));
+        _mm_storeu_si128((__m128i *)(to + to_pitch), _mm_unpackhi_epi64(a, b));
+        return;
+    }
+    __m128i c = _mm_loadu_si128((const __m128i *)(from + 2 * from_pitch));
+    __m128i d = _mm_loadu_si128((const __m128i *)(from + 3 * from_pitch));
+    __m128i pairs[] = {_mm_unpacklo_epi32(a, b), _mm_unpacklo_epi32(c, d), _mm_unpackhi_epi32(a, b),
+                       _mm_unpackhi_epi32(c, d)};
+    _mm_storeu_si128((__m128i *)to, _mm_unpacklo_epi64(pairs[0], pairs[1]));
+    _mm_storeu_si128((__m128i *)(to + to_pitch), _mm_unpackhi_epi64(pairs[0], pairs[1]));
+    _mm_storeu_si128((__m128i *)(to + 2 * to_pitch), _mm_unpacklo_epi64(pairs[2], pairs[3]));
+    _mm_storeu_si128((__m128i *)(to + 3 * to_pitch), _mm_unpackhi_epi64(pairs[2], pairs[3]));
+}
+
+/* The last square of each side overlaps the one before it. */
+SPECIALISED void
+turn(const cumo_patch *patch, const char *restrict data, char *restrict values, int64_t size)
+{
+    int64_t side = VECTOR_BYTES / size;
+    int64_t last_row = patch->rows - side;
+    int64_t last_column = patch->columns - side;
+    int64_t from_pitch = patch->across.stride * size;
+    int64_t to_pitch = patch->columns * size;
+    for (int64_t next = 0; next < last_column + side; next += side) {
+        int64_t column = cumo_min(next, last_column);
+        const char *from = data + patch->start * size + column * from_pitch;
+        char *to = values + column * size;
+        for (int64_t row = 0; row < last_row; row += side)
+            turn_square(to + row * to_pitch, to_pitch, from + row * size, from_pitch, size);
+        turn_square(to + last_row * to_pitch, to_pitch, from + last_row * size, from_pitch, size);
+    }
+}
+#endif
+
+/* Gathers a patch whose columns are contiguous in the array by vectors, if it can. */
+static bool
+try_turning(const cumo_patch *patch, int64_t size, const char *data, char *values)
+{
+#ifdef __SSE2__
+    bool is_transposed =
+        cumo_step_is_contiguous(&patch->down) && !patch->across.table && llabs(patch->across.stride) > 1;
+    if (!is_transposed || cumo_min(patch->rows, patch->columns) * size < VECTOR_BYTES) return false;
+    if (size == 4) turn(patch, data, values, 4);
+    if (size == 8) turn(patch, data, values, 8);
+    return size == 4 || size == 8;
+#else
+    return false;
+#endif
 }
 
 static void
@@ -181,7 +246,7 @@ cumo_patch_gather(const cumo_patch *patch, cumo_dtype dtype, const void *data, v
         gather_positions(patch, values);
     } else if (dtype == CUMO_BIT) {
         gather_bits(patch, data, values);
-    } else {
+    } else if (!try_turning(patch, (int64_t)cumo_dtype_size(dtype), data, values)) {
         WITH_CONSTANT_SIZE(cumo_dtype_size(dtype), gather, patch, data, values)
     }
 }

@@ -1,4 +1,6 @@
-/* Integer division, and powers with one exponent, in forms that vectorise. */
+/* Integer division, powers with one exponent, and ldexp, in forms that vectorise. */
+#include <float.h>
+
 #include "backend/cpu/kernels/loops/avx2.h"
 #include "kernel/formulas/all.h"
 
@@ -55,7 +57,32 @@
             for (int i = 0; i < length; i++) results[first + i] = (cumo_##token)powers[i];           \
         }                                                                                            \
     }
+
+/* Where the power of two is a normal number, multiplying by it rounds as ldexp does. */
+#define DEFINE_SCALING(token, bits, LIMITS)                                                                      \
+    static void scale_##token(void *result, const void *const *operands, int count)                              \
+    {                                                                                                            \
+        cumo_##token *results = result;                                                                          \
+        const cumo_##token *xs = operands[0];                                                                    \
+        const cumo_##token *ys = operands[1];                                                                    \
+        bits normal = 0;                                                                                         \
+        for (int i = 0; i < count; i++) normal += ys[i] >= LIMITS##_MIN_EXP && ys[i] < LIMITS##_MAX_EXP ? 1 : 0; \
+        if (normal != (bits)count) {                                                                             \
+            for (int i = 0; i < count; i++) results[i] = cumo_scale_##token(xs[i], ys[i]);                       \
+            return;                                                                                              \
+        }                                                                                                        \
+        CUMO_INDEPENDENT for (int i = 0; i < count; i++)                                                         \
+        {                                                                                                        \
+            bits exponent = (bits)((int32_t)ys[i] + LIMITS##_MAX_EXP - 1) << (LIMITS##_MANT_DIG - 1);            \
+            cumo_##token power;                                                                                  \
+            memcpy(&power, &exponent, sizeof power);                                                             \
+            results[i] = xs[i] * power;                                                                          \
+        }                                                                                                        \
+    }
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+DEFINE_SCALING(sfloat, uint32_t, FLT)
+DEFINE_SCALING(dfloat, uint64_t, DBL)
 
 DEFINE_DIVISIONS(int8, float)
 DEFINE_DIVISIONS(uint8, float)
@@ -75,18 +102,18 @@ DEFINE_POWER(sfloat, float)
 DEFINE_POWER(dfloat, double)
 
 static const struct {
-    cumo_loop power, divide, modulo;
+    cumo_loop power, divide, modulo, scale;
 } loops[CUMO_DTYPE_COUNT] = {
-    [CUMO_INT8] = {power_int8, divide_int8, modulo_int8},
-    [CUMO_UINT8] = {power_uint8, divide_uint8, modulo_uint8},
-    [CUMO_INT16] = {power_int16, divide_int16, modulo_int16},
-    [CUMO_UINT16] = {power_uint16, divide_uint16, modulo_uint16},
-    [CUMO_INT32] = {power_int32, divide_int32, modulo_int32},
+    [CUMO_INT8] = {power_int8, divide_int8, modulo_int8, NULL},
+    [CUMO_UINT8] = {power_uint8, divide_uint8, modulo_uint8, NULL},
+    [CUMO_INT16] = {power_int16, divide_int16, modulo_int16, NULL},
+    [CUMO_UINT16] = {power_uint16, divide_uint16, modulo_uint16, NULL},
+    [CUMO_INT32] = {power_int32, divide_int32, modulo_int32, NULL},
     [CUMO_UINT32] = {.power = power_uint32},
     [CUMO_INT64] = {.power = power_int64},
     [CUMO_UINT64] = {.power = power_uint64},
-    [CUMO_SFLOAT] = {.power = power_sfloat},
-    [CUMO_DFLOAT] = {.power = power_dfloat},
+    [CUMO_SFLOAT] = {.power = power_sfloat, .scale = scale_sfloat},
+    [CUMO_DFLOAT] = {.power = power_dfloat, .scale = scale_dfloat},
 };
 
 cumo_loop
@@ -95,6 +122,7 @@ cumo_avx2_arithmetic_loop(const cumo_code *code, const cumo_instruction *instruc
     switch (instruction->op) {
     case CUMO_OP_DIV: return loops[instruction->dtype].divide;
     case CUMO_OP_MOD: return loops[instruction->dtype].modulo;
+    case CUMO_OP_LDEXP: return loops[instruction->dtype].scale;
     case CUMO_OP_POW_INT: return cumo_operand_is_scalar(code, instruction, 1) ? loops[instruction->dtype].power : NULL;
     default: return NULL;
     }
