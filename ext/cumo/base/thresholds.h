@@ -30,6 +30,7 @@
 #define CUMO_WINDOW_MISS_SHARE 4       /* Once windows add up to this fraction of an array, all of it is fetched. */
 #define CUMO_WRITE_LOG_LENGTH 4096     /* Element writes that go to the device together. */
 #define CUMO_LOGGED_WRITE_BYTES 1024   /* Logging a write costs as much as moving this to the host and back. */
+#define CUMO_WAIT_ELEMENTS (1 << 20)   /* A device checks and copies this many indices in the time of a wait. */
 
 /* Collection: how much a pool may hand out between two collections, at least. */
 #define CUMO_HOST_GARBAGE_BYTES CUMO_MIB(16)

@@ -108,6 +108,7 @@ bool
 cumo_element_try_write(cumo_storage *storage, int64_t position, const cumo_scalar *value)
 {
     cumo_write_log *log = storage->log;
+    if (!storage->node) cumo_storage_forget(storage);
     if (storage->device_current) {
         if (!log || log->count == log->capacity || cumo_devices_are_lost) return false;
         log->writes[log->count++] = (logged_write){position, value->as};

@@ -93,6 +93,7 @@ clear_storage(void *object)
 {
     cumo_storage *storage = object;
     cumo_release(storage->node);
+    cumo_storage_forget(storage);
     if (storage->pin) cumo_pin_clear(storage);
     drop_host_copy(storage);
     drop_device_copy(storage);
@@ -184,9 +185,11 @@ cumo_wait_for(cumo_call *call, int device)
 }
 
 bool
-cumo_storage_receive(cumo_call *call, cumo_storage *storage, int device)
+cumo_storage_receive(cumo_call *call, cumo_storage *const *storages, int count, int device)
 {
-    return storage->host_current = cumo_wait_for(call, device) && cumo_fault_check(call, call->depends_on);
+    if (!cumo_wait_for(call, device) || !cumo_fault_check(call, call->depends_on)) return false;
+    for (int i = 0; i < count; i++) storages[i]->host_current = true;
+    return true;
 }
 
 bool
@@ -199,6 +202,7 @@ cumo_storage_confirm(cumo_call *call, cumo_storage *storage)
 void
 cumo_storage_unreserve(cumo_storage *storage)
 {
+    if (!storage->node) cumo_storage_forget(storage); /* A write that failed may have begun. */
     if (!storage->host_current) drop_host_copy(storage);
     if (!storage->device_current) drop_device_copy(storage);
 }
@@ -236,6 +240,7 @@ void
 cumo_storage_wrote(cumo_storage *storage, int place)
 {
     if (cumo_is_explaining()) cumo_storage_explain_write(cumo_call_current(), storage);
+    if (!storage->node) cumo_storage_forget(storage);
     storage->depends_on = place == CUMO_HOST ? (cumo_launch_set){0} : cumo_call_current()->depends_on;
     if (storage->pin) {
         storage->pin->stand_in = NULL;

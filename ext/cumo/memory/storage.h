@@ -3,9 +3,18 @@
  * node that will produce it instead. */
 #ifndef CUMO_STORAGE_H
 #define CUMO_STORAGE_H
+#include "base/layout.h"
 #include "base/scalar.h"
 #include "base/threads/call.h"
 #include "memory/memory.h"
+
+/* What is known of the elements of integer storage, until they change. See graph/range.h. */
+typedef struct {
+    int64_t low, high; /* For UInt64, their bits. */
+    bool has_range, is_exact, lacks_zero;
+    uint32_t part_uses; /* How often a part has served as indices on its own. */
+    cumo_index *index;  /* A copy of all of it as coordinates, which index views share. */
+} cumo_known;
 
 typedef struct cumo_storage {
     cumo_object object;
@@ -24,6 +33,8 @@ typedef struct cumo_storage {
 
     /* The checked launches behind its values, until the host has read some: see memory/fault.h. */
     cumo_launch_set depends_on;
+
+    cumo_known known;
 
     struct cumo_node *node;       /* NULL once computed. */
     struct cumo_pin *pin;         /* While another library knows its address. */
@@ -59,7 +70,7 @@ void *cumo_storage_reserve(cumo_call *call, cumo_storage *storage, int place);
 /* The same, but in host memory that the device can write, for a result that is about to be read.
  * It is current on the host once cumo_storage_receive has waited for the kernel. */
 void *cumo_storage_reserve_mailbox(cumo_call *call, cumo_storage *storage, int device);
-bool cumo_storage_receive(cumo_call *call, cumo_storage *storage, int device);
+bool cumo_storage_receive(cumo_call *call, cumo_storage *const *storages, int count, int device);
 
 /* Waits for the device's queue, and counts that. */
 bool cumo_wait_for(cumo_call *call, int device);
@@ -67,7 +78,15 @@ bool cumo_wait_for(cumo_call *call, int device);
 /* Waits, and fails as a read would, if the values depend on checked launches. */
 bool cumo_storage_confirm(cumo_call *call, cumo_storage *storage);
 
-/* Records that a kernel wrote at `place`, which makes every other copy stale. */
+/* Must come with every change to the elements of computed storage. It needs the engine lock, and no call. */
+static inline void
+cumo_storage_forget(cumo_storage *storage)
+{
+    cumo_release(storage->known.index);
+    storage->known = (cumo_known){0};
+}
+
+/* Records that a kernel wrote at `place`. Every other copy is stale, and so is what was known of computed storage. */
 void cumo_storage_wrote(cumo_storage *storage, int place);
 
 /* The part of that which tells Cumo.explain that the latest launch has stored it. */

@@ -143,7 +143,8 @@ run(const launch *l)
     for (int i = 0; ran && cumo_is_profiling() && i < l->count; i++) note_flushes(call, &l->kernels[i]);
     if (ran && cumo_is_explaining()) cumo_explain_kernels(l->plan, l->kernels, l->count, l->first_source);
     for (int i = 0; i < l->count; i++) settle(&l->kernels[i], l->place, ran);
-    return ran && (!goal || !cumo_goal_sends(goal) || cumo_storage_receive(call, goal->results[0], l->place));
+    return ran &&
+           (!goal || !cumo_goal_sends(goal) || cumo_storage_receive(call, goal->results, goal->result_count, l->place));
 }
 
 static size_t

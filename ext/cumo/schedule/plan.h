@@ -78,14 +78,14 @@ typedef struct {
     /* Otherwise, new storage for each result of the node's function or reduction. */
     int result_count;
     cumo_storage *results[CUMO_FUNCTION_RESULTS];
-    bool is_awaited; /* A lone result comes straight to the host, and the call waits for it. */
+    bool is_awaited; /* The results come straight to the host, and the call waits for them. */
     char **source;   /* If not NULL, it gets the kernel's CUDA source. */
 } cumo_goal;
 
 static inline bool
 cumo_goal_sends(const cumo_goal *goal)
 {
-    return goal->is_awaited && goal->node->place != CUMO_HOST && goal->result_count == 1;
+    return goal->is_awaited && goal->node->place != CUMO_HOST;
 }
 
 typedef struct {
