@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/thresholds.h"
+#include "graph/range.h"
 #include "memory/element.h"
 #include "ops/apply.h"
 #include "runtime/flush.h"
@@ -190,6 +191,8 @@ cumo_reduce(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_a
         results[i] = cumo_array_of_storage(call, j.goal.results[i], shape);
         if (!results[i]) return false;
     }
+    if (reduction == CUMO_REDUCE_ARGMIN || reduction == CUMO_REDUCE_ARGMAX)
+        cumo_range_learn_positions(results[0], j.operands[1]->layout->size);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "base/overlap.h"
 #include "base/settings.h"
 #include "base/thresholds.h"
+#include "graph/range.h"
 #include "memory/element.h"
 #include "memory/pin.h"
 #include "ops/apply.h"
@@ -52,7 +53,10 @@ stage(cumo_call *call, cumo_storage *value, cumo_layout *shape, int place)
 static bool
 write_through(cumo_call *call, cumo_node *value, cumo_storage *storage, const cumo_layout *layout)
 {
-    return cumo_flush_into(call, &(cumo_goal){.node = value, .target = storage, .layout = layout});
+    const cumo_storage *source = value->storage;
+    if (!cumo_flush_into(call, &(cumo_goal){.node = value, .target = storage, .layout = layout})) return false;
+    cumo_range_inherit(storage, layout, source);
+    return true;
 }
 
 /* The new storage is seen only once it is whole, so an interrupt may stop this. */
@@ -282,6 +286,7 @@ cumo_job_target_start(cumo_call *call, cumo_array *dense, int place)
     char *address =
         storage->pin ? cumo_pin_start_writing(call, storage, place) : cumo_storage_read(call, storage, place);
     call->is_committed = true;
+    cumo_storage_forget(storage); /* The job may fail after it has begun to write. */
     return address ? address + cumo_dtype_bytes(dense->dtype, dense->layout->offset) : NULL;
 }
 

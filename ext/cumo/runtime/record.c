@@ -2,6 +2,7 @@
 
 #include "backend/profile.h"
 #include "base/thresholds.h"
+#include "graph/range.h"
 #include "runtime/flush.h"
 
 static bool
@@ -64,6 +65,7 @@ cumo_record(cumo_call *call, const cumo_node_form *form, cumo_array *const *oper
     call->may_collect = false; /* Running again would count the consumers twice, and so change kernels. */
     cumo_storage *storage = cumo_node_make(call, form, described, arity);
     if (storage) storage->node->last_profile = cumo_last_profile;
+    if (storage && cumo_dtype_is_integer(storage->dtype)) cumo_range_derive(storage->node);
     return storage;
 }
 

@@ -56,6 +56,7 @@ cumo_collective_run(cumo_call *call, cumo_collective_job job, cumo_array *source
         job.target = (char *)cumo_address_at(call, target, place);
         job.target_bytes = cumo_dtype_bytes(target->dtype, target->layout->size);
         if (!job.target) return false;
+        cumo_storage_forget(target->buffer->storage);
         if (place != CUMO_HOST) target->buffer->storage->depends_on = call->depends_on;
     }
     job.bytes = (double)(job.source_bytes + job.target_bytes);

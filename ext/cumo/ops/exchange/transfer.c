@@ -44,6 +44,7 @@ blank_range(cumo_call *call, const cumo_array *blank, size_t start, size_t bytes
     size_t capacity = cumo_dtype_bytes(storage->dtype, storage->count);
     if (storage->node || bytes == 0 || start > capacity || bytes > capacity - start)
         return cumo_fail_null(call, CUMO_ERROR_RANGE, "the array has no room for %zu bytes at %zu", bytes, start);
+    cumo_storage_forget(storage);
     *place = cumo_storage_device(storage);
     char *address = cumo_storage_reserve(call, storage, *place);
     return address ? address + start : NULL;

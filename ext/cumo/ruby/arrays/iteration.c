@@ -15,6 +15,7 @@ typedef struct {
     int64_t size;
     cumo_shape shape;
     cumo_rb_yielder yielder;
+    bool writes;
 
     int64_t first, end; /* The numbers of the batch's elements. */
     uint64_t visit;
@@ -35,6 +36,7 @@ start_walk(walk *w, VALUE self, VALUE adds_coordinates)
     w->first = -LONGEST_BATCH;
     w->end = 0;
     w->visit = 0;
+    w->writes = false;
     w->memory = NULL;
 }
 
@@ -74,12 +76,13 @@ static int64_t
 find_batch(walk *w, int64_t first, int64_t count)
 {
     const cumo_array *array = cumo_rb_handle_of(w->self)->array;
-    const cumo_storage *storage = array->buffer ? array->buffer->storage : NULL;
+    cumo_storage *storage = array->buffer ? array->buffer->storage : NULL;
     if (!storage || array->layout->size != w->size) return 0;
     if (storage->pin) count = 1; /* Another library may write to it at any time. */
     if (!cumo_rb_list_positions(array->layout, first, count, w->positions)) return 0;
     bool is_private = storage->host_current && !storage->device_current && !storage->readers;
     w->memory = is_private && !has_frozen_owner(w->self) ? storage->host : NULL;
+    if (w->memory && w->writes) cumo_storage_forget(storage);
     return w->memory ? count : copy_batch(w, storage, count);
 }
 
@@ -196,6 +199,7 @@ map_in_place(walk *w)
 {
     mapping job = {.source = w};
     cumo_rb_run(find_place, &job);
+    w->writes = true;
     CUMO_RB_WITH_DTYPE(w->dtype, write_results, w);
     if (job.place != CUMO_HOST) cumo_rb_run(return_to_place, &job);
     return w->self;
