@@ -1,5 +1,6 @@
 #include "ops/apply.h"
 
+#include "graph/range.h"
 #include "memory/pin.h"
 #include "ops/reduce.h"
 #include "runtime/direct.h"
@@ -35,20 +36,30 @@ static bool
 check_divisor(cumo_call *call, cumo_dtype dtype, cumo_array *divisor)
 {
     bool is_zero = false;
+    cumo_range range;
     if (!cumo_dtype_is_integer(dtype)) return true;
+    if (!cumo_range_of_array(call, divisor, dtype, &range)) return false;
+    if (cumo_range_lacks_zero(range)) return true;
     if (!holds_anywhere(call, CUMO_OP_EQ, dtype, divisor, cumo_array_of_integer(call, dtype, 0), &is_zero))
         return false;
-    return !is_zero || cumo_fail(call, CUMO_ERROR_ZERO_DIVISION, "%s divided by 0", cumo_dtypes[dtype].name);
+    if (is_zero) return cumo_fail(call, CUMO_ERROR_ZERO_DIVISION, "%s divided by 0", cumo_dtypes[dtype].name);
+    cumo_range_learn(divisor, (cumo_range){INT64_MIN, UINT64_MAX, .lacks_zero = true}, false);
+    return true;
 }
 
 static bool
 check_minimum(cumo_call *call, cumo_dtype dtype, cumo_array *x)
 {
     bool found = false;
+    cumo_range range;
     if (cumo_dtype_kind(dtype) != CUMO_KIND_SIGNED) return true;
+    if (!cumo_range_of_array(call, x, dtype, &range)) return false;
+    if (range.low > cumo_range_of_dtype(dtype).low) return true;
     if (!holds_anywhere(call, CUMO_OP_EQ, dtype, x, cumo_array_of_scalar(call, cumo_scalar_lowest(dtype)), &found)) {
         return false;
     }
+    range.low++;
+    if (!found && x->dtype == dtype) cumo_range_learn(x, range, false);
     return !found || cumo_fail(call, CUMO_ERROR_VALUE, "the absolute value of %s::MIN does not fit in %s",
                                cumo_dtypes[dtype].name, cumo_dtypes[dtype].name);
 }
@@ -57,6 +68,13 @@ static bool
 check_bounds(cumo_call *call, cumo_dtype dtype, cumo_array *low, cumo_array *high)
 {
     bool crossed = false;
+    if (cumo_dtype_is_integer(dtype)) {
+        cumo_range lows;
+        cumo_range highs;
+        if (!cumo_range_of_array(call, low, dtype, &lows) || !cumo_range_of_array(call, high, dtype, &highs))
+            return false;
+        if (lows.high <= highs.low) return true;
+    }
     if (!holds_anywhere(call, CUMO_OP_GT, dtype, low, high, &crossed)) return false;
     return !crossed || cumo_fail(call, CUMO_ERROR_OPERATION, "min is greater than max");
 }

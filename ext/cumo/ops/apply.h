@@ -12,7 +12,7 @@ cumo_operation_of(cumo_op op, cumo_dtype dtype)
 /* The shape that the operands broadcast to. */
 cumo_layout *cumo_common_shape(cumo_call *call, cumo_array *const *operands, int arity);
 
-/* Fails if the op would raise on any element. This waits, unless the operands in question are constants. */
+/* Fails if the op would raise on any element. This waits, unless what is known of the operands rules that out. */
 bool cumo_check_operands(cumo_call *call, cumo_operation operation, cumo_array *const *operands);
 
 /* A new array of the given compact shape, to which the operands broadcast. They are not checked. */

@@ -1,6 +1,7 @@
 #include "ops/integers.h"
 
 #include "ops/apply.h"
+#include "ops/exchange/transfer.h"
 #include "ops/reduce.h"
 
 static cumo_array *
@@ -26,6 +27,12 @@ static bool
 check_fit(cumo_call *call, cumo_array *values, cumo_dtype dtype, const char *what)
 {
     if (!values) return false;
+    if (cumo_dtype_is_integer(values->dtype) && cumo_dtype_is_integer(dtype)) {
+        cumo_range range;
+        cumo_range held = cumo_range_of_dtype(dtype);
+        if (!cumo_range_of_array(call, values, values->dtype, &range)) return false;
+        if (cumo_range_is_within(range, held.low, held.high)) return true;
+    }
     cumo_array *outside = cumo_binary(call, CUMO_OP_NE, values, cumo_copy(call, values, dtype));
     if ((values->dtype == CUMO_UINT64) != (dtype == CUMO_UINT64)) {
         /* In 64 bits, a change of sign survives the round trip. */
@@ -49,4 +56,24 @@ cumo_check_range(cumo_call *call, cumo_operation operation, cumo_array *const *o
     cumo_array *results = cumo_defer(call, cumo_operation_of(operation.op, operation.dtype), operands, shape);
     return operation.result == operation.dtype ? results != NULL
                                                : check_fit(call, results, operation.result, "a result");
+}
+
+bool
+cumo_find_range(cumo_call *call, cumo_array *array, cumo_range *range)
+{
+    if (!array || !cumo_range_of_array(call, array, array->dtype, range)) return false;
+    const cumo_storage *storage = array->buffer ? array->buffer->storage : NULL;
+    if (cumo_covers(array->layout, storage) && storage->known.is_exact) return true;
+
+    cumo_array *extremes[CUMO_MAX_ACCUMULATORS] = {0};
+    cumo_scalar low;
+    cumo_scalar high;
+    cumo_reduce_options everything = {.axes = cumo_all_axes(array->layout->rank), .is_awaited = true};
+    if (!cumo_reduce(call, CUMO_REDUCE_MINMAX, array, NULL, everything, extremes) ||
+        !cumo_read_first(call, extremes[0], &low) || !cumo_read_first(call, extremes[1], &high)) {
+        return false;
+    }
+    *range = cumo_range_from(cumo_integer_of(low), cumo_integer_of(high));
+    cumo_range_learn(array, *range, true);
+    return true;
 }

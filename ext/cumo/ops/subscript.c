@@ -2,9 +2,12 @@
 
 #include <inttypes.h>
 
+#include "base/settings.h"
+#include "base/thresholds.h"
 #include "memory/element.h"
 #include "ops/apply.h"
 #include "ops/exchange/transfer.h"
+#include "ops/integers.h"
 #include "ops/reduce.h"
 #include "ops/routines/order.h"
 #include "ops/view.h"
@@ -148,32 +151,71 @@ coordinates_of_few(cumo_call *call, cumo_array *indices, int64_t extent, bool *d
     return coordinates_of_list(call, list, indices->layout->size, extent, distinct);
 }
 
-static cumo_array *
-coordinates_of_array(cumo_call *call, cumo_array *indices, int64_t extent, bool *distinct)
+/* Copies valid indices, so that a view keeps its meaning when they are written. */
+static cumo_index *
+copy_as_index(cumo_call *call, cumo_array *indices, int64_t extent, bool may_be_negative)
 {
-    const cumo_layout *layout = indices->layout;
-    *distinct = indices->dtype == CUMO_BIT || layout->size <= 1;
-    if (layout->rank != 1) {
-        return cumo_fail_null(call, CUMO_ERROR_INDEX,
-                              "an index array for one axis must have one dimension, not shape %s",
-                              cumo_layout_describe(layout).text);
-    }
-    if (indices->dtype == CUMO_BIT) {
-        if (layout->size == extent) return cumo_where(call, indices);
-        return cumo_fail_null(call, CUMO_ERROR_INDEX,
-                              "a mask of size %" PRId64 " cannot index an axis of size %" PRId64, layout->size, extent);
-    }
-    if (cumo_dtype_kind(indices->dtype) == CUMO_KIND_COMPLEX) {
-        return cumo_fail_null(call, CUMO_ERROR_CAST, "%s cannot be an index", cumo_dtypes[indices->dtype].name);
-    }
-    int place;
-    if (!cumo_node_place(call, &indices, 1, layout->size, &place)) return NULL;
-    bool are_few = place == CUMO_HOST && layout->size <= CUMO_DIRECT_ELEMENTS && indices->dtype != CUMO_UINT64;
-    if (are_few) return coordinates_of_few(call, indices, extent, distinct);
-    if (!check_indices(call, indices, extent)) return NULL;
     cumo_array *wide = cumo_copy(call, indices, CUMO_INT64);
-    return cumo_choose(call, cumo_with_integer(call, CUMO_OP_LT, wide, 0),
-                       cumo_with_integer(call, CUMO_OP_ADD, wide, extent), wide);
+    if (may_be_negative) {
+        wide = cumo_choose(call, cumo_with_integer(call, CUMO_OP_LT, wide, 0),
+                           cumo_with_integer(call, CUMO_OP_ADD, wide, extent), wide);
+    }
+    return wide ? cumo_index_of(call, wide, extent, indices->layout->size <= 1) : NULL;
+}
+
+/* Whether to check and copy all of the storage, once for every part that is used later. That pays when the parts have
+ * cost as much on their own. */
+static bool
+is_worth_sharing(const cumo_array *indices, int place)
+{
+    cumo_storage *storage = indices->buffer ? indices->buffer->storage : NULL;
+    const cumo_layout *layout = indices->layout;
+    if (!storage || storage->pin || !cumo_dtype_is_integer(storage->dtype) || layout->axes[0].index) return false;
+    if (layout->size == storage->count) return true;
+    if (place == CUMO_HOST && cumo_is_small(layout->size) && !cumo_is_small(storage->count))
+        return false; /* The whole would go to a device. */
+    int64_t cost = layout->size + (place == CUMO_HOST ? CUMO_DIRECT_ELEMENTS : CUMO_WAIT_ELEMENTS);
+    if (storage->known.index || storage->known.part_uses >= storage->count / cost) return true;
+    storage->known.part_uses++;
+    return false;
+}
+
+/* The indices as a part of the copy that their storage keeps. `whole` is all of that storage, and is valid. */
+static cumo_index *
+share_index(cumo_call *call, const cumo_array *indices, cumo_array *whole, int64_t extent, bool may_be_negative)
+{
+    cumo_known *known = &whole->buffer->storage->known;
+    const cumo_index *kept = known->index;
+    if (!kept || kept->bound != extent) {
+        cumo_index *index = kept && !may_be_negative ? cumo_index_new(call, kept->table, extent, kept->distinct)
+                                                     : copy_as_index(call, whole, extent, may_be_negative);
+        if (!index) return NULL;
+        cumo_release(known->index);
+        known->index = cumo_retain(index);
+    }
+    const cumo_layout *part = indices->layout;
+    cumo_axis axis = {whole->layout->size, 1, cumo_borrow(call, known->index)};
+    if (!axis.index || cumo_covers(part, whole->buffer->storage)) return axis.index;
+    return cumo_axis_slice(call, &axis, part->offset, part->size, part->axes[0].stride, &(int64_t){0}) ? axis.index
+                                                                                                       : NULL;
+}
+
+static cumo_index *
+index_of_array(cumo_call *call, cumo_array *indices, int64_t extent, int place)
+{
+    cumo_range range = cumo_range_of_dtype(CUMO_INT64);
+    if (cumo_dtype_is_integer(indices->dtype) && !cumo_range_of_array(call, indices, indices->dtype, &range))
+        return NULL;
+    bool are_valid = cumo_range_is_within(range, -extent, extent - 1);
+    if (is_worth_sharing(indices, place)) {
+        cumo_array *whole =
+            cumo_array_view(call, indices, cumo_layout_dense(call, &(cumo_shape){1, {indices->buffer->count}}, 0));
+        if (!whole || (!are_valid && !cumo_find_range(call, whole, &range))) return NULL;
+        if (cumo_range_is_within(range, -extent, extent - 1))
+            return share_index(call, indices, whole, extent, range.low < 0);
+    }
+    return are_valid || check_indices(call, indices, extent) ? copy_as_index(call, indices, extent, range.low < 0)
+                                                             : NULL;
 }
 
 static bool
@@ -213,6 +255,38 @@ cumo_pick_distinct(cumo_call *call, cumo_array *array, int axis, cumo_array *coo
     return view;
 }
 
+static bool
+narrow_by_array(cumo_call *call, cumo_array *indices, cumo_axis *axis)
+{
+    const cumo_layout *layout = indices->layout;
+    int64_t extent = axis->extent;
+    if (layout->rank != 1) {
+        return cumo_fail(call, CUMO_ERROR_INDEX, "an index array for one axis must have one dimension, not shape %s",
+                         cumo_layout_describe(layout).text);
+    }
+    if (indices->dtype == CUMO_BIT) {
+        if (layout->size == extent) return pick_coordinates(call, axis, cumo_where(call, indices), true);
+        return cumo_fail(call, CUMO_ERROR_INDEX, "a mask of size %" PRId64 " cannot index an axis of size %" PRId64,
+                         layout->size, extent);
+    }
+    if (cumo_dtype_kind(indices->dtype) == CUMO_KIND_COMPLEX)
+        return cumo_fail(call, CUMO_ERROR_CAST, "%s cannot be an index", cumo_dtypes[indices->dtype].name);
+    if (layout->size == 0) return pick_coordinates(call, axis, indices, true);
+
+    int place;
+    if (!cumo_node_place(call, &indices, 1, layout->size, &place)) return false;
+    if (place == CUMO_HOST && layout->size <= CUMO_DIRECT_ELEMENTS && indices->dtype != CUMO_UINT64) {
+        bool distinct = false;
+        cumo_array *coordinates = coordinates_of_few(call, indices, extent, &distinct);
+        return pick_coordinates(call, axis, coordinates, distinct);
+    }
+    cumo_axis picked = {layout->size, axis->stride, index_of_array(call, indices, extent, place)};
+    if (!picked.index) return false;
+    if (axis->index) return pick_coordinates(call, axis, cumo_index_entries(call, &picked), picked.index->distinct);
+    *axis = picked;
+    return true;
+}
+
 /* Narrows an axis by any subscript that keeps it. */
 static bool
 narrow(cumo_call *call, const cumo_subscript *subscript, cumo_axis *axis, int64_t *offset)
@@ -228,13 +302,10 @@ narrow(cumo_call *call, const cumo_subscript *subscript, cumo_axis *axis, int64_
     case CUMO_SUBSCRIPT_REVERSE: return cumo_axis_slice(call, axis, axis->extent - 1, axis->extent, -1, offset);
     case CUMO_SUBSCRIPT_LIST:
         coordinates = coordinates_of_list(call, subscript->list, subscript->count, axis->extent, &distinct);
-        break;
-    case CUMO_SUBSCRIPT_ARRAY:
-        coordinates = coordinates_of_array(call, subscript->array, axis->extent, &distinct);
-        break;
+        return pick_coordinates(call, axis, coordinates, distinct);
+    case CUMO_SUBSCRIPT_ARRAY: return narrow_by_array(call, subscript->array, axis);
     default: return true;
     }
-    return pick_coordinates(call, axis, coordinates, distinct);
 }
 
 /* `rest` is how many axes a REST subscript stands for. */

@@ -2,26 +2,22 @@
 
 #include "backend/backend.h"
 #include "ops/apply.h"
-#include "ops/exchange/transfer.h"
+#include "ops/integers.h"
 #include "ops/job.h"
 #include "ops/reduce.h"
 
 static bool
 count_bins(cumo_call *call, cumo_array *values, int64_t *count)
 {
-    cumo_array *extremes[CUMO_MAX_ACCUMULATORS] = {0};
-    cumo_scalar low;
-    cumo_scalar high;
-    cumo_reduce_options everything = {.axes = cumo_all_axes(values->layout->rank)};
-    if (!cumo_reduce(call, CUMO_REDUCE_MINMAX, values, NULL, everything, extremes) ||
-        !cumo_read_first(call, extremes[0], &low) || !cumo_read_first(call, extremes[1], &high)) {
+    cumo_range range;
+    if (!cumo_require_elements(call, values->layout) || !cumo_range_of_array(call, values, values->dtype, &range))
         return false;
-    }
-    if (cumo_scalar_greater(cumo_scalar_from_integer(low.dtype, 0), low)) {
+    if (cumo_range_is_within(range, 0, *count - 1)) return true;
+    if (!cumo_find_range(call, values, &range)) return false;
+    if (range.low < 0)
         return cumo_fail(call, CUMO_ERROR_ARGUMENT, "bincount takes no negative value, such as %lld",
-                         cumo_scalar_cast(low, CUMO_INT64).as.int64);
-    }
-    cumo_uint64 largest = cumo_scalar_cast(high, CUMO_UINT64).as.uint64;
+                         (long long)range.low);
+    cumo_uint64 largest = (cumo_uint64)range.high;
     if (largest >= CUMO_MAX_ELEMENTS)
         return cumo_fail(call, CUMO_ERROR_ARGUMENT, "bincount cannot make a bin for %llu", largest);
     if ((int64_t)largest >= *count) *count = (int64_t)largest + 1;

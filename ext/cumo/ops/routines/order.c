@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backend/backend.h"
+#include "graph/range.h"
 #include "ops/apply.h"
 #include "ops/exchange/transfer.h"
 #include "ops/job.h"
@@ -74,7 +75,7 @@ sort_keys(cumo_call *call, const rows *arranged, cumo_array **sorted, cumo_array
                       .origins = origins_out.address};
     if (!cumo_backend_for_launch(place)->sort(call, place, &sort)) return false;
     *sorted = cumo_job_output_finish(&keys_out, place);
-    if (origins) *origins = cumo_job_output_finish(&origins_out, place);
+    if (origins) *origins = cumo_range_learn_positions(cumo_job_output_finish(&origins_out, place), keys->layout->size);
     return true;
 }
 
@@ -174,7 +175,8 @@ cumo_where(cumo_call *call, cumo_array *bits)
     const void *source = cumo_job_operand(call, dense, &place);
     if (!source || !cumo_job_output_start(call, CUMO_INT64, shape, place, &out)) return NULL;
     cumo_selection selection = {dense->layout->size, source, out.address, count};
-    return cumo_backend_for_launch(place)->select(call, place, &selection) ? cumo_job_output_finish(&out, place) : NULL;
+    if (!cumo_backend_for_launch(place)->select(call, place, &selection)) return NULL;
+    return cumo_range_learn_positions(cumo_job_output_finish(&out, place), dense->layout->size);
 }
 
 /* Walks backwards, and ticks off each value. */
