@@ -60,6 +60,16 @@ cumo_node_consume(cumo_node *node)
     if (node->consumers++ == 0 && node->list != CUMO_NODES_DUE) cumo_node_set_due(node, false);
 }
 
+void
+cumo_node_withdraw(const cumo_node *node)
+{
+    for (int i = 0; i < node->arity; i++) {
+        cumo_node *source = cumo_operand_node(&node->operands[i]);
+        if (!source || source->consumers == 0 || cumo_operand_repeats(node->operands, i)) continue;
+        if (--source->consumers == 0 && source->list != CUMO_NODES_DUE) cumo_node_set_due(source, false);
+    }
+}
+
 static void
 start_reading(cumo_operand *operand, cumo_storage *storage, cumo_layout *layout)
 {

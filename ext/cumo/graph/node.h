@@ -32,6 +32,7 @@ typedef struct {
     cumo_layout *guide; /* The layout whose memory order the reduction follows. */
     cumo_layout *kept;  /* Compact, with an extent of 1 on each reduced axis. */
     int accumulators;
+    bool is_joint; /* Its accumulators are combined together, as an arg reduction's key and position are. */
 } cumo_reducing;
 
 /* The lists that a pending node is in, one at a time. */
@@ -57,7 +58,7 @@ typedef struct cumo_node {
     cumo_profile_number last_profile; /* When it was made. */
 
     int window;        /* An upper bound on the weight of the pending nodes behind it. */
-    int64_t consumers; /* Never falls, so that the collector's timing cannot shape a kernel. */
+    int64_t consumers; /* Dead ones count too, so that the collector's timing cannot shape a kernel. */
     cumo_node_list list;
     struct cumo_node *older, *newer;
 
@@ -137,6 +138,10 @@ cumo_node *cumo_newest_node(cumo_node_list list);
 int64_t cumo_node_count(cumo_node_list list);
 
 void cumo_node_consume(cumo_node *node);
+
+/* Stops counting the node as a consumer, because its call has failed, and makes another if it runs again. */
+void cumo_node_withdraw(const cumo_node *node);
+
 void cumo_node_set_due(cumo_node *node, bool is_due);
 
 /* Called once the storage holds the node's result. */

@@ -72,7 +72,8 @@ run_at_once(cumo_call *call, job *j)
     return pending && cumo_flush_into(call, &j->goal);
 }
 
-/* The one reduced axis that has several elements, if they are few and the results many. Otherwise -1. */
+/* The one reduced axis that has several elements, if they are few and the results many. Otherwise -1.
+ * The host's loops are faster along any axis but the last. */
 static int
 find_short_axis(const job *j)
 {
@@ -80,7 +81,7 @@ find_short_axis(const job *j)
     if (reducing->recipe.count > CUMO_UNROLLED_ELEMENTS || reducing->kept->size < CUMO_DIRECT_ELEMENTS ||
         cumo_dtype_bytes(reducing->recipe.dtypes[0], 8) < 32)
         return -1;
-    for (int axis = 0; axis < j->shape->rank; axis++) {
+    for (int axis = j->place == CUMO_HOST ? j->shape->rank - 1 : 0; axis < j->shape->rank; axis++) {
         if (reducing->axes >> axis & 1 && j->shape->axes[axis].extent == reducing->recipe.count) return axis;
     }
     return -1;
@@ -115,10 +116,12 @@ record_unrolled(cumo_call *call, const job *j, const cumo_function *function, in
 static bool
 defer(cumo_call *call, job *j)
 {
+    if (!cumo_make_room_for_due(call)) return false;
     cumo_program program;
     cumo_function function;
     cumo_recipe_program(&j->reducing.recipe, &program);
     j->reducing.accumulators = program.map.yield_count;
+    j->reducing.is_joint = program.combine.length > 3 * j->reducing.accumulators; /* Two arguments and an op each. */
     int axis = find_short_axis(j);
     cumo_storage *pending = axis >= 0 && cumo_recipe_unroll(&j->reducing.recipe, &program, &function)
                                 ? record_unrolled(call, j, &function, axis)

@@ -168,7 +168,7 @@ write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_
     int arity = cumo_op_arity(operation.op);
     cumo_buffer *buffer = target->buffer;
     if (!cumo_call_claim(call, &buffer->claim) || (buffer->storage && !cumo_array_storage(call, target))) return false;
-    if (is_due(buffer->storage) && !cumo_flush_due(call)) return false;
+    if (!(is_due(buffer->storage) ? cumo_flush_due : cumo_make_room_for_due)(call)) return false;
     int home = buffer->storage ? cumo_storage_home(buffer->storage) : CUMO_HOST;
     if (home != CUMO_HOST) call->device = home;
     if (!cumo_node_place(call, operands, arity, shape->size, &place) || !cumo_narrow_device(call, &home, place))

@@ -7,18 +7,45 @@
 #include "runtime/direct.h"
 #include "runtime/execute.h"
 
-/* A node is taken only once, so one that cannot run fails where it is needed and nowhere else. */
+/* A call that has begun to write cannot start again, as it would have to if another thread were using the node. */
 static bool
-add_due_nodes(cumo_plan *plan)
+may_take(const cumo_call *call, const cumo_node *due)
 {
-    for (cumo_node *node = cumo_newest_node(CUMO_NODES_DUE), *older; node; node = older) {
-        older = node->older;
-        if (node->caller != plan->call->caller) continue;
-        cumo_node_set_due(node, false);
-        cumo_flush_reason reason = node->reducing ? CUMO_FLUSH_DEMANDED : CUMO_FLUSH_ASSIGNED;
-        if (!cumo_borrow(plan->call, node->storage) || !cumo_plan_add_root(plan, node, reason)) return false;
+    return due->caller == call->caller && !call->is_committed;
+}
+
+static bool
+add_root(cumo_plan *plan, cumo_node *node, cumo_flush_reason reason)
+{
+    bool is_write = node->list == CUMO_NODES_DUE && !node->reducing;
+    return cumo_plan_add_root(plan, node, is_write ? CUMO_FLUSH_ASSIGNED : reason);
+}
+
+/* Work on the host must not need a device, which a forked child has lost. Nor may another device take away a small
+ * array whose address the call has already found. */
+static bool
+add_due_nodes(cumo_plan *plan, int place)
+{
+    for (cumo_node *node = cumo_newest_node(CUMO_NODES_DUE); node; node = node->older) {
+        if (!may_take(plan->call, node) || node->place != place) continue;
+        if (!cumo_borrow(plan->call, node->storage) || !add_root(plan, node, CUMO_FLUSH_DEMANDED)) return false;
     }
     return true;
+}
+
+/* After a failure no node is due, so one that cannot run fails once, and then only where it is needed. A collection is
+ * no failure: the call must make the same plan when it runs again. */
+static bool
+run_with_due_nodes(cumo_plan *plan, int place)
+{
+    const cumo_call *call = plan->call;
+    if (add_due_nodes(plan, place) && cumo_schedule(plan) && cumo_execute(plan)) return true;
+    if (call->error.kind == CUMO_ERROR_COLLECTION_DUE) return false;
+    for (cumo_node *node = cumo_newest_node(CUMO_NODES_DUE), *older; node; node = older) {
+        older = node->older;
+        if (node->caller == call->caller) cumo_node_set_due(node, false);
+    }
+    return false;
 }
 
 static bool
@@ -28,10 +55,11 @@ run_plan(cumo_call *call, cumo_storage *const *roots, int count, cumo_flush_reas
         return cumo_call_claim(call, &roots[0]->claim) && cumo_fill_directly(call, roots[0]->node);
     cumo_plan plan;
     cumo_plan_start(&plan, call, NULL);
-    if (takes_due_nodes && !add_due_nodes(&plan)) return false;
     for (int i = 0; i < count; i++) {
-        if (roots[i]->node && !cumo_plan_add_root(&plan, roots[i]->node, reason)) return false;
+        if (roots[i]->node && !add_root(&plan, roots[i]->node, reason)) return false;
     }
+    if (plan.item_count == 0) return true;
+    if (takes_due_nodes) return run_with_due_nodes(&plan, plan.items->node->place);
     return cumo_schedule(&plan) && cumo_execute(&plan);
 }
 
@@ -52,28 +80,58 @@ cumo_flush_into(cumo_call *call, cumo_goal *goal)
 {
     cumo_plan plan;
     cumo_plan_start(&plan, call, goal);
-    if (!add_due_nodes(&plan) || !cumo_schedule(&plan) || !cumo_execute(&plan)) return false;
+    if (!run_with_due_nodes(&plan, goal->node->place)) {
+        cumo_node_withdraw(goal->node);
+        return false;
+    }
     cumo_node_retire(goal->node->storage);
+    return true;
+}
+
+static bool
+reads(const cumo_node *node, const cumo_storage *storage)
+{
+    for (int i = 0; i < node->arity; i++) {
+        if (node->operands[i].storage == storage) return true;
+    }
+    return false;
+}
+
+/* Computes the caller's due nodes that read the storage, or all of them if it is NULL. */
+static bool
+flush_due_nodes(cumo_call *call, const cumo_storage *storage)
+{
+    for (const cumo_node *node = cumo_newest_node(CUMO_NODES_DUE); node;) {
+        if (!may_take(call, node) || (storage && !reads(node, storage))) {
+            node = node->older;
+            continue;
+        }
+        cumo_plan plan;
+        cumo_plan_start(&plan, call, NULL);
+        if (!run_with_due_nodes(&plan, node->place)) return false;
+        node = cumo_newest_node(CUMO_NODES_DUE);
+    }
     return true;
 }
 
 bool
 cumo_flush_due(cumo_call *call)
 {
-    if (!run_plan(call, NULL, 0, CUMO_FLUSH_DEMANDED, true)) return false;
+    if (!flush_due_nodes(call, NULL)) return false;
     for (cumo_node *node; (node = cumo_newest_node(CUMO_NODES_DUE));) cumo_node_set_due(node, false);
     return true;
 }
 
 bool
+cumo_make_room_for_due(cumo_call *call)
+{
+    return cumo_node_count(CUMO_NODES_DUE) < CUMO_MOST_DUE_NODES || cumo_flush_due(call);
+}
+
+bool
 cumo_flush_due_readers(cumo_call *call, const cumo_storage *storage)
 {
-    for (const cumo_node *node = cumo_newest_node(CUMO_NODES_DUE); node; node = node->older) {
-        for (int i = 0; i < node->arity; i++) {
-            if (node->operands[i].storage == storage) return run_plan(call, NULL, 0, CUMO_FLUSH_DEMANDED, true);
-        }
-    }
-    return true;
+    return storage->reader_count == 0 || flush_due_nodes(call, storage);
 }
 
 bool

@@ -3,7 +3,8 @@
 #define CUMO_FLUSH_H
 #include "schedule/plan.h"
 
-/* Computes pending storage, and with it the caller's due nodes. After a failure, what is left stays pending. */
+/* Computes pending storage, and with it the caller's due nodes at the same place. After a failure, what is left stays
+ * pending. */
 bool cumo_flush_all(cumo_call *call, cumo_storage *const *storages, int count, cumo_flush_reason reason);
 
 static inline bool
@@ -21,6 +22,9 @@ bool cumo_flush_into(cumo_call *call, cumo_goal *goal);
 
 /* Computes the caller's due nodes. Those of other threads stop being due. */
 bool cumo_flush_due(cumo_call *call);
+
+/* Comes before recording a node that may be due, and does the same if too many are waiting. */
+bool cumo_make_room_for_due(cumo_call *call);
 
 /* Comes before storage is written or freed: computing a due node costs less than keeping what it reads. */
 bool cumo_flush_due_readers(cumo_call *call, const cumo_storage *storage);

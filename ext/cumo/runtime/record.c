@@ -61,7 +61,6 @@ cumo_record(cumo_call *call, const cumo_node_form *form, cumo_array *const *oper
         if (!describe_operand(call, operands[i], &described[i])) return NULL;
     }
     if (!limit_window(call, described, arity)) return NULL;
-    if (cumo_node_count(CUMO_NODES_DUE) >= CUMO_MOST_DUE_NODES && !cumo_flush_due(call)) return NULL;
     call->may_collect = false; /* Running again would count the consumers twice, and so change kernels. */
     cumo_storage *storage = cumo_node_make(call, form, described, arity);
     if (storage) storage->node->last_profile = cumo_last_profile;

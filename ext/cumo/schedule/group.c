@@ -197,15 +197,23 @@ follows_same_order(const cumo_node *a, const cumo_node *b)
            cumo_dtype_size(a->reducing->recipe.dtypes[0]) == cumo_dtype_size(b->reducing->recipe.dtypes[0]);
 }
 
+/* The host has one loop for all of such a reduction's accumulators, but only if it is alone. */
+static bool
+is_faster_alone(const cumo_node *node)
+{
+    return node->place == CUMO_HOST && node->reducing && node->reducing->is_joint;
+}
+
 /* Kernels over one shape gain from sharing a pass if they read the same large input. */
 static bool
 is_sibling(cumo_plan *plan, const cumo_item *item, int number)
 {
     const cumo_kernel *kernel = plan->kernels[number];
     const cumo_node *node = item->node;
+    const cumo_node *first = kernel->outputs[0]->item->node;
     if ((plan->goal && number == 0) || kernel->place != node->place || kernel->output_count == CUMO_KERNEL_OUTPUTS ||
-        !cumo_layout_same_shape(kernel->shape, node->shape) ||
-        !follows_same_order(kernel->outputs[0]->item->node, node))
+        !cumo_layout_same_shape(kernel->shape, node->shape) || !follows_same_order(first, node) ||
+        is_faster_alone(first) || is_faster_alone(node))
         return false;
     cumo_estimate(plan);
     uint64_t inputs = 0;

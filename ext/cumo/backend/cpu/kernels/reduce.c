@@ -29,9 +29,9 @@ typedef struct {
     cumo_combiner combiner;
     cumo_walk points, results;
     const cumo_instruction *yields[CUMO_MAX_ACCUMULATORS]; /* What the map hands to the lanes. */
-    cumo_loop widening_add;                                /* Stands for the map's last cast and the combiner. */
-    cumo_combining_loop take_factors; /* Stands for the map's taking out of steps and the combiner. */
-    const cumo_access *packed_bits;   /* All that the map reads, when counting them will do. */
+    cumo_loop takes[CUMO_MAX_ACCUMULATORS]; /* Fold them in, if the combiner is direct. A sum's widens on the way. */
+    cumo_combining_loop take_factors;       /* Stands for the map's taking out of steps and the combiner. */
+    const cumo_access *packed_bits;         /* All that the map reads, when counting them will do. */
     bool by_rows;
     int64_t kept, reduced;
     int width, depth, lane_depth;
@@ -85,8 +85,9 @@ absorb_block(worker_state *w, int depth, int width)
     for (int a = 0; a < streams; a++) values[a] = mapped(w, a, depth, width);
     for (int row = 0; row < depth; row += job->lane_depth) {
         int count = (int)cumo_min(job->lane_depth, depth - row) * width;
-        if (job->widening_add) {
-            job->widening_add(w->lanes.totals[0], (const void *[]){w->lanes.totals[0], values[0]}, count);
+        if (job->combiner.is_direct) {
+            EACH_ACCUMULATOR (&job->combiner, a)
+                job->takes[a](w->lanes.totals[a], (const void *[]){w->lanes.totals[a], values[a]}, count);
         } else if (job->take_factors) {
             job->take_factors(w->lanes.totals, values, count);
         } else {
@@ -95,6 +96,12 @@ absorb_block(worker_state *w, int depth, int width)
         for (int a = 0; a < streams; a++)
             values[a] = (const char *)values[a] + (size_t)count * cumo_dtype_size(job->yields[a]->result);
     }
+}
+
+static cumo_op
+folding_op(const cumo_program *program, int accumulator)
+{
+    return program->combine.instructions[program->combine.yields[accumulator]].op;
 }
 
 /* A task has a fixed share of the points, however many they are. */
@@ -124,8 +131,7 @@ static void
 count_range(worker_state *w, int64_t row, int64_t begin, int64_t end)
 {
     const reduce_job *job = w->job;
-    const cumo_code *combine = &job->program->combine;
-    cumo_op op = combine->instructions[combine->yields[0]].op;
+    cumo_op op = folding_op(job->program, 0);
     cumo_block_span span;
     cumo_span_start(&span, &job->points, row * job->reduced + begin, 1);
     int64_t start = cumo_span_position(&span, job->packed_bits);
@@ -262,28 +268,48 @@ plan_tasks(reduce_job *job)
     job->pieces = cumo_ceil_div(job->reduced, job->piece_length);
 }
 
-/* Finds the shortcuts, none of which changes a value, that apply to one accumulator folded by one op. */
+/* Whether the map widens this value for sums, and for nothing else. */
+static bool
+is_widened_for_sums(const cumo_program *program, int value)
+{
+    const cumo_code *map = &program->map;
+    const cumo_instruction *cast = &map->instructions[value];
+    if (cast->op != CUMO_OP_CAST || cast->result != cumo_dtype_widest(cast->dtype)) return false;
+    for (const cumo_instruction *user = cast + 1; user < map->instructions + map->length; user++) {
+        if (memchr(user->operands, value, (size_t)cumo_op_arity(user->op))) return false;
+    }
+    for (int a = 0; a < map->yield_count; a++) {
+        if (map->yields[a] == value && folding_op(program, a) != CUMO_OP_ADD) return false;
+    }
+    return true;
+}
+
+static void
+skip(void *result, const void *const *operands, int count)
+{
+}
+
+/* Finds the shortcuts, none of which changes a value, that apply where each accumulator is folded by one op. */
 static void
 find_shortcuts(reduce_job *job, const cumo_program *program)
 {
     const cumo_code *map = &program->map;
-    const cumo_instruction *last = &map->instructions[map->length - 1];
-    job->widening_add = NULL;
+    bool widens = false;
     job->packed_bits = NULL;
-    if (job->combiner.accumulators != 1 || !job->combiner.is_direct || job->yields[0] != last) return;
-
-    cumo_op op = program->combine.instructions[program->combine.yields[0]].op;
-    if (op == CUMO_OP_ADD && last->op == CUMO_OP_CAST && last->result == cumo_dtype_widest(last->dtype)) {
-        job->widening_add = cumo_widening_add_for(last->dtype);
-        job->yields[0] = &map->instructions[last->operands[0]];
-        job->map.length--;
+    if (!job->combiner.is_direct) return;
+    EACH_ACCUMULATOR (&job->combiner, a) {
+        widens = !job->map.has_loop && is_widened_for_sums(program, map->yields[a]);
+        job->takes[a] = widens ? cumo_widening_add_for(job->yields[a]->dtype) : job->combiner.loops[a];
+        if (!widens) continue;
+        job->yields[a] = cumo_operand_of(map, job->yields[a], 0);
+        job->map.loops[map->yields[a]] = skip;
     }
 
     const cumo_instruction *first = &map->instructions[0];
-    bool counts = job->widening_add || op == CUMO_OP_AND || op == CUMO_OP_OR;
+    bool counts = widens || folding_op(program, 0) == CUMO_OP_AND || folding_op(program, 0) == CUMO_OP_OR;
     bool has_single_rows = job->by_rows && job->width == 1 && program->rank == program->kept_rank + 1;
-    if (!counts || !has_single_rows || job->map.length != 1 || first->op != CUMO_OP_LOAD || first->dtype != CUMO_BIT)
-        return;
+    bool only_loads_bits = map->length == 1 + widens && first->op == CUMO_OP_LOAD && first->dtype == CUMO_BIT;
+    if (job->combiner.accumulators != 1 || !counts || !has_single_rows || !only_loads_bits) return;
     const cumo_access *access = &program->accesses[first->slot];
     if (cumo_step_is_contiguous(&program->patterns[access->pattern][program->rank - 1])) job->packed_bits = access;
 }

@@ -33,7 +33,11 @@ find_last_uses(const cumo_code *code, int *last_use)
         }
         open_loops += (instruction->op == CUMO_OP_LOOP) - (instruction->op == CUMO_OP_REPEAT);
     }
-    for (int i = 0; i < code->yield_count; i++) last_use[code->yields[i]] = NEVER;
+    for (int i = 0; i < code->yield_count; i++) {
+        const cumo_instruction *yield = &code->instructions[code->yields[i]];
+        last_use[code->yields[i]] = NEVER;
+        if (yield->op == CUMO_OP_CAST) last_use[yield->operands[0]] = NEVER; /* A sum may take it uncast. */
+    }
 }
 
 void
