@@ -8,6 +8,13 @@ module GrowingJobs
   WIDTH = 1100 # Wide enough to be deferred.
   ALL = {
     "a chain" => ->(n) { n.times.reduce(DFloat.zeros(WIDTH)) { |sum, _| sum + 1 } },
+    "live results" => ->(n) { DFloat.new(WIDTH).seq.evaluate.then { |a| Array.new(n) { (a * _1) + 1 } } },
+    "consumers of a pending value" => ->(n) { NMath.sin(DFloat.new(WIDTH).seq).then { |a| Array.new(n) { a + _1 } } },
+    "a chain of views" => ->(n) { n.times.reduce(DFloat.new(WIDTH).seq) { |a, _| (a.reverse - a) * 0.5 } },
+    "a running mean" => lambda do |n|
+      rows = DFloat.new(64, WIDTH).seq.evaluate
+      n.times.reduce(0) { |mean, i| (mean * 0.9) + ((rows + i).mean(axis: 0) * 0.1) }
+    end,
     "writes under pending readers" => lambda do |n|
       rows = DFloat.new(n, WIDTH).seq.evaluate
       Array.new(n) { |i| rows[i, true] + 1 }.each_index { |i| rows[i, true] = 0 }

@@ -1,0 +1,24 @@
+# frozen_string_literal: true
+
+# Runs in one configuration.
+
+require_relative "../test_helper"
+
+class ScheduleMemoryTest < Test::Unit::TestCase
+  data("of arrays" => "batch", "of reductions" => "batch.mean(axis: 0)")
+  test "a running average that is never read holds few of its terms" do |term|
+    held = in_child(<<~RUBY, **Child::PLAIN_CPU, CUMO_FUSION: nil)
+      first = Cumo::SFloat.new(256, 256).seq.evaluate
+      average = 0
+      Array.new(10) do
+        300.times do |i|
+          batch = (first + i).evaluate
+          average = (average * 0.9) + (#{term} * 0.1)
+        end
+        GC.start
+        Cumo::CUDA::MemoryPool.used_bytes / first.byte_size
+      end
+    RUBY
+    assert_operator(held.max, :<=, 256, "a window has no more ops")
+  end
+end
