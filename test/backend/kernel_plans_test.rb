@@ -50,6 +50,21 @@ class KernelPlansTest < Test::Unit::TestCase
     end
   end
 
+  test "every pair of rows is reduced" do |data|
+    points, centres = [[4099, 36], [250, 36]].map { |shape| sample(Cumo, data[:dtype], shape) }
+    pairs = (points[true, :new, true] - centres).sum(axis: 2)
+    [0, 2049, 4095, 4096, 4098].each do |row|
+      assert_equal((points[row, true] - centres).sum(axis: 1).to_a, pairs.evaluate[row, true].to_a)
+    end
+  end
+
+  test "columns of a narrow table are broadcast against each other" do |data|
+    assert_same_as_numo do |xm|
+      x, y = sample(xm, data[:dtype], [1027, 3]).then { |table| [table[true, 0], table[true, 2]] }
+      (x[true, :new] - x) + (y[true, :new] * y)
+    end
+  end
+
   PERMUTATIONS = {
     "square" => [[130, 131], [1, 0]],
     "short rows" => [[4500, 3], [1, 0]],

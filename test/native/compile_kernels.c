@@ -156,6 +156,23 @@ compile_stencil(cumo_dtype dtype)
     compile(&program, "a stencil", dtype);
 }
 
+/* The sum of each product of a row of one operand and a row of the other. */
+static void
+compile_pairs(cumo_dtype dtype)
+{
+    cumo_program program;
+    build_reduction(&program, CUMO_REDUCE_MULSUM, dtype, false, DENSE);
+    program.rank = 3;
+    program.kept_rank = 2;
+    program.extents[2] = SIDE;
+    program.size *= SIDE;
+    program.order.kept_size *= SIDE;
+    const int64_t strides[3][3] = {{SIDE, 0, 1}, {0, SIDE, 1}, {SIDE, 1, 0}};
+    for (int i = 0; i < 9; i++) program.patterns[i / 3][i % 3] = (cumo_step){.stride = strides[i / 3][i % 3]};
+    program.accesses[0].pattern = 0;
+    compile(&program, "pairs of rows", dtype);
+}
+
 static void
 compile_rows(cumo_dtype dtype)
 {
@@ -184,6 +201,7 @@ main(int argc, char **argv)
         }
         for (int layout = 0; layout < LAYOUT_COUNT; layout++) compile_casts(dtype, layout);
         if (dtype != CUMO_BIT) compile_rows(dtype);
+        if (dtype != CUMO_BIT) compile_pairs(dtype);
         compile_stencil(dtype);
         for (int reduction = 0; reduction < CUMO_REDUCTION_COUNT; reduction++) {
             if (!cumo_reduction_supports(reduction, dtype)) continue;

@@ -21,7 +21,7 @@ describe_program(const cumo_program *program, cumo_kernel_form *form)
     form->rank = (uint8_t)program->rank;
     form->kept_rank = (uint8_t)program->kept_rank;
     form->vector_axis = (uint8_t)(program->rank - 1);
-    form->width = form->unroll = form->run = 1;
+    form->width = form->unroll = form->run = form->band = 1;
     form->pattern_count = (uint8_t)program->pattern_count;
     form->access_count = (uint8_t)program->access_count;
     form->scalar_count = (uint8_t)program->scalar_count;
@@ -29,6 +29,18 @@ describe_program(const cumo_program *program, cumo_kernel_form *form)
     for (int i = 0; i < program->map.yield_count; i++) form->identities[i] = (uint8_t)program->identities[i];
     for (int i = 0; i < program->access_count; i++) form->patterns[i] = (uint8_t)program->accesses[i].pattern;
     for (int i = 0; i < program->scalar_count; i++) form->scalar_dtypes[i] = program->scalars[i].dtype;
+}
+
+void
+cumo_plan_band(cumo_planner *p, int axis, int band)
+{
+    cumo_launch_header *header = &p->plan->header;
+    p->form->band = (uint8_t)band;
+    p->form->band_axis = (uint8_t)axis;
+    for (int i = 0; i < p->program->pattern_count; i++)
+        p->form->fixed |= (p->program->patterns[i][axis].stride == 0) << i;
+    header->rows = p->program->extents[axis];
+    header->size = header->size / header->rows * cumo_ceil_div(header->rows, band);
 }
 
 static void
@@ -91,7 +103,7 @@ cumo_plan_pack(const cumo_launch_plan *plan, uint64_t *words)
     words = append(words, &plan->header, sizeof plan->header);
     for (int axis = 0; axis < program->rank; axis++) {
         int64_t extent = program->extents[plan->axes[axis]];
-        if (form->strategy == CUMO_STENCIL && axis == program->rank - 2) extent = cumo_ceil_div(extent, form->unroll);
+        if (form->band > 1 && axis == form->band_axis) extent = cumo_ceil_div(extent, form->band);
         cumo_launch_axis packed = divide_by(extent, form->wide);
         words = append(words, &packed, sizeof packed);
     }

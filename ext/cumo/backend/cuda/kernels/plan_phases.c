@@ -10,7 +10,7 @@
 static bool
 takes_whole_rows(const cumo_launch_plan *plan)
 {
-    return plan->form.strategy == CUMO_BY_ROWS && plan->splits == 1;
+    return plan->form.strategy == CUMO_BY_ROWS && plan->splits == 1 && plan->form.band == 1;
 }
 
 static size_t

@@ -7,6 +7,8 @@
 #define SHORT_ROW_BYTES 32
 #define SHORT_COLUMN 8
 #define MOST_COLUMNS_A_THREAD 4
+#define BAND_ROWS 4  /* Twice this where the totals take few registers. */
+#define BAND_CODE 40 /* Instructions. Longer code hides its loads. */
 
 static int
 column_width(const cumo_program *program)
@@ -95,6 +97,36 @@ plan_by_columns(cumo_planner *p, int64_t threads_to_fill)
     return seats * width;
 }
 
+/* Whether neighbouring results along the axis load the same rows of some operand, as distances between pairs do. */
+static bool
+shares_rows(const cumo_planner *p, int axis)
+{
+    const cumo_program *program = p->program;
+    bool shares = false;
+    for (const cumo_instruction *i = program->map.instructions; i < program->map.instructions + program->map.length;
+         i++) {
+        if (i->op == CUMO_OP_STORE) return false;
+        shares |= i->op == CUMO_OP_LOAD && cumo_step_of(program, i->slot, axis)->stride == 0 &&
+                  cumo_step_of(program, i->slot, axis + 1)->stride != 0 &&
+                  cumo_step_of(program, i->slot, program->rank - 1)->stride != 0;
+    }
+    return shares;
+}
+
+static void
+plan_band(cumo_planner *p, int64_t blocks_to_fill)
+{
+    cumo_launch_plan *plan = p->plan;
+    int axis = p->program->kept_rank - 2;
+    if (p->form->strategy != CUMO_BY_ROWS || plan->blocks < BAND_ROWS * blocks_to_fill || axis < 0 ||
+        p->program->extents[axis] < 4 * (int64_t)BAND_ROWS || p->program->map.length > BAND_CODE ||
+        !shares_rows(p, axis))
+        return;
+    cumo_plan_band(p, axis, p->form->yield_count * p->program->order.element_size <= 4 ? 2 * BAND_ROWS : BAND_ROWS);
+    p->form->unroll = 1;
+    plan->blocks = cumo_ceil_div(plan->header.size, CUMO_BLOCK_THREADS / plan->header.lanes);
+}
+
 void
 cumo_plan_reduction(cumo_planner *p, int multiprocessors)
 {
@@ -117,4 +149,5 @@ cumo_plan_reduction(cumo_planner *p, int multiprocessors)
     plan->splits = cumo_max(1, cumo_min(blocks_to_fill / 2 / cumo_ceil_div(kept, results_per_block), useful_splits));
     if (plan->splits > 1)
         plan->partial_bytes = (size_t)(plan->splits * kept * p->form->yield_count) * sizeof(cumo_value);
+    plan_band(p, blocks_to_fill);
 }

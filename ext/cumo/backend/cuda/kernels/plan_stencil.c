@@ -1,4 +1,4 @@
-/* Plans elementwise kernels whose loads are shifted views of one array. */
+/* Plans elementwise kernels whose rows share loads: shifted views of one array, or broadcast ones. */
 #include <stdlib.h>
 
 #include "backend/cuda/kernels/planner.h"
@@ -16,6 +16,15 @@ can_share(const cumo_planner *p, int access)
     const cumo_step *down = cumo_step_of(p->program, access, p->program->rank - 2);
     return !p->stores[access] && cumo_access_bytes(&p->program->accesses[access]) > 0 && !down->table &&
            down->stride != 0;
+}
+
+/* A broadcast that is contiguous is cheap enough as a vector. */
+static bool
+is_scattered_in_each_row(const cumo_planner *p, int access)
+{
+    const cumo_step *across = cumo_step_of(p->program, access, p->program->rank - 1);
+    return cumo_access_bytes(&p->program->accesses[access]) > 0 && (across->table || llabs(across->stride) > 1) &&
+           cumo_step_of(p->program, access, p->program->rank - 2)->stride == 0;
 }
 
 /* The first load that is a few rows from this one, which may be itself. */
@@ -50,7 +59,7 @@ cumo_plan_stencil(cumo_planner *p)
     for (int i = 0; i < program->access_count; i++) {
         if (p->stores[i] && program->accesses[i].dtype == CUMO_BIT) return false;
         bases[i] = (uint8_t)find_base(p, i, bases, &shifts[i]);
-        saved += bases[i] != i;
+        saved += bases[i] != i || is_scattered_in_each_row(p, i);
     }
     if (saved < FEWEST_SAVED_LOADS) return false;
 
@@ -62,9 +71,8 @@ cumo_plan_stencil(cumo_planner *p)
     }
     cumo_launch_plan *plan = p->plan;
     p->form->strategy = CUMO_STENCIL;
-    p->form->unroll = program->map.length <= SHORT_CODE ? 2 * BAND_ROWS : BAND_ROWS;
-    plan->header.rows = program->extents[program->rank - 2];
-    plan->header.size = program->size / plan->header.rows * cumo_ceil_div(plan->header.rows, p->form->unroll);
+    plan->header.size = program->size;
+    cumo_plan_band(p, program->rank - 2, program->map.length <= SHORT_CODE ? 2 * BAND_ROWS : BAND_ROWS);
     plan->blocks = cumo_ceil_div(plan->header.size, CUMO_BLOCK_THREADS);
     return true;
 }

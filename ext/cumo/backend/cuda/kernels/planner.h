@@ -37,12 +37,15 @@ void cumo_plan_moves(cumo_planner *p, int width);
  */
 int cumo_plan_unroll(const cumo_planner *p, int64_t wanted);
 
+/* Gives each thread `band` neighbours along an axis. The header's size then counts bands instead of points. */
+void cumo_plan_band(cumo_planner *p, int axis, int band);
+
 void cumo_plan_elementwise(cumo_planner *p);
 
 /* False when no operand is transposed. */
 bool cumo_plan_tiles(cumo_planner *p);
 
-/* False when too few loads are a few rows apart. */
+/* False when rows would share too few loads. */
 bool cumo_plan_stencil(cumo_planner *p);
 
 void cumo_plan_reduction(cumo_planner *p, int multiprocessors);

@@ -36,7 +36,7 @@ high_half(cumo_uint64 x, cumo_uint64 y)
     return __umul64hi(x, y);
 }
 
-// Sets the coordinates on axes [First, End) from a row-major number.
+// Sets the coordinates on axes [First, End) from a row-major number. That on BAND_AXIS counts bands.
 template <int First, int End>
 __device__ inline void
 locate(const Parameters &p, Index number, Point &point)
@@ -65,6 +65,7 @@ position_of(const Parameters &p, Point point, int lane)
     Position position = 0;
 #pragma unroll
     for (int axis = 0; axis < RANK; axis++) {
+        if (axis == BAND_AXIS && FIXED_PATTERNS >> Pattern & 1) continue;
         Position coordinate = Position(point.at[axis]) + (axis == VECTOR_AXIS ? lane : 0);
         int table = table_of(Pattern, axis);
         if (table >= 0) coordinate = Position(__ldg(p.tables[table].entries + coordinate * p.tables[table].step));

@@ -24,7 +24,7 @@ typedef struct {
     cumo_int64 size;          /* Points of an elementwise kernel; kept points of a reduction. */
     cumo_int64 full_blocks;   /* Elementwise: the blocks that need no bounds check. */
     cumo_int64 block_points;  /* Elementwise, as a phase: the points in a block's rows. */
-    cumo_int64 rows, columns; /* The extents that tiles cover, and a stencil's rows. */
+    cumo_int64 rows, columns; /* The extents that tiles cover. `rows` is also that of a band's axis. */
 
     /* Reductions: `lanes` threads, `lane_spacing` apart, in each of gridDim.y blocks share one result. */
     cumo_int64 reduced, lanes, lane_spacing;

@@ -2,11 +2,19 @@
  * the last block to finish folds the partial results in the order of their numbers. Nothing in
  * that order depends on timing, on WIDTH or on UNROLL.
  *
- * By rows, a thread takes runs of RUN reduced points for one result. By columns, it takes
+ * By rows, a thread takes runs of RUN reduced points for BAND results. By columns, it takes
  * single reduced points for WIDTH neighbouring results. */
 
-constexpr int OUTPUTS = BY_COLUMNS ? WIDTH : 1;
+constexpr int OUTPUTS = BY_COLUMNS ? WIDTH : BAND;
 constexpr int TOTAL_WORDS = sizeof(Total) / 4;
+
+// The last band may be short, and then repeats its last row.
+__device__ inline Point
+in_band(const Parameters &p, Point point, int row)
+{
+    if (BAND > 1) point.at[BAND_AXIS] = min(point.at[BAND_AXIS] * BAND + row, Index(p.header.rows - 1));
+    return point;
+}
 
 // Folds Unroll vectors, `spacing` reduced points apart, into the totals. If Checked, any
 // but the first may be past the end: it then loads the first again, and does not count.
@@ -15,24 +23,25 @@ __device__ inline void
 fold(const Parameters &p, const Point &kept, Index first, Index spacing, Total (&totals)[OUTPUTS])
 {
     Point points[Unroll];
-    Values<Width> values[Unroll];
+    Values<Width> values[Unroll][BAND];
     bool counts[Unroll];
 #pragma unroll
     for (int i = 0; i < Unroll; i++) {
         counts[i] = !Checked || i == 0 || first + i * spacing + RUN <= Index(p.header.reduced);
         points[i] = kept;
         locate<KEPT_RANK, RANK>(p, counts[i] ? first + i * spacing : first, points[i]);
-        load_values(p, points[i], values[i]);
+#pragma unroll
+        for (int row = 0; row < BAND; row++) load_values(p, in_band(p, points[i], row), values[i][row]);
     }
 #pragma unroll
     for (int i = 0; i < Unroll; i++) {
 #pragma unroll
-        for (int lane = 0; lane < Width; lane++) {
-            Total &total = totals[BY_COLUMNS ? lane : 0];
-            Total next = combine(p, total, map(p, values[i], lane));
+        for (int at = 0; at < BAND * Width; at++) {
+            Total &total = totals[BY_COLUMNS ? at : at / Width];
+            Total next = combine(p, total, map(p, values[i][at / Width], at % Width));
             if (counts[i]) total = next;
         }
-        store_values(p, points[i], counts[i], values[i]);
+        store_values(p, points[i], counts[i], values[i][0]);
     }
 }
 
@@ -130,7 +139,7 @@ run(const Parameters &p)
     cumo_uint32 seat =
         (threadIdx.x >> (spacing_bits + lane_bits) << spacing_bits) + (threadIdx.x & ((1 << spacing_bits) - 1));
     Index kept_size = Index(p.header.size);
-    Index result = (Index(blockIdx.x) * seats + seat) * OUTPUTS;
+    Index result = (Index(blockIdx.x) * seats + seat) * (OUTPUTS / BAND);
     bool active = result < kept_size;
 
     Point point = {};
@@ -141,7 +150,7 @@ run(const Parameters &p)
     if (active) fold_share(p, point, blockIdx.y * lanes + lane, gridDim.y * lanes, totals);
     fold_lanes(p, totals);
 
-    if (!IS_PHASE && gridDim.y > 1) {
+    if (!IS_PHASE && BAND == 1 && gridDim.y > 1) {
         Total *partials = static_cast<Total *>(p.header.partials) + result;
 #pragma unroll
         for (int i = 0; i < OUTPUTS; i++) {
@@ -158,8 +167,12 @@ run(const Parameters &p)
         fold_lanes(p, totals);
     }
 
-    Values<OUTPUTS> values;
 #pragma unroll
-    for (int i = 0; i < OUTPUTS; i++) finish(p, totals[i], values, i);
-    store_results(p, point, active && lane == 0, values);
+    for (int row = 0; row < BAND; row++) {
+        Values<OUTPUTS / BAND> values;
+#pragma unroll
+        for (int i = 0; i < OUTPUTS / BAND; i++) finish(p, totals[row + i], values, i);
+        bool exists = BAND == 1 || point.at[BAND_AXIS] * BAND + row < Index(p.header.rows);
+        store_results(p, in_band(p, point, row), active && lane == 0 && exists, values);
+    }
 }

@@ -1,14 +1,12 @@
-/* Elementwise kernels that load the same array through views some rows apart. A thread takes UNROLL rows of one column.
- * Such loads go through one base address and constant shifts, so the compiler makes each distinct one once. */
-
-constexpr int DOWN = RANK - 2;
+/* Elementwise kernels whose rows share loads. A thread takes BAND rows of one column.
+ * Shifted views go through one base address and constant shifts, so the compiler makes each distinct one once. */
 
 template <int Access, int Pattern, typename Element>
 __device__ inline void
 load_shared(const Parameters &p, const Point &top, int row, Vector<Element, 1> &value)
 {
     const auto *data = static_cast<const Vector<Element, 1> *>(p.accesses[base_of(Access)].data);
-    value = data[position_of<Pattern>(p, top, 0) + (row + shift_of(Access)) * Position(p.strides[Pattern][DOWN])];
+    value = data[position_of<Pattern>(p, top, 0) + (row + shift_of(Access)) * Position(p.strides[Pattern][BAND_AXIS])];
 }
 
 #define CUMO_LOAD_SHARED(access, Kind, Element, pattern, move) \
@@ -23,7 +21,7 @@ map_column(const Parameters &p, const Point &top)
 #pragma unroll
     for (int i = 0; i < Rows; i++) {
         points[i] = top;
-        points[i].at[DOWN] += i;
+        points[i].at[BAND_AXIS] += i;
         load_values(p, points[i], values[i]);
         CUMO_LOADS(CUMO_LOAD_SHARED)
     }
@@ -34,7 +32,6 @@ map_column(const Parameters &p, const Point &top)
     }
 }
 
-// Along DOWN, the kernel's extent counts bands of UNROLL rows. The last may have fewer.
 __device__ __forceinline__ void
 run(const Parameters &p)
 {
@@ -42,8 +39,8 @@ run(const Parameters &p)
     if (number >= Index(p.header.size)) return;
     Point top;
     locate<0, RANK>(p, number, top);
-    top.at[DOWN] *= UNROLL;
-    if (top.at[DOWN] + UNROLL <= Index(p.header.rows)) return map_column<UNROLL>(p, top);
+    top.at[BAND_AXIS] *= BAND;
+    if (top.at[BAND_AXIS] + BAND <= Index(p.header.rows)) return map_column<BAND>(p, top);
 #pragma unroll 1
-    for (; top.at[DOWN] < Index(p.header.rows); top.at[DOWN]++) map_column<1>(p, top);
+    for (; top.at[BAND_AXIS] < Index(p.header.rows); top.at[BAND_AXIS]++) map_column<1>(p, top);
 }
