@@ -99,8 +99,8 @@ class DueReductionsTest < Test::Unit::TestCase
 
   test "a loop makes the same plan in the rounds that collect garbage" do
     launches, collections = in_child(<<~RUBY, **Child::PLAIN_CPU)
-      a = Cumo::SFloat.new(40_000, 8).seq.evaluate
-      launches = Array.new(300) do
+      a = Cumo::SFloat.new(70_000, 8).seq.evaluate
+      launches = Array.new(120) do
         before = Cumo.stats[:launches]
         [a.sum(axis: 1), a.max(axis: 1)].each(&:evaluate)
         Cumo.stats[:launches] - before

@@ -3,7 +3,7 @@
 require_relative "../test_helper"
 require_relative "../support/random_loop"
 
-# CUMO_TEST_PROGRAMS sets how many loops a test runs. A GPU compiles some fifty kernels for each.
+# CUMO_TEST_PROGRAMS sets how many loops a test runs. A GPU compiles up to fifty kernels for each.
 class RandomLoopTest < Test::Unit::TestCase
   def seeds(batch)
     count = Integer(ENV.fetch("CUMO_TEST_PROGRAMS") { gpu? ? 1 : 6 })
