@@ -65,6 +65,24 @@ class KernelPlansTest < Test::Unit::TestCase
     end
   end
 
+  test "a gathered axis is split by a reshape" do |data|
+    assert_same_as_numo do |xm|
+      ids = (xm::Int32.new(6000).seq * 7919) % 500
+      rows = sample(xm, data[:dtype], [500, 12])[ids, 2..-3].reshape(100, 20, 3, 8)
+      cells = sample(xm, data[:dtype], [9, 500])[true, ids].reshape(9, 60, 100)
+      [rows.sum(axis: 1), rows.reverse(1).transpose(3, 1, 0, 2) + 1, rows[5.., 7, 1.., true] * 2,
+       rows.sum(axis: [2, 3]),
+       cells.sum(axis: 1), cells.sum(axis: 0), cells.transpose - cells[0, true, true].transpose[true, true, :new]]
+    end
+  end
+
+  test "means of gathered rows store nothing else" do
+    needs_fusion
+    table = sample(Cumo, :SFloat, [500, 64])
+    gathered = table[(Cumo::Int32.new(6000).seq * 7919) % 500, true]
+    assert_stats({ launches: 1, allocations: 1 }) { gathered.reshape(1500, 4, 64).mean(axis: [1, 2]).evaluate }
+  end
+
   PERMUTATIONS = {
     "square" => [[130, 131], [1, 0]],
     "short rows" => [[4500, 3], [1, 0]],

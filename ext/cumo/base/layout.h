@@ -15,6 +15,10 @@ typedef struct {
     cumo_storage *table; /* Int64, computed, and never written again. */
     int64_t start, step, bound;
     bool distinct; /* Known to hold no entry twice. */
+
+    /* In a kernel's layouts only. All the layout's tables are then one, which is looked up once, at `start` plus the
+     * sum of each such axis's i * step. That is what a gathered axis becomes when a reshape splits it. */
+    bool joint;
 } cumo_index;
 
 /* Coordinate i adds stride * (index ? entry i : i) to the position. */

@@ -45,7 +45,7 @@ static bool
 same_index(const cumo_index *a, const cumo_index *b)
 {
     if (!a || !b) return a == b;
-    return a->table == b->table && a->start == b->start && a->step == b->step;
+    return a->table == b->table && a->start == b->start && a->step == b->step && a->joint == b->joint;
 }
 
 bool

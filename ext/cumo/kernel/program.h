@@ -62,6 +62,9 @@ typedef struct {
     int64_t reach; /* No position, nor any part of its sum, is further from zero. */
     bool in_order; /* For the host alone: each row of the last axis may read what those before it stored. */
 
+    /* The patterns whose axes with a table share one lookup, at the sum of their i * table_step. */
+    unsigned joint_patterns;
+
     int pattern_count, access_count, scalar_count;
     cumo_step patterns[CUMO_MAX_PATTERNS][CUMO_PROGRAM_RANK];
     cumo_access accesses[CUMO_MAX_ACCESSES];

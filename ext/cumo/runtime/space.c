@@ -108,12 +108,23 @@ find_reach(const cumo_space *space, const cumo_program *program)
     return reach;
 }
 
+static bool
+is_joint(const cumo_layout *layout)
+{
+    for (int i = 0; i < layout->rank; i++) {
+        if (layout->axes[i].index) return layout->axes[i].index->joint;
+    }
+    return false;
+}
+
 bool
 cumo_space_lay_out(cumo_call *call, const cumo_space *space, cumo_program *program)
 {
     int order[CUMO_MAX_RANK] = {0};
     sort_axes(space, order);
     program->size = space->shape->size;
+    for (int i = 0; i < program->pattern_count; i++)
+        program->joint_patterns |= (unsigned)is_joint(space->patterns[i]) << i;
     program->reach = find_reach(space, program);
     if (!append_group(call, space, order, false, program)) return false;
     program->kept_rank = program->rank;

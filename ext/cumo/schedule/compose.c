@@ -55,22 +55,28 @@ moves(const cumo_axis *axis)
 static bool
 fits(const cumo_layout *view, const cumo_layout *shape, run *runs, int count)
 {
+    int tables = 0;
+    bool splits_table = false;
     if (view->offset < 0 || view->offset >= shape->size) return false;
     for (int i = 0; i < count; i++)
         runs[i].first = runs[i].low = runs[i].high = view->offset / runs[i].pitch % runs[i].operand.extent;
     for (const cumo_axis *axis = view->axes; axis < view->axes + view->rank; axis++) {
         if (!moves(axis)) continue;
         run *along = run_of(runs, count, axis);
-        if (!along || (axis->index && along->operand.index)) return false;
+        if (!along || (axis->index && (along->operand.index || axis->index->joint))) return false;
+        tables += axis->index != NULL;
         int64_t reach = axis->stride / along->pitch * ((axis->index ? axis->index->bound : axis->extent) - 1);
         *(reach < 0 ? &along->low : &along->high) += reach;
         along->movers++;
     }
     for (int i = 0; i < count; i++) {
         if (runs[i].low < 0 || runs[i].high >= runs[i].operand.extent) return false;
-        if (runs[i].operand.index && runs[i].movers != 1) return false;
+        if (!runs[i].operand.index) continue;
+        if (runs[i].movers == 0) return false;
+        tables++;
+        splits_table |= runs[i].movers > 1;
     }
-    return true;
+    return !splits_table || tables == 1;
 }
 
 bool
@@ -99,6 +105,7 @@ cumo_compose(cumo_call *call, const cumo_layout *view, const cumo_layout *shape,
         if (!along->operand.index) continue;
         axes[i] = along->operand;
         if (!cumo_axis_slice(call, &axes[i], along->first, own->extent, step, &offset)) return false;
+        axes[i].index->joint = along->movers > 1;
     }
     *composed = cumo_layout_new(call, axes, view->rank, offset);
     return *composed != NULL;

@@ -4,8 +4,8 @@
 #include "base/layout.h"
 
 /* A value of the compact `shape` reads an operand through `operand`, which broadcasts to that shape. This finds the
- * layout that reads the operand for each element of `view` of the value. It is NULL where strides and one table an axis
- * cannot say that, as for a flattened transpose. False only if memory runs out. */
+ * layout that reads the operand for each element of `view` of the value. It is NULL where strides and tables cannot say
+ * that, as for a flattened transpose. False only if memory runs out. */
 bool cumo_compose(cumo_call *call, const cumo_layout *view, const cumo_layout *shape, const cumo_layout *operand,
                   const cumo_layout **composed);
 

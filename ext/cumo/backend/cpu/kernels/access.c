@@ -64,12 +64,38 @@ step_of(const cumo_walk *walk, const cumo_access *access, int axis)
     return &walk->program->patterns[access->pattern][walk->axes[axis]];
 }
 
+static bool
+is_joint(const cumo_walk *walk, const cumo_access *access)
+{
+    return walk->program->joint_patterns >> access->pattern & 1;
+}
+
+/* How far the coordinates have moved through a joint pattern's table. */
+static int64_t
+joint_entry(const cumo_walk *walk, const cumo_access *access, const int64_t *coordinates)
+{
+    int64_t entry = 0;
+    for (int i = 0; i < walk->rank; i++) {
+        const cumo_step *step = step_of(walk, access, i);
+        entry += step->table ? coordinates[i] * step->table_step : 0;
+    }
+    return entry;
+}
+
 static int64_t
 position_at(const cumo_walk *walk, const cumo_access *access, const int64_t *coordinates, int rank)
 {
     int64_t position = access->offset;
-    for (int i = 0; i < rank; i++) position += cumo_step_offset(step_of(walk, access, i), coordinates[i]);
-    return position;
+    const cumo_step *joint = NULL;
+    for (int i = 0; i < rank; i++) {
+        const cumo_step *step = step_of(walk, access, i);
+        if (step->table && is_joint(walk, access)) {
+            joint = step;
+        } else {
+            position += cumo_step_offset(step, coordinates[i]);
+        }
+    }
+    return joint ? position + joint->stride * joint->table[joint_entry(walk, access, coordinates)] : position;
 }
 
 int64_t
@@ -108,11 +134,37 @@ step_from(cumo_step step, int64_t coordinate, int64_t *start)
     return step;
 }
 
+/* The step from the span's point on, for a patch that starts at that point's position. */
+static cumo_step
+joint_step(const cumo_walk *walk, const cumo_access *access, const int64_t *coordinates, int axis, int64_t *start)
+{
+    cumo_step step = *step_of(walk, access, axis);
+    if (!step.table) return step;
+    step.table += joint_entry(walk, access, coordinates);
+    *start -= cumo_step_offset(&step, 0);
+    return step;
+}
+
+/* A patch looks its two sides up apart, so it has one row where both are in the table. */
+static cumo_patch
+joint_patch_at(const cumo_walk *walk, const cumo_access *access, const int64_t *coordinates, int wanted)
+{
+    int inner = walk->rank - 1;
+    cumo_patch patch = {.start = position_at(walk, access, coordinates, walk->rank), .rows = 1};
+    patch.across = joint_step(walk, access, coordinates, inner, &patch.start);
+    patch.columns = (int)cumo_min(wanted, walk->extents[inner] - coordinates[inner]);
+    if (coordinates[inner] != 0 || (patch.across.table && step_of(walk, access, inner - 1)->table)) return patch;
+    patch.down = joint_step(walk, access, coordinates, inner - 1, &patch.start);
+    patch.rows = (int)cumo_min(wanted / patch.columns, walk->extents[inner - 1] - coordinates[inner - 1]);
+    return patch;
+}
+
 /* The largest rectangle of at most `wanted` points that the span has at these coordinates. */
 static cumo_patch
 patch_at(const cumo_block_span *span, const cumo_access *access, const int64_t *coordinates, int wanted)
 {
     const cumo_walk *walk = span->walk;
+    if (is_joint(walk, access)) return joint_patch_at(walk, access, coordinates, wanted);
     int inner = walk->rank - 1;
     cumo_patch patch = {.start = position_at(walk, access, coordinates, inner - 1), .rows = 1};
     patch.across = step_from(*step_of(walk, access, inner), coordinates[inner], &patch.start);

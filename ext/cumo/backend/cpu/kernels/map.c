@@ -101,7 +101,7 @@ static int
 find_transposed_axis(const cumo_program *program)
 {
     int inner = program->rank - 1;
-    if (program->size < CUMO_TASK_ELEMENTS || program->extents[inner] < LONG_ROW) return -1;
+    if (program->size < CUMO_TASK_ELEMENTS || program->extents[inner] < LONG_ROW || program->joint_patterns) return -1;
     for (int pattern = 0; pattern < program->pattern_count; pattern++) {
         const cumo_step *steps = program->patterns[pattern];
         int closest = inner;

@@ -90,6 +90,7 @@ write_constants(const writer *w)
     SAY(w, "constexpr int PATTERNS = %d, ACCESSES = %d, TABLES = %d, SCALAR_WORDS = %d;\n", f->pattern_count,
         f->access_count, tables, scalar_word(f, f->scalar_count));
     SAY(w, "constexpr int BAND = %d, BAND_AXIS = %d, FIXED_PATTERNS = %d;\n", f->band, f->band_axis, f->fixed);
+    SAY(w, "constexpr int JOINT_PATTERNS = %d;\n", f->joint);
     SAY(w, "constexpr int WIDTH = %d, UNROLL = %d, RUN = %d, HEAD = %d;\n", f->width, f->unroll, f->run, f->head);
     SAY(w, "constexpr bool BY_COLUMNS = %d, STRADDLES = %d, IS_PHASE = %d;\n\n", f->strategy == CUMO_BY_COLUMNS,
         f->straddles, f->is_phase);

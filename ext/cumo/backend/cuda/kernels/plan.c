@@ -18,6 +18,7 @@ static void
 describe_program(const cumo_program *program, cumo_kernel_form *form)
 {
     form->wide = program->size > NARROW_INDEX_LIMIT || program->reach > NARROW_INDEX_LIMIT;
+    form->joint = (uint16_t)program->joint_patterns;
     form->rank = (uint8_t)program->rank;
     form->kept_rank = (uint8_t)program->kept_rank;
     form->vector_axis = (uint8_t)(program->rank - 1);

@@ -22,6 +22,7 @@ typedef struct {
     uint64_t tables[CUMO_MAX_PATTERNS]; /* For each pattern, the axes that have an index table. */
     uint16_t dense;                     /* The patterns in which a point's position is its number. */
     uint16_t fixed;                     /* Those that do not move along the band's axis. */
+    uint16_t joint;                     /* As in the program. */
     uint16_t tile_rows, tile_columns;
     uint8_t strategy;
     uint8_t wide; /* Indices need 64 bits. */
@@ -35,7 +36,7 @@ typedef struct {
     uint8_t head; /* Elementwise: how many points come before the first vector. */
     uint8_t is_phase;
     uint8_t band, band_axis; /* A thread takes this many neighbours along that axis, which share loads. */
-    uint8_t unused[1];
+    uint8_t unused[7];
     uint8_t patterns[CUMO_MAX_ACCESSES];
     uint8_t moves[CUMO_MAX_ACCESSES];
     uint8_t phases[CUMO_MAX_ACCESSES]; /* How far past a multiple of the width a vector of a draw's positions starts. */

@@ -52,6 +52,15 @@ locate(const Parameters &p, Index number, Point &point)
     point.at[First] = number;
 }
 
+__device__ constexpr bool
+is_first_table(int pattern, int axis)
+{
+    while (--axis >= 0) {
+        if (table_of(pattern, axis) >= 0) return false;
+    }
+    return true;
+}
+
 // The position of the element `lane` steps along the vector axis from the point.
 template <int Pattern>
 __device__ inline Position
@@ -63,13 +72,24 @@ position_of(const Parameters &p, Point point, int lane)
         lane = 0;
     }
     Position position = 0;
+    const cumo_int64 *entry = nullptr;
+    Position entry_stride = 0;
 #pragma unroll
     for (int axis = 0; axis < RANK; axis++) {
         if (axis == BAND_AXIS && FIXED_PATTERNS >> Pattern & 1) continue;
         Position coordinate = Position(point.at[axis]) + (axis == VECTOR_AXIS ? lane : 0);
+        Position stride = Position(p.strides[Pattern][axis]);
         int table = table_of(Pattern, axis);
-        if (table >= 0) coordinate = Position(__ldg(p.tables[table].entries + coordinate * p.tables[table].step));
-        position += coordinate * Position(p.strides[Pattern][axis]);
+        if (table < 0) {
+            position += coordinate * stride;
+        } else if (JOINT_PATTERNS >> Pattern & 1) {
+            entry =
+                (is_first_table(Pattern, axis) ? p.tables[table].entries : entry) + coordinate * p.tables[table].step;
+            entry_stride = stride;
+        } else {
+            position += Position(__ldg(p.tables[table].entries + coordinate * p.tables[table].step)) * stride;
+        }
     }
+    if constexpr (JOINT_PATTERNS >> Pattern & 1) position += Position(__ldg(entry)) * entry_stride;
     return position;
 }
