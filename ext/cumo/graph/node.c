@@ -188,13 +188,34 @@ cumo_node_operand_dtype(const cumo_node *node, int operand)
     return cumo_op_operand(node->operation.op, node->operation.dtype, operand);
 }
 
+/* Their sum counts shared nodes more than once, and the span of their serial numbers counts unrelated ones. */
+int
+cumo_window_bound(const cumo_operand *operands, int arity, uint64_t *first)
+{
+    uint64_t sum = 0;
+    *first = last_serial;
+    for (int i = 0; i < arity; i++) {
+        const cumo_node *source = cumo_operand_node(&operands[i]);
+        if (!source || cumo_operand_repeats(operands, i)) continue;
+        sum += (uint64_t)source->window;
+        if (source->first < *first) *first = source->first;
+    }
+    return (int)(sum < last_serial - *first ? sum : last_serial - *first);
+}
+
 static double
 total_from(cumo_node *node, double (*measure)(const cumo_node *node))
 {
-    if (!node || node->walk == last_walk) return 0;
+    if (node->walk == last_walk) return 0;
     node->walk = last_walk;
     double total = measure(node);
-    for (int i = 0; i < node->arity; i++) total += total_from(cumo_operand_node(&node->operands[i]), measure);
+    node->first = node->serial - (uint64_t)node->weight;
+    for (int i = 0; i < node->arity; i++) {
+        cumo_node *source = cumo_operand_node(&node->operands[i]);
+        if (!source) continue;
+        total += total_from(source, measure);
+        if (source->first < node->first) node->first = source->first;
+    }
     return total;
 }
 
@@ -230,10 +251,11 @@ cumo_node_make(cumo_call *call, const cumo_node_form *form, const cumo_operand *
     node->storage = storage;
     node->shape = cumo_retain(form->shape);
     node->place = form->place;
-    node->serial = ++last_serial;
+    node->weight = node->function ? cumo_function_weight(node->function) : 1;
+    node->window = node->weight + cumo_window_bound(operands, arity, &node->first);
+    node->serial = last_serial += (uint64_t)node->weight;
     node->caller = call->caller;
     node->origin = call->origin;
-    node->window = cumo_node_weight(node);
     node->arity = arity;
     enlist(node, false);
     for (int i = 0; i < arity; i++) {
@@ -241,9 +263,7 @@ cumo_node_make(cumo_call *call, const cumo_node_form *form, const cumo_operand *
         node->operands[i].node = node;
         start_reading(&node->operands[i], operands[i].storage, operands[i].layout);
         cumo_node *source = cumo_operand_node(&operands[i]);
-        if (!source || cumo_operand_repeats(operands, i)) continue;
-        cumo_node_consume(source);
-        node->window += source->window;
+        if (source && !cumo_operand_repeats(operands, i)) cumo_node_consume(source);
     }
     storage->node = cumo_take_last(call);
     return storage;

@@ -52,7 +52,9 @@ typedef struct cumo_node {
     cumo_layout *shape; /* Compact. The operands broadcast to it, and so does a map's result. */
     int place;          /* Fixed from the start: the host and a device differ in the last bit of exp. */
 
-    uint64_t serial; /* Higher than its operands'. */
+    int weight;      /* How many ops it counts as. */
+    uint64_t serial; /* The weight of all nodes so far, itself included. */
+    uint64_t first;  /* No more than that before the oldest pending node behind it. */
     uintptr_t caller;
     cumo_origin origin;
     cumo_profile_number last_profile; /* When it was made. */
@@ -81,13 +83,6 @@ typedef struct {
 
 /* Returns the new node's storage. */
 cumo_storage *cumo_node_make(cumo_call *call, const cumo_node_form *form, const cumo_operand *operands, int arity);
-
-/* How many ops the node itself counts as. */
-static inline int
-cumo_node_weight(const cumo_node *node)
-{
-    return node->function ? cumo_function_weight(node->function) : 1;
-}
 
 /* The dtype to which the node casts an operand. */
 cumo_dtype cumo_node_operand_dtype(const cumo_node *node, int operand);
@@ -128,9 +123,12 @@ cumo_operand_repeats(const cumo_operand *operands, int which)
 /* Makes the operand read other storage that holds the same values. */
 void cumo_operand_redirect(cumo_operand *operand, cumo_storage *storage, cumo_layout *layout);
 
+/* An upper bound on the weight of the pending nodes behind these operands, and the same `first` as a node has. */
+int cumo_window_bound(const cumo_operand *operands, int arity, uint64_t *first);
+
 uint64_t cumo_node_start_walk(void);
 
-/* Adds up `measure` over the node and the pending nodes behind it, each once. */
+/* Adds up `measure` over the node and the pending nodes behind it, each once. It renews their `first`. */
 double cumo_node_total(cumo_node *node, double (*measure)(const cumo_node *node));
 
 /* The head of a list, from which `older` leads on. */

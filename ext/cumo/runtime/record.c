@@ -27,20 +27,16 @@ describe_operand(cumo_call *call, const cumo_array *array, cumo_operand *operand
 static double
 weight_of(const cumo_node *node)
 {
-    return cumo_node_weight(node);
+    return node->weight;
 }
 
-/* A node's bound counts shared ancestors more than once, and those that have been computed since. So it only tells when
- * to count. The cut follows from the ops alone, and a loop is cut at the same places each round. */
+/* The bound only tells when to count. The cut follows from the ops alone, so a loop is cut at the same places each
+ * round.
+ */
 static bool
 limit_window(cumo_call *call, const cumo_operand *operands, int arity)
 {
-    int bound = 0;
-    for (int i = 0; i < arity; i++) {
-        const cumo_node *node = cumo_operand_node(&operands[i]);
-        if (node && !cumo_operand_repeats(operands, i)) bound += node->window;
-    }
-    if (bound < CUMO_WINDOW_OPS) return true;
+    if (cumo_window_bound(operands, arity, &(uint64_t){0}) < CUMO_WINDOW_OPS) return true;
 
     cumo_storage *roots[CUMO_FUNCTION_ARGUMENTS];
     int count = 0;
@@ -50,7 +46,7 @@ limit_window(cumo_call *call, const cumo_operand *operands, int arity)
         node->window = (int)cumo_node_total(node, weight_of);
         if (node->window > CUMO_WINDOW_OPS / 2) roots[count++] = node->storage;
     }
-    return cumo_flush_all(call, roots, count, CUMO_FLUSH_TOO_LARGE);
+    return count == 0 || cumo_flush_all(call, roots, count, CUMO_FLUSH_TOO_LARGE);
 }
 
 cumo_storage *

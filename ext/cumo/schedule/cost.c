@@ -94,7 +94,7 @@ cumo_estimate(cumo_plan *plan)
     for (cumo_item *item = plan->items; item < plan->items + plan->item_count; item++) {
         const cumo_node *node = item->node;
         item->work = cumo_node_work(node);
-        item->ops = cumo_node_weight(node);
+        item->ops = node->weight;
         for (int i = 0; i < node->arity; i++) {
             const cumo_operand *operand = &node->operands[i];
             if (!operand->storage || cumo_operand_repeats(node->operands, i)) continue;

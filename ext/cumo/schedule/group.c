@@ -49,7 +49,7 @@ casts_between(cumo_dtype from, cumo_dtype to)
 static void
 count_op(cumo_kernel_size *size, const cumo_node *node)
 {
-    int weight = cumo_node_weight(node);
+    int weight = node->weight;
     size->ops += weight;
     if (node->function) {
         size->instructions += CUMO_INSTRUCTIONS_AN_OP * weight;
