@@ -82,6 +82,9 @@ module Bench
       end
     end
 
+    def map_loop = given(own_vector[0...loop_length]) { |a| proc { a.map { |x| x + 1 } } }
+    def add_objects = given(@xm::RObject.new(loop_length).seq) { |a| proc { a + a } }
+
     def write_loop
       a = own_vector
       length = loop_length

@@ -27,7 +27,7 @@ module Bench
         ["SFloat.new(n).seq", "sequence"], ["a.argmax", "argmax"], ["m.sum(axis: 0)", "square_sum0"],
         ["m + row", "add_row"], ["m.transpose.dup", "transpose"], ["m.cumsum(axis: 0)", "column_cumsum"],
         ["a.sort", "sort"], ["a[a > 1].dup", "select"], ["a[indices].dup", "gather"], ["c[indices] = a", "scatter"],
-        ["a.each", "each_loop"]
+        ["a.each", "each_loop"], ["a.map", "map_loop"], ["RObject a + b", "add_objects"]
       ].freeze
       SUMS = %w[sum inner square_sum0 column_cumsum].freeze
       MOVES = [
