@@ -73,6 +73,18 @@ class ForkTest < Test::Unit::TestCase
     assert_equal([true, true], refusals.map { |message| REFUSAL.match?(message) })
   end
 
+  data("GPU" => :real, "stand-in" => :stand_in)
+  test "a child writes small arrays while the parent's writes wait for the GPU" do |driver|
+    assert_equal([[5, 2], [7, 2], [3, 4], [3, 4]], on_cuda(driver, <<~RUBY, CUMO_HOST_LIMIT: nil))
+      large = Array.new(32) { Cumo::Int32.new(100_000, 2).seq.evaluate }
+      fresh, uploaded, unread = Array.new(3) { Cumo::Int32[1, 2] }
+      (large.first + uploaded).evaluate
+      large.zip([fresh, uploaded]) { |array, small| array.inplace + (small || 1) }
+      [in_fork { fresh.tap { fresh[0] = 5 }.to_a }, in_fork { uploaded.tap { uploaded[0] = 7 }.to_a },
+       in_fork { fresh.store(Cumo::Int32[3, 4]).to_a }, in_fork { unread.store(Cumo::Int32[3, 4]).to_a }]
+    RUBY
+  end
+
   test "asking for the back end starts CUDA, and the child is told so" do
     message, small = on_cuda(:stand_in, <<~RUBY, CUMO_HOST_LIMIT: nil)
       Cumo.backend

@@ -3,15 +3,17 @@
 #include "backend/backend.h"
 #include "backend/profile.h"
 #include "base/settings.h"
+#include "base/threads/fork.h"
 #include "base/thresholds.h"
 #include "runtime/direct.h"
 #include "runtime/execute.h"
 
-/* A call that has begun to write cannot start again, as it would have to if another thread were using the node. */
+/* A call that has begun to write cannot start again, as it would have to if another thread were using the node.
+ * A forked child leaves the nodes of the devices that it has lost, or its work on the host would fail with them. */
 static bool
 may_take(const cumo_call *call, const cumo_node *due)
 {
-    return due->caller == call->caller && !call->is_committed;
+    return due->caller == call->caller && !call->is_committed && (due->place == CUMO_HOST || !cumo_devices_are_lost);
 }
 
 static bool

@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "base/overlap.h"
+#include "base/threads/fork.h"
 #include "base/thresholds.h"
 #include "runtime/flush.h"
 #include "runtime/record.h"
@@ -39,7 +40,8 @@ cumo_hazard_exists(const cumo_hazard *write)
 static cumo_storage *
 save(cumo_call *call, cumo_storage *storage, cumo_layout *part, int reader_place, cumo_flush_reason reason)
 {
-    int place = reader_place == CUMO_HOST && storage->host_current ? CUMO_HOST : cumo_storage_device(storage);
+    bool prefers_host = reader_place == CUMO_HOST || cumo_devices_are_lost;
+    int place = prefers_host && storage->host_current ? CUMO_HOST : cumo_storage_device(storage);
     cumo_storage *saved = cumo_record_copy(call, storage, part, place);
     return cumo_flush_alone(call, saved, reason) ? saved : NULL;
 }
