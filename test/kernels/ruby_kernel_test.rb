@@ -182,6 +182,7 @@ class RubyKernelTest < Test::Unit::TestCase
     kernel.call(x.reverse, out: [x, other])
     assert_equal([[-1, 0], [LARGE, LARGE - 1], [2, 0]], [before[0..1], x[0..1], other[-2..]].map(&:to_a))
     [other.freeze, other[0..]].each { |frozen| assert_raise(FrozenError) { kernel.call(x, out: [x, frozen]) } }
+    assert_raise(TypeError) { kernel.call(x, shape: x.shape, out: [x, Cumo::Int32]) }
     assert_equal(LARGE, x[0])
   end
 

@@ -26,7 +26,8 @@ module Cumo
         return inline(arguments, constants) if !Native.signature(arguments) && arguments.any?(Value)
 
         kernel = compiled(arguments, constants)
-        result = apply(kernel, arguments, shape || (shape_of(out) if out))
+        target_shape = shape_of(out) if out
+        result = apply(kernel, arguments, shape || target_shape)
         out ? store(result, out) : result
       end
 
