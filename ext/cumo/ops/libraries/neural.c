@@ -8,6 +8,7 @@
 #include "ops/apply.h"
 #include "ops/job.h"
 #include "ops/write.h"
+#include "runtime/flush.h"
 #include "runtime/staging.h"
 
 /* The host does this many multiplications of a convolution in the time of one elementwise op. */
@@ -74,6 +75,12 @@ start_writing(cumo_call *call, cumo_array *array, cumo_tensor tensor, int place,
     return cumo_job_output_start(call, array->dtype, array->layout, place, fresh) ? fresh->address : NULL;
 }
 
+static bool
+run_due_readers(cumo_call *call, const cumo_array *array)
+{
+    return !array->buffer->storage || cumo_flush_due_readers(call, array->buffer->storage);
+}
+
 static void
 finish_writing(const cumo_array *array, int place, const cumo_job_output *fresh)
 {
@@ -132,6 +139,9 @@ cumo_neural_run(cumo_call *call, cumo_neural_job job, cumo_array **arrays)
     size_t bytes_in_place[CUMO_TENSORS] = {0};
     EACH_TENSOR if (!settle(call, &job, arrays, i)) return false;
     if (!choose_place(call, &job, arrays, &place)) return false;
+
+    /* A due node that reads a target could otherwise move an input whose address has been taken. */
+    EACH_TENSOR if (cumo_neural_writes(&job, i) && !run_due_readers(call, arrays[i])) return false;
 
     EACH_TENSOR
     {
