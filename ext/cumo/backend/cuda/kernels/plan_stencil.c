@@ -35,7 +35,8 @@ find_base(const cumo_planner *p, int access, const uint8_t *bases, int8_t *shift
     *shift = 0;
     for (int base = 0; base < access && can_share(p, access); base++) {
         const cumo_access *other = &p->program->accesses[base];
-        if (bases[base] != base || p->stores[base] || other->data != own->data || other->pattern != own->pattern)
+        if (bases[base] != base || p->stores[base] || other->data != own->data || other->dtype != own->dtype ||
+            other->pattern != own->pattern)
             continue;
         lldiv_t rows =
             lldiv(own->offset - other->offset, cumo_step_of(p->program, access, p->program->rank - 2)->stride);
