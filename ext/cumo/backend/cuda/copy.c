@@ -61,7 +61,11 @@ trim_staging(int device)
     pthread_mutex_unlock(&staging_lock);
 }
 
-const cumo_allocator cumo_pinned_allocator = {allocate_pinned, deallocate_pinned, retire_event, 256, trim_staging};
+const cumo_allocator cumo_pinned_allocator = {.allocate = allocate_pinned,
+                                              .deallocate = deallocate_pinned,
+                                              .retire_event = retire_event,
+                                              .alignment = 256,
+                                              .trim = trim_staging};
 
 static size_t
 staged_bytes(const cumo_device *device)

@@ -14,7 +14,7 @@ F(try_plainly)(void *totals, const void *values, int count)
     int64_t strays = 0;
     for (int i = 0; i < count; i++) {
         double magnitude = fabs(products[i] * factors[i]);
-        strays += (magnitude >= 0x1p-300) & (magnitude <= 0x1p300) ? 0 : 1;
+        strays += ((magnitude >= 0x1p-300) & (magnitude <= 0x1p300)) ? 0 : 1;
     }
     if (strays > 0) return false;
     CUMO_INDEPENDENT for (int i = 0; i < count; i++) products[i] *= factors[i];
