@@ -10,6 +10,13 @@ class KernelPlansTest < Test::Unit::TestCase
   WIDTHS = %i[Int8 Int16 SFloat DComplex].freeze
   MANY = 280_001 # More results than an H100 has threads.
 
+  test "means of gathered rows store nothing else" do
+    needs_fusion
+    gathered = sample(Cumo, :SFloat, [500, 64])[(Cumo::Int32.new(6000).seq * 7919) % 500, true]
+    gathered.dup.evaluate # This brings the table and the indices to the device.
+    assert_stats({ launches: 1, allocations: 1 }) { gathered.reshape(1500, 4, 64).mean(axis: [1, 2]).evaluate }
+  end
+
   data(:dtype, %i[Int8 UInt16 Int32 Bit])
   test "a run that starts anywhere is read forwards and backwards" do |data|
     [0, 1, 2, 3, 17].product([0, 3]) do |first, cut|
@@ -74,13 +81,6 @@ class KernelPlansTest < Test::Unit::TestCase
        rows.sum(axis: [2, 3]),
        cells.sum(axis: 1), cells.sum(axis: 0), cells.transpose - cells[0, true, true].transpose[true, true, :new]]
     end
-  end
-
-  test "means of gathered rows store nothing else" do
-    needs_fusion
-    table = sample(Cumo, :SFloat, [500, 64])
-    gathered = table[(Cumo::Int32.new(6000).seq * 7919) % 500, true]
-    assert_stats({ launches: 1, allocations: 1 }) { gathered.reshape(1500, 4, 64).mean(axis: [1, 2]).evaluate }
   end
 
   PERMUTATIONS = {

@@ -97,8 +97,8 @@ class ViewTest < Test::Unit::TestCase
   test "the enumerator of a range indexes as the range does" do
     assert_same_as_numo do |xm|
       a = sample(xm, :Int32, [3, 3])
-      [0..-1, 1.., 0...-1, -2..1].map { |range| [a[range.each], a[range.each, 0], a.at(range.each, range.each)] } <<
-        a.delete((0..-2).each)
+      *indices, cut = [0..-1, 1.., 0...-1, -2..1, 0..-2].map { |range| xm == Cumo ? range.each : range }
+      indices.map { |index| [a[index], a[index, 0], a.at(index, index)] } << a.delete(cut)
     end
     assert_raise(RangeError) { Cumo::Int32[5, 6, 7][(0..5).each] }
     assert_equal([7, 6, 5], Cumo::Int32[5, 6, 7][(0..2).reverse_each].to_a)

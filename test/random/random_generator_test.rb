@@ -204,7 +204,7 @@ class RandomGeneratorTest < Test::Unit::TestCase
   test "the stored dump of version 2 goes on inside a block, and Cumo still writes the same" do
     stored = fixture("generator_2")
     assert_equal(stored, Marshal.dump(rng(42).tap { |generator| generator.normal(shape: 1001) }))
-    assert_equal(rng(42).normal(shape: 1004)[1001..].to_a, Marshal.load(stored).normal(shape: 3).to_a)
+    assert_equal(rng(42).normal(shape: 2001)[1001..].to_a, Marshal.load(stored).normal(shape: 1000).to_a)
   end
 
   test "malformed marshal data is refused" do

@@ -40,7 +40,7 @@ class CudaInterruptTest < Test::Unit::TestCase
   data(DRIVERS)
   test "an interrupt ends the compile of an expression or a write, and nothing is launched" do |driver|
     assert_equal([[0] * 3, Faults::Scenario::VALUES], on_cuda(driver, <<~RUBY))
-      steps = [-> { (a * 3).evaluate }, -> { a.inplace + 1 }, -> { a[1, true] = 9 }]
+      steps = [-> { (a * 3).evaluate }, -> { a.transpose.inplace + 1 }, -> { a[1, true] = 9 }]
       [steps.map { |step| cuda.calls("cuLaunch") { cuda.stall("nvrtcCompile", step) { _1.kill.join } } }, a.to_a]
     RUBY
   end
@@ -75,17 +75,18 @@ class CudaInterruptTest < Test::Unit::TestCase
 
   data(DRIVERS)
   test "a write is compiled once and happens once, however many harmless signals arrive meanwhile" do |driver|
-    assert_equal([1, 1], on_cuda(driver, <<~RUBY))
+    assert_equal([[1, 1]] * 2, on_cuda(driver, <<~RUBY))
       signals = 0
       trap(:USR1) { signals += 1 }
       sender = spawn("while kill -USR1 \#{Process.pid}; do sleep 0.005; done", err: File::NULL)
       sleep(0.001) while signals.zero?
-      launches = nil
-      compiles = cuda.calls("nvrtcCompile") do
-        launches = cuda.calls("cuLaunch") { cuda.slowly("nvrtcCompile", 2) { a.inplace + 1 } }
+      counts = [-> { a[1.., true].inplace + 1 }, -> { (a.inplace * 2).evaluate }].map do |write|
+        launches = nil
+        [cuda.calls("nvrtcCompile") { launches = cuda.calls("cuLaunch") { cuda.slowly("nvrtcCompile", 2, &write) } },
+         launches]
       end
       Process.kill(:KILL, sender)
-      [compiles, launches]
+      counts
     RUBY
   end
 
