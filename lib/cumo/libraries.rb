@@ -12,7 +12,7 @@ module Cumo
   def self.const_missing(name)
     file = ON_DEMAND[name] or return super
     # Unlike require, autoload keeps other threads from a half-loaded library.
-    SignalHandler.load { autoload(name, "#{__dir__}/#{file}") }
+    SignalHandler.load { autoload_once(name, "#{__dir__}/#{file}") }
     const_defined?(name, false) ? SignalHandler.load { const_get(name) } : super
   end
 end

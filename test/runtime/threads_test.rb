@@ -28,6 +28,21 @@ class ThreadsTest < Test::Unit::TestCase
     assert_equal([expected] * 8, results)
   end
 
+  test "a thread that asks for a library while another is loading it gets all of it" do
+    sizes = in_child(<<~RUBY)
+      late = nil
+      opened = TracePoint.new(:class) do |point|
+        next if late || point.self.name != "Cumo::DataFrame"
+
+        late = Thread.new { Cumo.const_missing(:DataFrame) }
+        Thread.pass until late.stop?
+      end
+      early = opened.enable(target_thread: Thread.current) { Cumo::DataFrame }
+      [early, late.value].map { |frame| frame.new(key: [1, 2]).size }
+    RUBY
+    assert_equal([2, 2], sizes)
+  end
+
   test "no update is lost, and no reader sees half of one" do
     a = Cumo::Int32.zeros(100_000)
     spreads = Array.new(8) { Thread.new { Array.new(10) { (a.inplace + 1) && a.ptp } } }.flat_map(&:value)

@@ -109,6 +109,15 @@ read_switch(const char *name, bool preset)
     return RTEST(rb_funcall(rule, rb_intern("read"), 2, rb_str_new_cstr(name), preset ? Qtrue : Qfalse));
 }
 
+/* Ruby 3.1 forgets what an autoload has defined so far if it is registered again. Here no thread can come between the
+ * test and the call, and no lock is needed, which neither a Ractor nor a signal's handler could take. */
+static VALUE
+autoload_once(VALUE module, VALUE name, VALUE path)
+{
+    return rb_const_defined_at(module, rb_to_id(name)) ? Qnil
+                                                       : rb_funcall(module, rb_intern("autoload"), 2, name, path);
+}
+
 RUBY_FUNC_EXPORTED void
 Init_cumo(void)
 {
@@ -117,6 +126,7 @@ Init_cumo(void)
     if (!cumo_settings_load(read_switch, &error)) rb_raise(rb_eArgError, "%s", error.message);
 
     keep(&cumo_rb_module, rb_define_module("Cumo"));
+    rb_define_private_method(rb_singleton_class(cumo_rb_module), "autoload_once", autoload_once, 2);
     keep(&cumo_rb_cuda, rb_define_module_under(cumo_rb_module, "CUDA"));
     keep(&cumo_rb_narray, rb_define_class_under(cumo_rb_module, "NArray", rb_cObject));
     rb_define_alloc_func(cumo_rb_narray, allocate);
