@@ -9,8 +9,11 @@ gem "rake", "~> 13.0"
 gem "rake-compiler", "~> 1.2"
 gem "test-unit", "~> 3.5"
 
-# Part of Ruby until 4.0. The tests call C libraries with it.
-gem "fiddle", "~> 1.1" if RUBY_VERSION.to_i >= 4
+# Part of Ruby until 4.0. The tests call C libraries with the first, and have a kernel read the second.
+if RUBY_VERSION.to_i >= 4
+  gem "fiddle", "~> 1.1"
+  gem "ostruct", "~> 0.6"
+end
 
 # The tests and examples run these, as they are and renamed.
 gem "red-chainer", "~> 0.4.1"
