@@ -152,7 +152,7 @@ class SparseArithmeticTest < Test::Unit::TestCase
   test "a product with a vector is one launch, with no wait and no copy" do
     matrix = sparse(dense(:SFloat, [40, 40]), COO)
     x = Cumo::SFloat.ones(40).evaluate
-    [-> { matrix.dot(x) }, -> { x.dot(matrix) }].each(&:call).each do |work|
+    [-> { matrix.dot(x).evaluate }, -> { x.dot(matrix).evaluate }].each(&:call).each do |work|
       assert_stats({ launches: 1, syncs: 0, bytes_to_host: 0, bytes_to_device: 0 }, &work)
     end
   end

@@ -105,7 +105,7 @@ class PoolingTest < Test::Unit::TestCase
 
   test "each direction is one launch" do
     x = Cumo::SFloat.new(8, 8, 32, 32).rand.evaluate
-    assert_stats({ launches: 2, syncs: 0 }) { x.max_pool(2).then { x.max_pool_backward(_1, _1, 2) } }
+    assert_stats({ launches: 2, syncs: 0 }) { x.max_pool(2).then { x.max_pool_backward(_1, _1, 2) }.evaluate }
   end
 
   data(

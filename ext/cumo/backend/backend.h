@@ -27,6 +27,8 @@ typedef struct {
     void (*forget)(int place, void *mark);
 } cumo_clock;
 
+typedef enum { CUMO_LIBRARY_NONE, CUMO_LIBRARY_BLAS, CUMO_LIBRARY_NEURAL, CUMO_LIBRARY_SPARSE } cumo_library;
+
 typedef struct {
     const char *name;
     int device_count; /* 0 when the host does everything. */
@@ -35,6 +37,9 @@ typedef struct {
     const cumo_allocator *shared_allocator;           /* Of host memory that a device can address. */
     const cumo_clock *clock;                          /* NULL when work is done at once. */
     cumo_device_memory (*describe_memory)(int place); /* May be NULL. */
+
+    /* Fails as a job that needs the library would, and queues nothing. May be NULL. */
+    bool (*open_library)(cumo_call *call, int place, cumo_library library);
 
     /* The source may be reused as soon as this returns. */
     bool (*upload)(cumo_call *call, int place, void *target, const void *source, size_t bytes);

@@ -9,7 +9,7 @@
 
 /* Deferring. */
 #define CUMO_WINDOW_OPS 256                 /* Pending ops behind one node. */
-#define CUMO_MOST_DUE_NODES 32              /* Reductions that wait for a plan. */
+#define CUMO_MOST_DUE_NODES 32              /* Reductions, jobs and writes that wait for a plan. */
 #define CUMO_PLAN_ROOTS 32                  /* Unrelated results that one plan computes. */
 #define CUMO_FUSE_MAX_OPS 64                /* Ops in one kernel. */
 #define CUMO_FUSE_MAX_ACCESSES 32           /* Its loads and stores. */
@@ -18,6 +18,7 @@
 #define CUMO_MAX_IDLE_READERS 32            /* Pending readers that a write may check and leave alone. */
 #define CUMO_LAUNCH_COST_BYTES CUMO_KIB(64) /* A launch costs as much as copying this. */
 #define CUMO_DEFERRED_WRITE_BYTES CUMO_MIB(16)  /* A write to all of a device's array of no more is a due node. */
+#define CUMO_DEFERRED_JOB_BYTES CUMO_MIB(32)    /* So is a device's job that takes no longer than moving this. */
 #define CUMO_BORDERED_BYTES CUMO_MIB(16)        /* From this size on, a write may copy the part that it leaves, */
 #define CUMO_BORDER_SHARE 8                     /* if that is at most one part in this. */
 #define CUMO_PENDING_BYTES_LIMIT CUMO_MIB(1024) /* Memory that only pending expressions keep alive. */

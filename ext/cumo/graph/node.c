@@ -235,12 +235,12 @@ cumo_node_make(cumo_call *call, const cumo_node_form *form, const cumo_operand *
     size_t operand_bytes = (size_t)arity * sizeof *operands;
     cumo_storage *storage =
         cumo_storage_new(call, form->operation.result, reducing ? reducing->kept->size : form->shape->size);
-    cumo_node *node =
-        storage ? cumo_new_with_tail(call, sizeof *node, operand_bytes + reducing_bytes + function_bytes, clear_node)
-                : NULL;
+    size_t tail_bytes = operand_bytes + reducing_bytes + function_bytes + form->job_bytes;
+    cumo_node *node = storage ? cumo_new_with_tail(call, sizeof *node, tail_bytes, clear_node) : NULL;
     if (!node) return NULL;
 
     char *tail = (char *)node->operands + operand_bytes;
+    if (form->job_bytes > 0) node->job = (cumo_recorded_job *)tail;
     if (form->function) node->function = memcpy(tail + reducing_bytes, form->function, function_bytes);
     if (reducing) {
         node->reducing = memcpy(tail, reducing, reducing_bytes);

@@ -5,6 +5,7 @@
 #ifndef CUMO_NODE_H
 #define CUMO_NODE_H
 #include "graph/array.h"
+#include "graph/primitive.h"
 #include "kernel/function.h"
 #include "kernel/reduction.h"
 
@@ -39,7 +40,7 @@ typedef struct {
 typedef enum {
     CUMO_NODES_UNCONSUMED,
     CUMO_NODES_CONSUMED,
-    CUMO_NODES_DUE, /* Reductions and writes. Being nearly always wanted, they go with their caller's next plan. */
+    CUMO_NODES_DUE, /* Reductions, jobs and writes. Nearly always wanted, they go with their caller's next plan. */
     CUMO_NODE_LIST_COUNT
 } cumo_node_list;
 
@@ -48,6 +49,7 @@ typedef struct cumo_node {
     cumo_operation operation;
     const cumo_function *function; /* For CUMO_OP_CALL. A copy, which follows the operands. */
     const cumo_reducing *reducing; /* NULL for a map. A copy too. */
+    cumo_recorded_job *job;        /* If not NULL, it stands for the operation, and the operands are dense. */
     cumo_storage *storage;
     cumo_layout *shape; /* Compact. The operands broadcast to it, and so does a map's result. */
     int place;          /* Fixed from the start: the host and a device differ in the last bit of exp. */
@@ -79,6 +81,7 @@ typedef struct {
     const cumo_reducing *reducing;
     cumo_layout *shape; /* Compact, and not empty. */
     int place;
+    size_t job_bytes; /* Room for a job, which the caller then fills in. */
 } cumo_node_form;
 
 /* Returns the new node's storage. */

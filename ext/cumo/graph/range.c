@@ -239,7 +239,7 @@ static void
 derive(const cumo_node *node, int depth)
 {
     cumo_operation operation = node->operation;
-    if (node->function || node->reducing || cumo_dtype_is_inexact(operation.dtype)) return;
+    if (node->function || node->reducing || node->job || cumo_dtype_is_inexact(operation.dtype)) return;
     cumo_range operands[CUMO_MAX_ARITY];
     for (int i = 0; i < CUMO_MAX_ARITY; i++) operands[i] = ANYTHING;
     for (int i = 0; i < node->arity; i++) {
@@ -255,7 +255,7 @@ derive(const cumo_node *node, int depth)
 void
 cumo_range_derive(const cumo_node *node)
 {
-    if (is_small_host_work(node)) return;
+    if (is_small_host_work(node) || node->job) return;
     for (int i = 0; i < node->arity && node->place != CUMO_HOST; i++) measure_if_few(node->operands[i].storage);
     derive(node, DEEPEST_LOOK);
 }

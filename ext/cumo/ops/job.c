@@ -1,15 +1,5 @@
 #include "ops/job.h"
 
-#include "ops/apply.h"
-
-const void *
-cumo_job_operand(cumo_call *call, cumo_array *dense, int *place)
-{
-    return cumo_node_place(call, &dense, 1, dense ? dense->layout->size : 0, place)
-               ? cumo_address_at(call, dense, *place)
-               : NULL;
-}
-
 bool
 cumo_job_output_start(cumo_call *call, cumo_dtype dtype, cumo_layout *shape, int place, cumo_job_output *out)
 {

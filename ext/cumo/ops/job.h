@@ -1,10 +1,7 @@
-/* The operands and results of the jobs that back ends run outside programs. */
+/* New arrays that a copy fills, or that a back end asks for in the course of a job. */
 #ifndef CUMO_EXPR_JOB_H
 #define CUMO_EXPR_JOB_H
 #include "graph/array.h"
-
-/* Computes a dense operand, finds where to work on it, and returns its address there. */
-const void *cumo_job_operand(cumo_call *call, cumo_array *dense, int *place);
 
 /* A new array, and the memory into which a back end writes it. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include "ops/exchange/transfer.h"
 #include "ops/reduce.h"
 #include "ops/write.h"
-#include "runtime/flush.h"
+#include "runtime/job.h"
 
 bool
 cumo_launch_is_possible(cumo_call *call)
@@ -74,74 +74,36 @@ choose_device(cumo_call *call, const cumo_kernel_operand *operands, int count, i
     return true;
 }
 
-/* Comes before the writes, which would otherwise save a copy of what these read. */
-static bool
-compute_inputs(cumo_call *call, const cumo_kernel_operand *operands, int count)
+static cumo_port_role
+role_of(cumo_kernel_use use)
 {
-    for (int i = 0; i < count; i++) {
-        const cumo_storage *storage = has_elements(&operands[i]) ? operands[i].array->buffer->storage : NULL;
-        if (storage && storage->node && !cumo_evaluate(call, operands[i].array)) return false;
-    }
-    return true;
-}
-
-static const void *
-start_writing(cumo_call *call, const cumo_kernel_operand *operand, int place, cumo_storage **fresh)
-{
-    cumo_array *array = operand->array;
-    const cumo_buffer *buffer = array->buffer;
-    bool is_whole = array->layout->dense && array->layout->size == buffer->count;
-    if (operand->use != CUMO_KERNEL_FILLS || buffer->storage || !is_whole)
-        return cumo_job_target_start(call, array, place);
-    *fresh = cumo_storage_new(call, array->dtype, buffer->count);
-    return *fresh ? cumo_storage_reserve(call, *fresh, place) : NULL;
-}
-
-/* Written arrays come first, since one that was never filled may be passed for reading too. */
-static bool
-find_addresses(cumo_call *call, cumo_launch_job *job, const cumo_kernel_operand *operands, int place,
-               cumo_storage **fresh)
-{
-    for (int written = 1; written >= 0; written--) {
-        for (int i = 0; i < job->parameter_count; i++) {
-            const cumo_array *array = operands[i].array;
-            if (!array || (operands[i].use != CUMO_KERNEL_READS) != written) continue;
-            const void *address = NULL;
-            fresh[i] = NULL;
-            if (array->layout->size > 0) {
-                address =
-                    written ? start_writing(call, &operands[i], place, &fresh[i]) : cumo_address_at(call, array, place);
-                if (!address) return false;
-            }
-            job->parameters[i] = (cumo_parameter){{.words = {(uintptr_t)address, (uint64_t)array->layout->size}},
-                                                  job->kernel->takes_sizes ? sizeof(cumo_value) : sizeof address};
-            job->bytes += (double)cumo_dtype_bytes(array->dtype, array->layout->size);
-        }
-    }
-    return true;
+    return use == CUMO_KERNEL_READS ? CUMO_PORT_READS : use == CUMO_KERNEL_FILLS ? CUMO_PORT_FILLS : CUMO_PORT_UPDATES;
 }
 
 bool
-cumo_launch(cumo_call *call, cumo_launch_job *job, const cumo_kernel_operand *operands)
+cumo_launch(cumo_call *call, cumo_launch_job *launch, const cumo_kernel_operand *operands)
 {
     int place;
-    int count = job->parameter_count;
-    cumo_storage *fresh[CUMO_MAX_KERNEL_ARGUMENTS];
-    job->bytes = 0;
-    if (!choose_device(call, operands, count, &place) || !cumo_cuda_prepare(call, place, job->kernel) ||
-        !compute_inputs(call, operands, count) || !find_addresses(call, job, operands, place, fresh)) {
+    const cumo_custom_kernel *kernel = launch->kernel;
+    if (!choose_device(call, operands, launch->parameter_count, &place) ||
+        !cumo_cuda_prepare(call, place, launch->kernel))
         return false;
-    }
-    const int64_t *grid = job->geometry.grid;
-    if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0) return true;
-    const cumo_custom_kernel *kernel = job->kernel;
-    if (kernel->is_checked && !cumo_fault_start_launch(call, place, kernel->first_site, &job->checks)) return false;
-    if (!cumo_backend_for_launch(place)->launch(call, place, job)) return false;
 
-    for (int i = 0; i < count; i++) {
-        if (!has_elements(&operands[i]) || operands[i].use == CUMO_KERNEL_READS) continue;
-        if (fresh[i]) cumo_buffer_attach(operands[i].array->buffer, fresh[i]);
-        cumo_job_target_finish(operands[i].array, place);
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_LAUNCH, launch, place);
+    launch->bytes = 0;
+    for (int i = 0; i < launch->parameter_count; i++) {
+        const cumo_array *array = operands[i].array;
+        if (!array) continue;
+        cumo_parameter *parameter = &launch->parameters[i];
+        *parameter = (cumo_parameter){{.words = {0, (uint64_t)array->layout->size}},
+                                      kernel->takes_sizes ? sizeof(cumo_value) : sizeof(void *)};
+        if (array->layout->size > 0) cumo_job_uses(&job, parameter->value.words, array, role_of(operands[i].use));
+        launch->bytes += (double)cumo_dtype_bytes(array->dtype, array->layout->size);
     }
-    return true;
+    if (!cumo_job_bind(&job)) return false;
+    const int64_t *grid = launch->geometry.grid;
+    if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0) return true;
+    return (!kernel->is_checked || cumo_fault_start_launch(call, place, kernel->first_site, &launch->checks)) &&
+           cumo_job_launch(&job);
 }

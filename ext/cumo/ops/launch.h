@@ -26,6 +26,6 @@ bool cumo_views_overlap(cumo_call *call, cumo_array *a, cumo_array *b, bool *ove
 bool cumo_view_repeats(cumo_call *call, cumo_array *view, bool *repeats);
 
 /* Runs the job on the operands' device, or else the call's. It has an operand for each parameter. */
-bool cumo_launch(cumo_call *call, cumo_launch_job *job, const cumo_kernel_operand *operands);
+bool cumo_launch(cumo_call *call, cumo_launch_job *launch, const cumo_kernel_operand *operands);
 
 #endif

@@ -5,14 +5,13 @@
 #include "backend/backend.h"
 #include "base/arithmetic.h"
 #include "ops/apply.h"
-#include "ops/exchange/transfer.h"
 #include "ops/host_sums.h"
 #include "ops/integers.h"
-#include "ops/job.h"
 #include "ops/routines/order.h"
 #include "ops/subscript.h"
 #include "ops/view.h"
 #include "ops/write.h"
+#include "runtime/job.h"
 
 #define SHORTEST_CHUNK 16
 
@@ -48,27 +47,22 @@ update_by_sums(cumo_call *call, const update *u)
     int64_t parts = cumo_dtype_kind(dtype) == CUMO_KIND_COMPLEX ? 2 : 1;
 
     /* The square root keeps short both a chunk and the chain of chunks that one group may span. */
-    cumo_group_sum job = {.dtype = cumo_dtype_part(dtype),
-                          .rows = u->rows,
-                          .width = u->width * parts,
-                          .groups = u->groups.ends->layout->size,
-                          .chunk_rows = cumo_max(SHORTEST_CHUNK, (int64_t)sqrt((double)u->rows / SHORTEST_CHUNK))};
+    cumo_group_sum sums = {.dtype = cumo_dtype_part(dtype),
+                           .rows = u->rows,
+                           .width = u->width * parts,
+                           .groups = u->groups.ends->layout->size,
+                           .chunk_rows = cumo_max(SHORTEST_CHUNK, (int64_t)sqrt((double)u->rows / SHORTEST_CHUNK))};
     int place;
-    cumo_job_output totals;
-    cumo_job_output carries;
     if (!cumo_node_place(call, (cumo_array *[]){values, u->destinations}, 2, u->rows * u->width, &place)) return false;
-    job.values = cumo_address_at(call, values, place);
-    job.order = job.values ? cumo_address_at(call, u->groups.order, place) : NULL;
-    job.ends = job.order ? cumo_address_at(call, u->groups.ends, place) : NULL;
-    if (!job.ends || !cumo_job_output_start(call, wide, u->destinations->layout, place, &totals) ||
-        !cumo_job_output_start(call, wide, matrix(call, cumo_ceil_div(u->rows, job.chunk_rows), u->width), place,
-                               &carries))
-        return false;
-    job.totals = totals.address;
-    job.carries = carries.address;
-    return cumo_backend_for_launch(place)->group_sum(call, place, &job) &&
-           cumo_write(call, u->destinations, cumo_operation_of(u->operation.op, wide),
-                      (cumo_array *[CUMO_MAX_ARITY]){u->destinations, cumo_job_output_finish(&totals, place)});
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_GROUP_SUM, &sums, place);
+    cumo_job_reads(&job, &sums.values, values);
+    cumo_job_reads(&job, &sums.order, u->groups.order);
+    cumo_job_reads(&job, &sums.ends, u->groups.ends);
+    cumo_array *totals = cumo_job_makes(&job, &sums.totals, wide, u->destinations->layout);
+    cumo_job_makes(&job, &sums.carries, wide, matrix(call, cumo_ceil_div(u->rows, sums.chunk_rows), u->width));
+    return cumo_job_run(&job) && cumo_write(call, u->destinations, cumo_operation_of(u->operation.op, wide),
+                                            (cumo_array *[CUMO_MAX_ARITY]){u->destinations, totals});
 }
 
 static const int64_t *
@@ -87,15 +81,18 @@ group_of_each_row(cumo_call *call, const update *u)
 enum { BY_ROW, BY_GROUP };
 
 static int
-add_access(cumo_program *program, cumo_dtype dtype, int pattern, const void *data)
+add_access(cumo_job *job, int pattern, const cumo_array *array, cumo_port_role role)
 {
-    program->accesses[program->access_count] = (cumo_access){.dtype = dtype, .pattern = pattern, .data = (void *)data};
+    cumo_program *program = job->description;
+    cumo_access *access = &program->accesses[program->access_count];
+    *access = (cumo_access){.dtype = array->dtype, .pattern = pattern};
+    cumo_job_uses(job, (void *)&access->data, array, role);
     return program->access_count++;
 }
 
 /* `seen`, unless it is NULL, gets what the op read of the state at each row. */
 static bool
-run_in_order(cumo_call *call, const update *u, void *state, void *seen)
+run_in_order(cumo_call *call, const update *u, const cumo_array *state, const cumo_array *seen)
 {
     cumo_operation operation = u->operation;
     const int64_t *groups = group_of_each_row(call, u);
@@ -111,20 +108,21 @@ run_in_order(cumo_call *call, const update *u, void *state, void *seen)
     program.patterns[BY_ROW][1] = program.patterns[BY_GROUP][1] = (cumo_step){.stride = 1};
 
     cumo_code *code = &program.map;
-    int target = add_access(&program, operation.result, BY_GROUP, state);
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_ROW_BY_ROW, &program, CUMO_HOST);
+    int target = add_access(&job, BY_GROUP, state, CUMO_PORT_REUSES);
     cumo_value_id old = cumo_emit_load(code, target, operation.result);
-    if (seen) cumo_emit_store(code, add_access(&program, operation.result, BY_ROW, seen), old);
+    if (seen) cumo_emit_store(code, add_access(&job, BY_ROW, seen, CUMO_PORT_FILLS), old);
     cumo_value_id values[CUMO_MAX_ARITY] = {old, old, old, old};
     for (int i = 0; i < cumo_op_arity(operation.op); i++) {
         if (is_own(u, i)) continue;
-        cumo_dtype dtype = u->operands[i]->dtype;
-        const void *data = cumo_address_at(call, cumo_as_dense(call, u->operands[i], dtype), CUMO_HOST);
-        if (!data) return false;
-        values[i] = cumo_emit_load(code, add_access(&program, dtype, BY_ROW, data), dtype);
+        const cumo_array *dense = cumo_as_dense(call, u->operands[i], u->operands[i]->dtype);
+        if (!dense) return false;
+        values[i] = cumo_emit_load(code, add_access(&job, BY_ROW, dense, CUMO_PORT_READS), dense->dtype);
     }
     cumo_value_id value = cumo_emit_op(code, operation.op, operation.dtype, values);
     cumo_emit_store(code, target, cumo_emit_cast(code, value, operation.result));
-    return cumo_backend_for_launch(CUMO_HOST)->run(call, CUMO_HOST, &program);
+    return cumo_job_run(&job);
 }
 
 /* A later repeat may divide by a 0 that an earlier one left. */
@@ -144,15 +142,11 @@ update_in_order(cumo_call *call, const update *u)
     cumo_dtype dtype = u->operation.result;
     bool divides_by_state = cumo_ops[u->operation.op].guard == CUMO_GUARD_DIVISOR && cumo_dtype_is_integer(dtype) &&
                             is_own(u, cumo_op_arity(u->operation.op) - 1);
-    cumo_job_output state;
-    cumo_job_output seen = {0};
-    if (!cumo_job_output_start(call, dtype, u->destinations->layout, CUMO_HOST, &state) ||
-        (divides_by_state && !cumo_job_output_start(call, dtype, u->operands[0]->layout, CUMO_HOST, &seen)))
-        return false;
-    return cumo_to_bytes(call, u->destinations, dtype, state.address) &&
-           run_in_order(call, u, state.address, seen.address) &&
-           (!divides_by_state || check_repeats(call, u, cumo_job_output_finish(&seen, CUMO_HOST))) &&
-           cumo_store(call, u->destinations, cumo_job_output_finish(&state, CUMO_HOST));
+    cumo_array *state = cumo_copy(call, u->destinations, dtype);
+    cumo_array *seen =
+        divides_by_state ? cumo_array_new(call, dtype, cumo_layout_compact(call, u->operands[0]->layout)) : NULL;
+    return state && (seen || !divides_by_state) && run_in_order(call, u, state, seen) &&
+           (!seen || check_repeats(call, u, seen)) && cumo_store(call, u->destinations, state);
 }
 
 /* The operand as a dense array of the target's shape and dtype, in other memory. */

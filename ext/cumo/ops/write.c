@@ -16,23 +16,6 @@
 #include "runtime/hazard.h"
 #include "runtime/staging.h"
 
-cumo_storage *
-cumo_storage_for_writing(cumo_call *call, cumo_array *target)
-{
-    cumo_buffer *buffer = target->buffer;
-    if (!cumo_call_claim(call, &buffer->claim)) return NULL;
-    if (!buffer->storage) {
-        cumo_array *zero = cumo_array_of_integer(call, target->dtype, 0);
-        cumo_layout *all = cumo_layout_dense(call, &(cumo_shape){1, {buffer->count}}, 0);
-        cumo_storage *zeros =
-            cumo_evaluate(call, cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, target->dtype), &zero, all));
-        if (!zeros) return NULL;
-        cumo_buffer_attach(buffer, zeros);
-    }
-    cumo_storage *storage = cumo_array_storage(call, target);
-    return cumo_flush(call, storage, CUMO_FLUSH_WRITTEN) ? storage : NULL;
-}
-
 static bool
 is_only_on_device(const cumo_array *array)
 {
@@ -147,7 +130,7 @@ may_wait(const cumo_array *target, const cumo_node *value)
 static bool
 is_due(const cumo_storage *storage)
 {
-    return storage && storage->node && storage->node->list == CUMO_NODES_DUE;
+    return storage && storage->node && storage->node->list == CUMO_NODES_DUE && !storage->node->job;
 }
 
 static bool
@@ -276,27 +259,4 @@ cumo_write_element(cumo_call *call, cumo_array *target, int64_t position, cumo_s
     cumo_layout element = {.dense = true, .size = 1, .offset = position};
     return storage && cumo_hazard_resolve(call, &(cumo_hazard){storage, &element, NULL}) &&
            cumo_element_write(call, storage, position, value);
-}
-
-void *
-cumo_job_target_start(cumo_call *call, cumo_array *dense, int place)
-{
-    cumo_storage *storage = dense ? cumo_storage_for_writing(call, dense) : NULL;
-    if (!storage || !cumo_hazard_resolve(call, &(cumo_hazard){storage, dense->layout, NULL})) return NULL;
-    char *address =
-        storage->pin ? cumo_pin_start_writing(call, storage, place) : cumo_storage_read(call, storage, place);
-    call->is_committed = true;
-    cumo_storage_forget(storage); /* The job may fail after it has begun to write. */
-    return address ? address + cumo_dtype_bytes(dense->dtype, dense->layout->offset) : NULL;
-}
-
-void
-cumo_job_target_finish(const cumo_array *dense, int place)
-{
-    cumo_storage *storage = dense->buffer->storage;
-    if (storage->pin) {
-        cumo_pin_finish_writing(storage, dense->layout, place);
-    } else {
-        cumo_storage_wrote(storage, place);
-    }
 }

@@ -5,6 +5,7 @@
 #include "kernel/wordwise.h"
 #include "memory/pin.h"
 #include "runtime/explain.h"
+#include "runtime/job.h"
 #include "runtime/space.h"
 #include "schedule/lower.h"
 
@@ -177,6 +178,12 @@ cumo_execute(cumo_plan *plan)
     cumo_lowered *several = NULL;
     size_t filled = 0;
     for (int next = plan->kernel_count - 1; next >= 0;) {
+        if (plan->kernels[next]->job) {
+            bool ran = cumo_job_execute(call, plan->kernels[next--]->job);
+            call->depends_on = earlier;
+            if (!ran) return false;
+            continue;
+        }
         cumo_lowered lone;
         launch l = {plan, .count = plan->kernels[next]->phases, .place = plan->kernels[next]->place,
                     .first_source = call->flow.source_count};

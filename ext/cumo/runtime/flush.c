@@ -117,6 +117,12 @@ flush_due_nodes(cumo_call *call, const cumo_storage *storage)
 }
 
 bool
+cumo_flush_own_due(cumo_call *call)
+{
+    return flush_due_nodes(call, NULL);
+}
+
+bool
 cumo_flush_due(cumo_call *call)
 {
     if (!flush_due_nodes(call, NULL)) return false;

@@ -20,7 +20,8 @@ bool cumo_flush_alone(cumo_call *call, cumo_storage *storage, cumo_flush_reason 
 /* Does the goal's work, and retires its node. */
 bool cumo_flush_into(cumo_call *call, cumo_goal *goal);
 
-/* Computes the caller's due nodes. Those of other threads stop being due. */
+/* Computes the caller's due nodes. After the second, those of other threads are due no more. */
+bool cumo_flush_own_due(cumo_call *call);
 bool cumo_flush_due(cumo_call *call);
 
 /* Comes before recording a node that may be due, and does the same if too many are waiting. */

@@ -9,6 +9,30 @@
 #include "runtime/flush.h"
 #include "runtime/record.h"
 
+static cumo_storage *
+record_zeros(cumo_call *call, cumo_dtype dtype, int64_t count)
+{
+    int place;
+    cumo_array *zero = cumo_array_of_integer(call, dtype, 0);
+    cumo_layout *all = zero ? cumo_layout_dense(call, &(cumo_shape){1, {count}}, 0) : NULL;
+    if (!all || !cumo_place_for(call, count, &place)) return NULL;
+    return cumo_node_new(call, (cumo_operation){CUMO_OP_CAST, dtype, dtype}, &zero, 1, all, place);
+}
+
+cumo_storage *
+cumo_storage_for_writing(cumo_call *call, const cumo_array *target)
+{
+    cumo_buffer *buffer = target->buffer;
+    if (!cumo_call_claim(call, &buffer->claim)) return NULL;
+    if (!buffer->storage && buffer->count > 0) {
+        cumo_storage *zeros = record_zeros(call, target->dtype, buffer->count);
+        if (!cumo_flush(call, zeros, CUMO_FLUSH_DEMANDED)) return NULL;
+        cumo_buffer_attach(buffer, zeros);
+    }
+    cumo_storage *storage = cumo_array_storage(call, target);
+    return cumo_flush(call, storage, CUMO_FLUSH_WRITTEN) ? storage : NULL;
+}
+
 /* A reader on the host would have to fetch all of a large array again, for the few elements that it reads. */
 static bool
 loses_host_copy(const cumo_hazard *write, const cumo_operand *reader)

@@ -4,6 +4,9 @@
 #define CUMO_HAZARD_H
 #include "graph/node.h"
 
+/* The target's computed storage. What was never filled starts as zeros, so no write reveals old memory. */
+cumo_storage *cumo_storage_for_writing(cumo_call *call, const cumo_array *target);
+
 /* A write that is about to happen. `writer` may be NULL; it reads each element safely in the act of replacing it. */
 typedef struct {
     cumo_storage *storage;

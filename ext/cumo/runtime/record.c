@@ -6,14 +6,14 @@
 #include "runtime/flush.h"
 
 static bool
-describe_operand(cumo_call *call, const cumo_array *array, cumo_operand *operand)
+describe_operand(cumo_call *call, const cumo_array *array, bool needs_memory, cumo_operand *operand)
 {
     *operand =
         (cumo_operand){.source = array->source, .dtype = array->dtype, .value = array->value, .layout = array->layout};
     if (array->source != CUMO_FROM_STORAGE) return true;
     cumo_storage *storage = cumo_array_storage(call, array);
     if (!storage) return false;
-    if (!cumo_node_is_constant(storage->node)) {
+    if (needs_memory || !cumo_node_is_constant(storage->node)) {
         operand->storage = storage;
         return true;
     }
@@ -30,15 +30,9 @@ weight_of(const cumo_node *node)
     return node->weight;
 }
 
-/* The bound only tells when to count. The cut follows from the ops alone, so a loop is cut at the same places each
- * round.
- */
-static bool
-limit_window(cumo_call *call, const cumo_operand *operands, int arity)
+static int
+find_long_windows(const cumo_operand *operands, int arity, cumo_storage **roots)
 {
-    if (cumo_window_bound(operands, arity, &(uint64_t){0}) < CUMO_WINDOW_OPS) return true;
-
-    cumo_storage *roots[CUMO_FUNCTION_ARGUMENTS];
     int count = 0;
     for (int i = 0; i < arity; i++) {
         cumo_node *node = cumo_operand_node(&operands[i]);
@@ -46,6 +40,20 @@ limit_window(cumo_call *call, const cumo_operand *operands, int arity)
         node->window = (int)cumo_node_total(node, weight_of);
         if (node->window > CUMO_WINDOW_OPS / 2) roots[count++] = node->storage;
     }
+    return count;
+}
+
+/* The bound only tells when to count. The cut follows from the ops alone, so a loop is cut at the same places each
+ * round. Due nodes are stored in any case, so a cut behind them costs nothing. */
+static bool
+limit_window(cumo_call *call, const cumo_operand *operands, int arity)
+{
+    cumo_storage *roots[CUMO_FUNCTION_ARGUMENTS];
+    if (cumo_window_bound(operands, arity, &(uint64_t){0}) < CUMO_WINDOW_OPS ||
+        find_long_windows(operands, arity, roots) == 0)
+        return true;
+    if (!cumo_flush_own_due(call)) return false;
+    int count = find_long_windows(operands, arity, roots);
     return count == 0 || cumo_flush_all(call, roots, count, CUMO_FLUSH_TOO_LARGE);
 }
 
@@ -54,7 +62,7 @@ cumo_record(cumo_call *call, const cumo_node_form *form, cumo_array *const *oper
 {
     cumo_operand described[CUMO_FUNCTION_ARGUMENTS];
     for (int i = 0; i < arity; i++) {
-        if (!describe_operand(call, operands[i], &described[i])) return NULL;
+        if (!describe_operand(call, operands[i], form->job_bytes > 0, &described[i])) return NULL;
     }
     if (!limit_window(call, described, arity)) return NULL;
     call->may_collect = false; /* Running again would count the consumers twice, and so change kernels. */

@@ -24,7 +24,7 @@ static inline cumo_node_form
 cumo_form_of_function(const cumo_function *function, cumo_layout *shape, int place)
 {
     cumo_dtype dtype = cumo_function_result(function, 0);
-    return (cumo_node_form){{CUMO_OP_CALL, dtype, dtype}, function, NULL, shape, place};
+    return (cumo_node_form){{CUMO_OP_CALL, dtype, dtype}, function, .shape = shape, .place = place};
 }
 
 #endif

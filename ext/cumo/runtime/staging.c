@@ -8,11 +8,8 @@
 
 /* Rough times on one core, in nanoseconds. */
 #define LONG_WAIT 3e8
-#define FRESH_BYTE 0.5      /* To touch a byte of new memory, and copy it. */
-#define WORK_UNIT 0.25      /* Of schedule/cost.h. */
-#define MULTIPLICATION 0.05 /* In a convolution. */
-#define POOLED_ELEMENT 1.0  /* For each window that holds it. */
-#define NORMALISED_ELEMENT 3.0
+#define FRESH_BYTE 0.5 /* To touch a byte of new memory, and copy it. */
+#define WORK_UNIT 0.25 /* Of schedule/cost.h. */
 
 static double
 time_of(const cumo_node *node)
@@ -38,14 +35,8 @@ cumo_stages_node(cumo_node *node)
 
 /* It counts on one thread, since there may be only one channel to share out. */
 bool
-cumo_stages_neural_job(const cumo_neural_job *job, int place, size_t bytes)
+cumo_stages_job(double time, int place, size_t bytes)
 {
-    const cumo_windows *windows = &job->windows;
-    double results = (double)cumo_tensor_size(windows, CUMO_TENSOR_Y);
-    double time = cumo_neural_convolves(job) ? cumo_convolution_work(windows) * MULTIPLICATION
-                  : job->operation >= CUMO_NEURAL_NORM
-                      ? results * NORMALISED_ELEMENT
-                      : results * (double)CUMO_VOLUME(windows, kernel) * POOLED_ELEMENT;
     return bytes > 0 && cumo_is_done_at_once(place) && is_worth_staging(time, 1, bytes);
 }
 

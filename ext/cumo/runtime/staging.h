@@ -4,13 +4,12 @@
  * A staged write gives the same bits as a direct one, which takes over if the memory cannot be had after all. */
 #ifndef CUMO_STAGING_H
 #define CUMO_STAGING_H
-#include "backend/jobs/neural_job.h"
 #include "graph/node.h"
 
 bool cumo_stages_node(cumo_node *node);
 
 /* `bytes` is how much of what the job writes is in place. */
-bool cumo_stages_neural_job(const cumo_neural_job *job, int place, size_t bytes);
+bool cumo_stages_job(double time, int place, size_t bytes);
 
 /* After staging has failed: whether that was for want of memory. If so, the error is forgotten. */
 bool cumo_staging_gives_way(cumo_call *call);

@@ -101,7 +101,7 @@ cumo_estimate(cumo_plan *plan)
             const cumo_item *source = cumo_item_of(plan, operand->storage->node);
 
             /* What is dear will be stored rather than repeated, so it is an input like any other. */
-            if (source && !source->node->reducing && source->ops <= MOST_REPEATED_OPS) {
+            if (source && !source->node->reducing && !source->node->job && source->ops <= MOST_REPEATED_OPS) {
                 item->inputs |= source->inputs;
                 item->work += source->work * fmin(1, (double)source->storage->count / (double)node->shape->size);
                 item->ops += source->ops;

@@ -181,7 +181,7 @@ find_host(const cumo_plan *plan, const cumo_item *item, int earliest)
         if (host) return NULL;
         host = use;
     }
-    if (!host || item->node->reducing) return NULL;
+    if (!host || item->node->reducing || plan->kernels[earliest]->job) return NULL;
     const cumo_kernel *kernel = plan->kernels[earliest];
     int64_t size = item->storage->count;
     bool is_aligned = host->layout->dense && host->layout->size == size && kernel->shape->size == size;
@@ -211,9 +211,9 @@ is_sibling(cumo_plan *plan, const cumo_item *item, int number)
     const cumo_kernel *kernel = plan->kernels[number];
     const cumo_node *node = item->node;
     const cumo_node *first = kernel->outputs[0]->item->node;
-    if ((plan->goal && number == 0) || kernel->place != node->place || kernel->output_count == CUMO_KERNEL_OUTPUTS ||
-        !cumo_layout_same_shape(kernel->shape, node->shape) || !follows_same_order(first, node) ||
-        is_faster_alone(first) || is_faster_alone(node))
+    if ((plan->goal && number == 0) || kernel->job || kernel->place != node->place ||
+        kernel->output_count == CUMO_KERNEL_OUTPUTS || !cumo_layout_same_shape(kernel->shape, node->shape) ||
+        !follows_same_order(first, node) || is_faster_alone(first) || is_faster_alone(node))
         return false;
     cumo_estimate(plan);
     uint64_t inputs = 0;
@@ -243,6 +243,20 @@ join_sibling(cumo_plan *plan, cumo_item *item, int earliest)
     return REFUSED;
 }
 
+/* A job reads each operand from memory. */
+static bool
+link_job(cumo_plan *plan, cumo_use *use)
+{
+    const cumo_node *node = use->item->node;
+    use->operands = cumo_plan_allocate(plan, (size_t)node->arity * sizeof *use->operands);
+    for (int i = 0; use->operands && i < node->arity; i++) {
+        use->operands[i] = (cumo_edge){node->operands[i].layout, NULL};
+        cumo_item *source = cumo_item_of(plan, cumo_operand_node(&node->operands[i]));
+        if (source) source->needs_memory = true;
+    }
+    return use->operands && link_operands(plan, use);
+}
+
 /* One node always fits, even a user's function that leaves no room for another. */
 static bool
 start_kernel(cumo_plan *plan, cumo_item *item, const cumo_goal *goal)
@@ -253,6 +267,7 @@ start_kernel(cumo_plan *plan, cumo_item *item, const cumo_goal *goal)
     cumo_use *use = kernel ? new_use(plan, item, plan->kernel_count, node->shape) : NULL;
     if (!use) return false;
     const cumo_layout *result = reducing ? reducing->kept : goal && goal->target ? goal->layout : node->shape;
+    kernel->job = node->job ? item->node : NULL;
     kernel->shape = node->shape;
     kernel->guide = reducing ? reducing->guide : result;
     kernel->reduces = reducing != NULL;
@@ -267,6 +282,7 @@ start_kernel(cumo_plan *plan, cumo_item *item, const cumo_goal *goal)
 
     use->is_stored = !goal;
     note_store(plan, use);
+    if (node->job) return link_job(plan, use);
     count_store(kernel, result);
     if (goal && !goal->target) kernel->size.instructions += CUMO_FUNCTION_RESULTS;
     return expand(plan, use) && use->operands && link_operands(plan, use);
@@ -287,7 +303,7 @@ must_store(cumo_plan *plan, cumo_item *item, bool is_hosted)
     const cumo_node *node = item->node;
     if (item->is_root) return true;
     item->reason = CUMO_FLUSH_DEMANDED;
-    if (node->reducing) return true;
+    if (node->reducing || item->needs_memory) return true;
     if (cumo_node_is_generator(node)) return false;
     item->reason = CUMO_FLUSH_MOVED;
     for (const cumo_use *use = item->uses; use; use = use->next) {
@@ -302,6 +318,7 @@ must_store(cumo_plan *plan, cumo_item *item, bool is_hosted)
 static bool
 place(cumo_plan *plan, cumo_item *item)
 {
+    if (item->node->job) return start_kernel(plan, item, NULL);
     int earliest = -1;
     int use_count = 0;
     for (const cumo_use *use = item->uses; use; use = use->next, use_count++)

@@ -18,6 +18,7 @@ typedef struct {
     cumo_node *node; /* Gone once its kernel has run. */
     cumo_storage *storage;
     bool is_root;
+    bool needs_memory;        /* A job takes its address. */
     cumo_flush_reason reason; /* Why it is stored, if it is. */
     int consumers;            /* In the window. */
     cumo_use *uses;
@@ -52,6 +53,7 @@ typedef struct {
 } cumo_kernel_size;
 
 typedef struct {
+    cumo_node *job; /* If not NULL, the kernel is this node's job, and has no program. */
     const cumo_layout *shape;
     const cumo_layout *guide; /* Whose memory order the kernel follows. */
     cumo_axis_set reduced;

@@ -69,7 +69,7 @@ row_axes_of_phase(const cumo_plan *plan, int number, int64_t rows)
 {
     const cumo_kernel *kernel = plan->kernels[number];
     const cumo_goal *goal = number == 0 ? plan->goal : NULL;
-    if (kernel->stores_bits || (goal && (goal->source || goal->node->function))) return -1;
+    if (kernel->job || kernel->stores_bits || (goal && (goal->source || goal->node->function))) return -1;
     return count_row_axes(kernel, rows);
 }
 

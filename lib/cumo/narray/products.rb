@@ -60,11 +60,13 @@ module Cumo
 
       check_factors(other)
       return inner(other) if ndim + other.ndim == 2
-      return matrix_product(self, other.expand_dims(-1))[false, 0].dup if other.ndim == 1
-      return matrix_product(expand_dims(0), other)[false, 0, true].dup if ndim == 1
+      return without_axis(matrix_product(self, other.expand_dims(-1)), -1) if other.ndim == 1
+      return without_axis(matrix_product(expand_dims(0), other), -2) if ndim == 1
 
       matrix_product(self, other)
     end
+
+    def without_axis(product, axis) = product.reshape!(*product.shape.tap { |extents| extents.delete_at(axis) })
 
     # Only a batch broadcasts: an axis that is summed over must have the same extent in both, even if one has 1.
     def check_factors(other)

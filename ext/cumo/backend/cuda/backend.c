@@ -8,6 +8,8 @@
 #include "backend/cuda/kernels/compiler.h"
 #include "backend/cuda/kernels/kernel_cache.h"
 #include "backend/cuda/libraries/cublas.h"
+#include "backend/cuda/libraries/cudnn.h"
+#include "backend/cuda/libraries/cusparse.h"
 #include "backend/cuda/routines/primitives.h"
 #include "backend/cuda/wait.h"
 
@@ -213,6 +215,17 @@ group_sum(cumo_call *call, int place, const cumo_group_sum *job)
     return run_primitive(call, place, cumo_cub_group_sum, job);
 }
 
+static bool
+open_library(cumo_call *call, int place, cumo_library library)
+{
+    switch (library) {
+    case CUMO_LIBRARY_BLAS: return cumo_cublas_handle(call, place) != NULL;
+    case CUMO_LIBRARY_NEURAL: return cumo_cudnn_handle(call, place) != NULL;
+    case CUMO_LIBRARY_SPARSE: return cumo_cusparse_handle(call, place) != NULL;
+    default: return true;
+    }
+}
+
 const cumo_backend *
 cumo_cuda_open(char *text, size_t capacity)
 {
@@ -224,6 +237,7 @@ cumo_cuda_open(char *text, size_t capacity)
         .shared_allocator = &cumo_pinned_allocator,
         .clock = &cumo_cuda_clock,
         .describe_memory = describe_memory,
+        .open_library = open_library,
         .upload = cumo_cuda_upload,
         .download = cumo_cuda_download,
         .copy_across = copy_across,

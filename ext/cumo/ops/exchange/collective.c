@@ -4,6 +4,7 @@
 #include "ops/apply.h"
 #include "ops/exchange/transfer.h"
 #include "ops/job.h"
+#include "runtime/job.h"
 
 cumo_array *
 cumo_collective_snapshot(cumo_call *call, cumo_array *array)
@@ -43,22 +44,20 @@ reduced_as(cumo_dtype dtype)
 }
 
 bool
-cumo_collective_run(cumo_call *call, cumo_collective_job job, cumo_array *source, const cumo_array *target, int place)
+cumo_collective_run(cumo_call *call, cumo_collective_job transfer, cumo_array *source, const cumo_array *target,
+                    int place)
 {
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_COLLECTIVE, &transfer, place);
     if (source) {
-        const cumo_array *dense = cumo_as_dense(call, source, source->dtype);
-        job.source = dense ? cumo_address_at(call, dense, place) : NULL;
-        job.source_bytes = cumo_dtype_bytes(source->dtype, source->layout->size);
-        job.dtype = reduced_as(source->dtype);
-        if (!job.source) return false;
+        cumo_job_reads(&job, (void *)&transfer.source, cumo_as_dense(call, source, source->dtype));
+        transfer.source_bytes = cumo_dtype_bytes(source->dtype, source->layout->size);
+        transfer.dtype = reduced_as(source->dtype);
     }
     if (target) {
-        job.target = (char *)cumo_address_at(call, target, place);
-        job.target_bytes = cumo_dtype_bytes(target->dtype, target->layout->size);
-        if (!job.target) return false;
-        cumo_storage_forget(target->buffer->storage);
-        if (place != CUMO_HOST) target->buffer->storage->depends_on = call->depends_on;
+        cumo_job_uses(&job, (void *)&transfer.target, target, CUMO_PORT_REUSES);
+        transfer.target_bytes = cumo_dtype_bytes(target->dtype, target->layout->size);
     }
-    job.bytes = (double)(job.source_bytes + job.target_bytes);
-    return cumo_backend_for_launch(place)->collective(call, place, &job);
+    transfer.bytes = (double)(transfer.source_bytes + transfer.target_bytes);
+    return cumo_job_run(&job);
 }

@@ -15,7 +15,7 @@ cumo_array *cumo_collective_part(cumo_call *call, cumo_array *array, int64_t fir
 
 /* Supplies the job's memory and dtype, and runs it. Either array may be NULL. Unsigned integers are reduced as signed
  * ones, and complex numbers part by part. */
-bool cumo_collective_run(cumo_call *call, cumo_collective_job job, cumo_array *source, const cumo_array *target,
+bool cumo_collective_run(cumo_call *call, cumo_collective_job transfer, cumo_array *source, const cumo_array *target,
                          int place);
 
 #endif

@@ -3,7 +3,7 @@
 #include "backend/backend.h"
 #include "base/thresholds.h"
 #include "ops/apply.h"
-#include "ops/job.h"
+#include "runtime/job.h"
 /* Last, because it defines one-letter macros. */
 #include "backend/feed_formulas.h"
 
@@ -61,13 +61,12 @@ cumo_feed_start(cumo_call *call, cumo_feed *feed, const cumo_feed_inputs *inputs
     return feed->prefetcher != NULL;
 }
 
-static const void *
-address_of(cumo_call *call, cumo_array *array, cumo_dtype dtype, size_t bytes, int place)
+static cumo_array *
+as_source(cumo_call *call, cumo_array *array, cumo_dtype dtype, size_t bytes)
 {
     if (array->dtype != dtype || cumo_dtype_bytes(dtype, array->layout->size) != bytes)
         return cumo_fail_null(call, CUMO_ERROR_RUNTIME, "an array has changed its size since it was given to a loader");
-    cumo_array *dense = cumo_as_dense(call, array, dtype);
-    return dense ? cumo_address_at(call, dense, place) : NULL;
+    return cumo_as_dense(call, array, dtype);
 }
 
 static cumo_dtype
@@ -76,20 +75,19 @@ normalized(cumo_dtype dtype)
     return dtype == CUMO_DFLOAT ? CUMO_DFLOAT : CUMO_SFLOAT;
 }
 
-static bool
-find_sources(cumo_call *call, const cumo_feed_inputs *inputs, int place, cumo_batch *batch)
+static void
+add_sources(cumo_job *job, const cumo_feed_inputs *inputs, cumo_batch *batch)
 {
     for (int i = 0; i < batch->column_count; i++) {
         cumo_batch_column *column = &batch->columns[i];
         if (!inputs->columns[i]) continue;
-        size_t rows = (size_t)(column->is_gathered ? batch->rows : batch->epoch.count);
-        column->source = address_of(call, inputs->columns[i], column->dtype, rows * column->row_bytes, place);
-        if (!column->source) return false;
+        size_t bytes = (size_t)(column->is_gathered ? batch->rows : batch->epoch.count) * column->row_bytes;
+        cumo_job_reads(job, (void *)&column->source, as_source(job->call, inputs->columns[i], column->dtype, bytes));
     }
-    if (!inputs->moments) return true;
+    if (!inputs->moments) return;
     cumo_dtype dtype = normalized(batch->columns[0].dtype);
     size_t bytes = cumo_dtype_bytes(dtype, 2 * (int64_t)batch->recipe.channels);
-    return (batch->recipe.moments = address_of(call, inputs->moments, dtype, bytes, place)) != NULL;
+    cumo_job_reads(job, &batch->recipe.moments, as_source(job->call, inputs->moments, dtype, bytes));
 }
 
 bool
@@ -100,25 +98,25 @@ cumo_feed_next(cumo_call *call, cumo_feed *feed, const cumo_feed_inputs *inputs,
     batch.first = positions.first;
     batch.rows = positions.rows;
     int place = feed->place;
-    if ((!feed->prefetcher && !choose_place(call, feed, inputs, &place)) || !find_sources(call, inputs, place, &batch))
-        return false;
+    if (!feed->prefetcher && !choose_place(call, feed, inputs, &place)) return false;
 
-    cumo_feed_job job = {.batch = &batch};
-    cumo_job_output outputs[CUMO_MOST_COLUMNS];
+    cumo_feed_job assembly = {.batch = &batch};
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_FEED, &assembly, place);
+    add_sources(&job, inputs, &batch);
     for (int i = 0; i < batch.column_count; i++) {
         cumo_batch_column *column = &batch.columns[i];
         cumo_dtype dtype = i == 0 && inputs->moments ? normalized(column->dtype) : column->dtype;
         feed->shapes[i].extents[0] = batch.rows;
         cumo_layout *layout = cumo_layout_dense(call, &feed->shapes[i], 0);
-        if (!layout || !cumo_job_output_start(call, dtype, layout, place, &outputs[i])) return false;
-        column->target = outputs[i].address;
-        job.bytes += (double)((size_t)batch.rows * column->row_bytes + cumo_dtype_bytes(dtype, layout->size));
+        if (!layout) return false;
+        results[i] = cumo_job_makes(&job, (void *)&column->target, dtype, layout);
+        assembly.bytes += (double)((size_t)batch.rows * column->row_bytes + cumo_dtype_bytes(dtype, layout->size));
     }
 
-    if (feed->prefetcher && !cumo_prefetch_receive(call, feed->prefetcher, &batch)) return false;
-    if (!cumo_backend_for_launch(place)->feed(call, place, &job)) return false;
-    if (feed->prefetcher && !cumo_prefetch_release(call, feed->prefetcher)) return false;
-    for (int i = 0; i < batch.column_count; i++) results[i] = cumo_job_output_finish(&outputs[i], place);
+    if (!cumo_job_bind(&job) || (feed->prefetcher && !cumo_prefetch_receive(call, feed->prefetcher, &batch)) ||
+        !cumo_job_launch(&job) || (feed->prefetcher && !cumo_prefetch_release(call, feed->prefetcher)))
+        return false;
     feed->step++;
     return true;
 }

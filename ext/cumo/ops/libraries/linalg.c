@@ -6,8 +6,7 @@
 #include "backend/backend.h"
 #include "base/arithmetic.h"
 #include "ops/apply.h"
-#include "ops/job.h"
-#include "ops/write.h"
+#include "runtime/job.h"
 
 /* The matrix is M by N, and K is the lesser. W and H are the width and the height among the options. */
 typedef enum { NONE, M, N, K, W, H, EXTENTS } extent;
@@ -171,40 +170,36 @@ choose_place(const plan *p, int *place)
 }
 
 static cumo_array *
-prepare(plan *p, int i, int place)
+prepare(plan *p, cumo_job *job, int i)
 {
     const part *part = &p->signature->parts[i];
     void **address = &p->job.addresses[part->offset / sizeof(void *)];
     cumo_dtype dtype = dtype_of(p, part);
     if (part->role == MADE) {
-        cumo_job_output out;
-        if (p->shapes[i]->size == 0) return cumo_array_new(p->call, dtype, p->shapes[i]);
-        if (!cumo_job_output_start(p->call, dtype, p->shapes[i], place, &out)) return NULL;
-        *address = out.address;
-        return out.array;
+        return p->shapes[i]->size == 0 ? cumo_array_new(p->call, dtype, p->shapes[i])
+                                       : cumo_job_makes(job, (void *)address, dtype, p->shapes[i]);
     }
     cumo_array *array = p->operands->items[i];
     array = part->role == READ && array->layout->size == p->shapes[i]->size
                 ? cumo_as_dense(p->call, array, dtype)
                 : cumo_defer(p->call, cumo_operation_of(CUMO_OP_CAST, dtype), &array, p->shapes[i]);
-    *address = array ? (void *)cumo_address_at(p->call, array, place) : NULL;
-    return *address ? array : NULL;
+    cumo_job_uses(job, (void *)address, array, part->role == READ ? CUMO_PORT_READS : CUMO_PORT_REUSES);
+    return array;
 }
 
 static bool
 run_at(plan *p, int place, cumo_linalg_arrays *results)
 {
+    cumo_job job;
+    cumo_job_start(&job, p->call, CUMO_PRIMITIVE_LINALG, &p->job, place);
+    job.cannot_wait = true;
     results->count = 0;
     for (int i = 0; i < p->part_count; i++) {
-        cumo_array *array = prepare(p, i, place);
+        cumo_array *array = prepare(p, &job, i);
         if (!array) return false;
         if (p->signature->parts[i].role != READ) results->items[results->count++] = array;
     }
-    if (!cumo_backend_for_launch(place)->linalg(p->call, place, &p->job)) return false;
-    for (int i = 0; i < results->count; i++) {
-        if (results->items[i]->layout->size > 0) cumo_job_target_finish(results->items[i], place);
-    }
-    return true;
+    return cumo_job_run(&job);
 }
 
 static bool

@@ -1,18 +1,19 @@
 #include "ops/libraries/neural.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "backend/backend.h"
-#include "memory/pin.h"
 #include "ops/apply.h"
-#include "ops/job.h"
-#include "ops/write.h"
-#include "runtime/flush.h"
-#include "runtime/staging.h"
+#include "runtime/job.h"
 
 /* The host does this many multiplications of a convolution in the time of one elementwise op. */
 #define MULTIPLICATIONS_AN_ELEMENT 16
+#define MULTIPLICATIONS_A_BYTE 10 /* A device does this many in the time that it takes to move a byte. */
+
+/* Rough times on one core, in nanoseconds. */
+#define MULTIPLICATION 0.05 /* In a convolution. */
+#define POOLED_ELEMENT 1.0  /* For each window that holds it. */
+#define NORMALISED_ELEMENT 3.0
 
 /* Sets `i` to each tensor for which there is an array. */
 #define EACH_TENSOR                                \
@@ -66,100 +67,45 @@ choose_place(cumo_call *call, const cumo_neural_job *job, cumo_array *const *arr
     return cumo_node_place(call, stored, count, (int64_t)fmin(work, CUMO_MAX_ELEMENTS), place);
 }
 
-/* An array that was never filled, and is about to be overwritten, gets its storage only once that has succeeded. */
-static void *
-start_writing(cumo_call *call, cumo_array *array, cumo_tensor tensor, int place, cumo_job_output *fresh)
+static double
+host_time(const cumo_neural_job *job)
 {
-    bool is_new = !array->buffer->storage && array->layout->size == array->buffer->count;
-    if (!is_new || tensor >= CUMO_TENSOR_RUNNING_MEAN) return cumo_job_target_start(call, array, place);
-    return cumo_job_output_start(call, array->dtype, array->layout, place, fresh) ? fresh->address : NULL;
+    const cumo_windows *windows = &job->windows;
+    if (cumo_neural_convolves(job)) return cumo_convolution_work(windows) * MULTIPLICATION;
+    double results = (double)cumo_tensor_size(windows, CUMO_TENSOR_Y);
+    return job->operation >= CUMO_NEURAL_NORM ? results * NORMALISED_ELEMENT
+                                              : results * (double)CUMO_VOLUME(windows, kernel) * POOLED_ELEMENT;
 }
 
-static bool
-run_due_readers(cumo_call *call, const cumo_array *array)
+static cumo_port_role
+role_of(const cumo_neural_job *job, cumo_tensor tensor)
 {
-    return !array->buffer->storage || cumo_flush_due_readers(call, array->buffer->storage);
-}
-
-static void
-finish_writing(const cumo_array *array, int place, const cumo_job_output *fresh)
-{
-    if (fresh->array) {
-        cumo_buffer_attach(array->buffer, cumo_job_output_finish(fresh, place)->buffer->storage);
-    } else {
-        cumo_job_target_finish(array, place);
-    }
-}
-
-/* Points the job at fresh memory for each tensor that has `bytes` to be written in place, and runs it. */
-static bool
-run_staged(cumo_call *call, int place, cumo_neural_job *job, const size_t *bytes)
-{
-    for (cumo_tensor i = 0; i < CUMO_TENSORS; i++) {
-        if (bytes[i] == 0) continue;
-        void *memory = cumo_scratch(call, bytes[i]);
-        if (!memory) return false;
-        job->tensors[i] = i >= CUMO_TENSOR_RUNNING_MEAN ? memcpy(memory, job->tensors[i], bytes[i]) : memory;
-    }
-    call->is_committed = false; /* The targets were made ready, but nothing has been written. */
-    bool ran = cumo_backend_for_launch(place)->neural(call, place, job);
-    call->is_committed = true;
-    return ran;
-}
-
-static bool
-copy_back(cumo_call *call, const cumo_neural_job *job, const cumo_neural_job *staged, const size_t *bytes)
-{
-    for (cumo_tensor i = 0; i < CUMO_TENSORS; i++) {
-        if (bytes[i] > 0 && !cumo_upload(call, CUMO_HOST, job->tensors[i], staged->tensors[i], bytes[i])) return false;
-    }
-    return true;
-}
-
-static bool
-run_job(cumo_call *call, int place, const cumo_neural_job *job, const size_t *bytes_in_place)
-{
-    size_t total = 0;
-    for (cumo_tensor i = 0; i < CUMO_TENSORS; i++) total += bytes_in_place[i];
-    if (cumo_stages_neural_job(job, place, total)) {
-        size_t loans = call->loan_count;
-        cumo_neural_job staged = *job;
-        if (run_staged(call, place, &staged, bytes_in_place)) return copy_back(call, job, &staged, bytes_in_place);
-        if (!cumo_staging_gives_way(call)) return false;
-        cumo_return_loans(call, loans);
-    }
-    return cumo_backend_for_launch(place)->neural(call, place, job);
+    if (!cumo_neural_writes(job, tensor)) return CUMO_PORT_READS;
+    return tensor >= CUMO_TENSOR_RUNNING_MEAN ? CUMO_PORT_UPDATES : CUMO_PORT_FILLS;
 }
 
 bool
-cumo_neural_run(cumo_call *call, cumo_neural_job job, cumo_array **arrays)
+cumo_neural_run(cumo_call *call, cumo_neural_job layer, cumo_array **arrays)
 {
     int place;
-    cumo_job_output fresh[CUMO_TENSORS] = {0};
-    size_t bytes_in_place[CUMO_TENSORS] = {0};
-    EACH_TENSOR if (!settle(call, &job, arrays, i)) return false;
-    if (!choose_place(call, &job, arrays, &place)) return false;
+    EACH_TENSOR if (!settle(call, &layer, arrays, i)) return false;
+    if (!choose_place(call, &layer, arrays, &place)) return false;
 
-    /* A due node that reads a target could otherwise move an input whose address has been taken. */
-    EACH_TENSOR if (cumo_neural_writes(&job, i) && !run_due_readers(call, arrays[i])) return false;
-
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_NEURAL, &layer, place);
+    job.host_time = host_time(&layer);
+    job.cannot_wait = layer.operation >= CUMO_NEURAL_NORM; /* It must also run where the library is missing. */
+    if (cumo_neural_convolves(&layer)) job.device_work = cumo_convolution_work(&layer.windows) / MULTIPLICATIONS_A_BYTE;
     EACH_TENSOR
     {
-        job.tensors[i] = cumo_neural_writes(&job, i) ? start_writing(call, arrays[i], i, place, &fresh[i])
-                                                     : (void *)cumo_address_at(call, arrays[i], place);
-        if (!job.tensors[i]) return false;
-        size_t bytes = cumo_dtype_bytes(arrays[i]->dtype, arrays[i]->layout->size);
-        if (cumo_neural_writes(&job, i) && !fresh[i].array) bytes_in_place[i] = bytes;
-        job.bytes += (double)bytes;
+        cumo_job_uses(&job, (void *)&layer.tensors[i], arrays[i], role_of(&layer, i));
+        layer.bytes += (double)cumo_dtype_bytes(arrays[i]->dtype, arrays[i]->layout->size);
     }
-    if (!run_job(call, place, &job, bytes_in_place)) return false;
-    EACH_TENSOR if (cumo_neural_writes(&job, i)) finish_writing(arrays[i], place, &fresh[i]);
-    return true;
+    return cumo_job_run(&job);
 }
 
 bool
 cumo_neural_start(cumo_call *call)
 {
-    const cumo_backend *backend = cumo_backend_open(call);
-    return backend && backend->neural(call, call->device, &(cumo_neural_job){.operation = CUMO_NEURAL_START});
+    return cumo_backend_open(call) && cumo_require_library(call, CUMO_PRIMITIVE_NEURAL, call->device);
 }

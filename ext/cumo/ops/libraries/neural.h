@@ -9,7 +9,7 @@ bool cumo_neural_takes(const cumo_array *array, cumo_dtype dtype);
 
 /* Completes the job with the arrays, one or NULL for each tensor, and runs it.
  * Those that it writes must be such as it takes. The others are converted as needed. */
-bool cumo_neural_run(cumo_call *call, cumo_neural_job job, cumo_array **arrays);
+bool cumo_neural_run(cumo_call *call, cumo_neural_job layer, cumo_array **arrays);
 
 /* Fails if the current device lacks its library. */
 bool cumo_neural_start(cumo_call *call);

@@ -5,7 +5,9 @@
 #include "ops/libraries/padding.h"
 #include "ops/reduce.h"
 #include "ops/view.h"
-#include "runtime/flush.h"
+#include "runtime/job.h"
+
+#define MULTIPLICATIONS_A_BYTE 10 /* A device does this many in the time that it takes to move a byte. */
 
 /* Whether BLAS can walk the layout, which is stretched to the whole batch, as it lies. */
 static bool
@@ -33,24 +35,24 @@ with_batch(cumo_call *call, const cumo_layout *batch, int64_t rows, int64_t colu
     return cumo_layout_dense(call, &shape, 0);
 }
 
-static bool
-prepare(cumo_call *call, cumo_array *array, cumo_dtype dtype, const cumo_layout *batch, int place, cumo_matrix *matrix)
+/* The array, or a copy of it that `matrix` can describe. */
+static cumo_array *
+prepare(cumo_call *call, cumo_array *array, cumo_dtype dtype, const cumo_layout *batch, cumo_matrix *matrix)
 {
     const cumo_axis *last = &array->layout->axes[array->layout->rank - 1];
     cumo_layout *full = with_batch(call, batch, last[-1].extent, last->extent);
     cumo_layout *layout = full ? cumo_layout_stretch(call, array->layout, full) : NULL;
-    if (!layout) return false;
+    if (!layout) return NULL;
 
     /* Try the array as it is, then a dense copy, and only then a copy repeated for the whole batch. */
     if (array->dtype != dtype || !describe(layout, matrix)) {
         layout = cumo_layout_compact(call, array->layout);
         cumo_layout *stretched = layout ? cumo_layout_stretch(call, layout, full) : NULL;
-        if (!stretched) return false;
+        if (!stretched) return NULL;
         if (!describe(stretched, matrix)) describe(layout = full, matrix);
         array = cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, dtype), &array, layout);
     }
-    matrix->data = array ? cumo_address_at(call, array, place) : NULL;
-    return matrix->data != NULL;
+    return array;
 }
 
 static cumo_layout *
@@ -59,26 +61,36 @@ batch_of(cumo_call *call, const cumo_layout *layout)
     return cumo_layout_new(call, layout->axes, layout->rank - 2, 0);
 }
 
-/* Cumo's own reduction reads the rows at the card's full speed, which cuBLAS's product does not. */
-static bool
-suits_reduction(const cumo_product *product, const cumo_layout *left, const cumo_layout *result, int place)
-{
-    return place != CUMO_HOST && product->columns == 1 && result->rank == 2 && left->axes[1].stride == 1;
-}
-
-static cumo_array *
-rows_times_vector(cumo_call *call, cumo_array *matrix, cumo_array *column)
-{
-    cumo_array *results[CUMO_MAX_ACCUMULATORS];
-    cumo_array *row = column ? cumo_permute(call, column, (int[]){1, 0}) : NULL;
-    cumo_reduce_options along_rows = {.axes = 1 << 1, .keepdims = true};
-    return row && cumo_reduce(call, CUMO_REDUCE_MULSUM, matrix, row, along_rows, results) ? results[0] : NULL;
-}
-
 static cumo_array *
 as_dtype(cumo_call *call, cumo_array *array, cumo_dtype dtype)
 {
     return !array || array->dtype == dtype ? array : cumo_copy(call, array, dtype);
+}
+
+static cumo_array *
+transposed(cumo_call *call, cumo_array *matrix)
+{
+    return matrix ? cumo_permute(call, matrix, (int[]){1, 0}) : NULL;
+}
+
+static cumo_array *
+sum_products(cumo_call *call, cumo_array *matrix, cumo_array *vector, int axis)
+{
+    cumo_array *results[CUMO_MAX_ACCUMULATORS];
+    cumo_reduce_options options = {.axes = 1U << axis, .keepdims = true};
+    return matrix && vector && cumo_reduce(call, CUMO_REDUCE_MULSUM, matrix, vector, options, results) ? results[0]
+                                                                                                       : NULL;
+}
+
+/* A reduction walks its shape in order, so the matrix is turned the way that it lies in memory. */
+static cumo_array *
+row_times_matrix(cumo_call *call, cumo_array *row, cumo_array *matrix)
+{
+    const cumo_axis *axes = matrix->layout->axes;
+    if (axes[1].stride == 1) return sum_products(call, matrix, transposed(call, row), 0);
+    cumo_array *column = sum_products(call, transposed(call, matrix), row, 1);
+    cumo_layout *shape = cumo_layout_dense(call, &(cumo_shape){2, {1, axes[1].extent}}, 0);
+    return cumo_array_view(call, column, shape);
 }
 
 static void
@@ -92,16 +104,15 @@ measure(cumo_product *product, const cumo_layout *left, const cumo_layout *right
 static cumo_array *
 run(cumo_call *call, cumo_product product, cumo_array *left, cumo_array *right, const cumo_layout *batch, int place)
 {
-    cumo_layout *shape = with_batch(call, batch, product.rows, product.columns);
-    if (!shape || !prepare(call, left, product.dtype, batch, place, &product.left) ||
-        !prepare(call, right, product.dtype, batch, place, &product.right)) {
-        return NULL;
-    }
-    cumo_storage *result = cumo_storage_new(call, product.unrounded ? CUMO_SFLOAT : product.dtype, shape->size);
-    product.result = result ? cumo_storage_reserve(call, result, place) : NULL;
-    if (!product.result || !cumo_backend_for_launch(place)->multiply(call, place, &product)) return NULL;
-    cumo_storage_wrote(result, place);
-    return cumo_array_of_storage(call, result, shape);
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_PRODUCT, &product, place);
+    job.device_work =
+        (double)(product.batch * product.rows * product.columns) * (double)product.inner / MULTIPLICATIONS_A_BYTE;
+    cumo_job_reads(&job, &product.left.data, prepare(call, left, product.dtype, batch, &product.left));
+    cumo_job_reads(&job, &product.right.data, prepare(call, right, product.dtype, batch, &product.right));
+    cumo_array *result = cumo_job_makes(&job, &product.result, product.unrounded ? CUMO_SFLOAT : product.dtype,
+                                        with_batch(call, batch, product.rows, product.columns));
+    return cumo_job_run(&job) ? result : NULL;
 }
 
 /* Cutting the result to size is deferred, so it costs nothing if elementwise work follows. */
@@ -149,8 +160,14 @@ multiply(cumo_call *call, cumo_array *left, cumo_array *right, cumo_dtype dtype,
     int place;
     cumo_layout *shape = with_batch(call, batch, product.rows, product.columns);
     if (!shape || !cumo_node_place(call, (cumo_array *[]){left, right}, 2, shape->size, &place)) return NULL;
-    if (suits_reduction(&product, a, shape, place))
-        return rows_times_vector(call, left, product.unrounded ? as_dtype(call, right, result_dtype) : right);
+
+    /* Cumo's own reduction reads a matrix at the card's full speed, which cuBLAS's product does not, and it fuses. */
+    bool may_reduce = place != CUMO_HOST && shape->rank == 2;
+    if (may_reduce && product.columns == 1 && a->axes[1].stride == 1)
+        return sum_products(call, left,
+                            transposed(call, product.unrounded ? as_dtype(call, right, result_dtype) : right), 1);
+    if (may_reduce && product.rows == 1 && (b->axes[0].stride == 1 || b->axes[1].stride == 1))
+        return row_times_matrix(call, product.unrounded ? as_dtype(call, left, result_dtype) : left, right);
     if (cumo_plain_backend_at(place)->multiplies_halves) {
         if (cumo_padding_pays(call, &product, a, b)) return run_padded(call, product, left, right, batch, place);
         return run(call, product, left, right, batch, place);

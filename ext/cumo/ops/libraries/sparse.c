@@ -4,6 +4,7 @@
 #include "base/arithmetic.h"
 #include "ops/apply.h"
 #include "ops/job.h"
+#include "runtime/job.h"
 
 static int64_t
 size_of(const cumo_csr_arrays *matrix, int part)
@@ -11,22 +12,15 @@ size_of(const cumo_csr_arrays *matrix, int part)
     return matrix->parts[part]->layout->size;
 }
 
-static bool
-describe(cumo_call *call, const cumo_csr_arrays *arrays, cumo_dtype dtype, int place, cumo_csr *matrix)
+static void
+describe(cumo_job *job, const cumo_csr_arrays *arrays, cumo_dtype dtype, cumo_csr *matrix)
 {
-    void *addresses[CUMO_CSR_PARTS];
-    for (int part = 0; part < CUMO_CSR_PARTS; part++) {
-        cumo_array *dense = cumo_as_dense(call, arrays->parts[part], part == CUMO_CSR_VALUES ? dtype : CUMO_INT32);
-        addresses[part] = dense ? (void *)cumo_address_at(call, dense, place) : NULL;
-        if (!addresses[part]) return false;
-    }
     *matrix = (cumo_csr){.rows = size_of(arrays, CUMO_CSR_OFFSETS) - 1,
                          .columns = arrays->columns,
-                         .count = size_of(arrays, CUMO_CSR_VALUES),
-                         .offsets = addresses[CUMO_CSR_OFFSETS],
-                         .indices = addresses[CUMO_CSR_INDICES],
-                         .values = addresses[CUMO_CSR_VALUES]};
-    return true;
+                         .count = size_of(arrays, CUMO_CSR_VALUES)};
+    cumo_job_reads(job, &matrix->offsets, cumo_as_dense(job->call, arrays->parts[CUMO_CSR_OFFSETS], CUMO_INT32));
+    cumo_job_reads(job, &matrix->indices, cumo_as_dense(job->call, arrays->parts[CUMO_CSR_INDICES], CUMO_INT32));
+    cumo_job_reads(job, &matrix->values, cumo_as_dense(job->call, arrays->parts[CUMO_CSR_VALUES], dtype));
 }
 
 static double
@@ -44,30 +38,28 @@ cumo_sparse_times_dense(cumo_call *call, const cumo_csr_arrays *left, cumo_csr_f
         return cumo_fail_null(call, CUMO_ERROR_SHAPE, "cannot multiply a sparse matrix of %lld columns by shape %s",
                               (long long)left->columns, cumo_layout_describe(factor->layout).text);
     }
-    cumo_sparse_job job = {.routine = CUMO_SPARSE_TIMES_DENSE,
-                           .dtype = left->parts[CUMO_CSR_VALUES]->dtype,
-                           .facts = facts,
-                           .width = shape.rank == 2 ? shape.extents[1] : 1};
-    if (job.width > INT32_MAX)
+    cumo_sparse_job sparse = {.routine = CUMO_SPARSE_TIMES_DENSE,
+                              .dtype = left->parts[CUMO_CSR_VALUES]->dtype,
+                              .facts = facts,
+                              .width = shape.rank == 2 ? shape.extents[1] : 1};
+    if (sparse.width > INT32_MAX)
         return cumo_fail_null(call, CUMO_ERROR_RANGE, "a sparse product has at most %d columns", INT32_MAX);
     shape.extents[0] = size_of(left, CUMO_CSR_OFFSETS) - 1;
     cumo_layout *layout = cumo_layout_dense(call, &shape, 0);
 
     int place;
-    cumo_job_output out;
     cumo_array *operands[] = {left->parts[0], left->parts[1], left->parts[2], factor};
-    int64_t work = cumo_max(shape.extents[0], size_of(left, CUMO_CSR_VALUES)) * job.width;
+    int64_t work = cumo_max(shape.extents[0], size_of(left, CUMO_CSR_VALUES)) * sparse.width;
     if (!layout || !cumo_node_place(call, operands, CUMO_CSR_PARTS + 1, work, &place)) return NULL;
-    cumo_array *dense = cumo_as_dense(call, factor, job.dtype);
-    job.factor = dense ? cumo_address_at(call, dense, place) : NULL;
-    if (!job.factor || !describe(call, left, job.dtype, place, &job.left) ||
-        !cumo_job_output_start(call, job.dtype, layout, place, &out)) {
-        return NULL;
-    }
-    job.product = out.address;
-    job.bytes =
-        bytes_of(&job.left, job.dtype) + (double)cumo_dtype_bytes(job.dtype, factor->layout->size + layout->size);
-    return cumo_backend_for_launch(place)->sparse(call, place, &job) ? cumo_job_output_finish(&out, place) : NULL;
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_SPARSE, &sparse, place);
+    job.device_work = (double)work * (double)cumo_dtype_size(sparse.dtype);
+    cumo_job_reads(&job, &sparse.factor, cumo_as_dense(call, factor, sparse.dtype));
+    describe(&job, left, sparse.dtype, &sparse.left);
+    cumo_array *product = cumo_job_makes(&job, &sparse.product, sparse.dtype, layout);
+    sparse.bytes = bytes_of(&sparse.left, sparse.dtype) +
+                   (double)cumo_dtype_bytes(sparse.dtype, factor->layout->size + layout->size);
+    return cumo_job_run(&job) ? product : NULL;
 }
 
 typedef struct {
@@ -110,22 +102,24 @@ cumo_sparse_combine(cumo_call *call, cumo_sparse_routine routine, const cumo_csr
                     const cumo_csr_arrays *right, cumo_csr_arrays *result)
 {
     growing_matrix out = {.result.reserve = reserve_entries, .dtype = left->parts[CUMO_CSR_VALUES]->dtype};
-    cumo_sparse_job job = {.routine = routine, .dtype = out.dtype, .result = &out.result};
+    cumo_sparse_job sparse = {.routine = routine, .dtype = out.dtype, .result = &out.result};
     cumo_array *operands[] = {left->parts[0],  left->parts[1],  left->parts[2],
                               right->parts[0], right->parts[1], right->parts[2]};
     int64_t entries = size_of(left, CUMO_CSR_VALUES) + size_of(right, CUMO_CSR_VALUES);
     if (routine == CUMO_SPARSE_PLUS_SPARSE && entries > INT32_MAX)
         return cumo_fail(call, CUMO_ERROR_RANGE, "the terms of a sparse sum have at most %d entries in all", INT32_MAX);
-    if (!cumo_node_place(call, operands, 2 * CUMO_CSR_PARTS, entries, &out.place) ||
-        !describe(call, left, job.dtype, out.place, &job.left) ||
-        !describe(call, right, job.dtype, out.place, &job.right) ||
-        !start_part(call, &out, CUMO_CSR_OFFSETS, job.left.rows + 1)) {
-        return false;
-    }
-    out.result.matrix =
-        (cumo_csr){.rows = job.left.rows, .columns = job.right.columns, .offsets = out.parts[CUMO_CSR_OFFSETS].address};
-    job.bytes = bytes_of(&job.left, job.dtype) + bytes_of(&job.right, job.dtype);
-    if (!cumo_backend_for_launch(out.place)->sparse(call, out.place, &job)) return false;
+    if (!cumo_node_place(call, operands, 2 * CUMO_CSR_PARTS, entries, &out.place)) return false;
+
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_SPARSE, &sparse, out.place);
+    job.cannot_wait = true;
+    describe(&job, left, sparse.dtype, &sparse.left);
+    describe(&job, right, sparse.dtype, &sparse.right);
+    out.result.matrix = (cumo_csr){.rows = sparse.left.rows, .columns = sparse.right.columns};
+    out.parts[CUMO_CSR_OFFSETS].array =
+        cumo_job_makes(&job, &out.result.matrix.offsets, CUMO_INT32, left->parts[CUMO_CSR_OFFSETS]->layout);
+    sparse.bytes = bytes_of(&sparse.left, sparse.dtype) + bytes_of(&sparse.right, sparse.dtype);
+    if (!cumo_job_run(&job)) return false;
 
     result->columns = right->columns;
     for (int part = 0; part < CUMO_CSR_PARTS; part++) {

@@ -3,8 +3,8 @@
 #include "backend/backend.h"
 #include "ops/apply.h"
 #include "ops/integers.h"
-#include "ops/job.h"
 #include "ops/reduce.h"
+#include "runtime/job.h"
 
 static bool
 count_bins(cumo_call *call, cumo_array *values, int64_t *count)
@@ -32,21 +32,18 @@ bin_dtype_for(const cumo_array *bins)
 
 /* The operands are dense. The totals have the weights' dtype, or without weights the job's. */
 static cumo_array *
-run_job(cumo_call *call, cumo_histogram job, cumo_array *bins, cumo_array *weights, cumo_layout *shape)
+run_job(cumo_call *call, cumo_histogram histogram, cumo_array *bins, cumo_array *weights, cumo_layout *shape)
 {
     int place;
-    cumo_job_output out;
     if (!shape || !cumo_node_place(call, (cumo_array *[]){bins, weights}, weights ? 2 : 1, shape->size, &place))
         return NULL;
-    job.bin_dtype = bins->dtype;
-    job.bins = cumo_address_at(call, bins, place);
-    if (weights) job.weights = cumo_address_at(call, weights, place);
-    if (!job.bins || (weights && !job.weights) ||
-        !cumo_job_output_start(call, weights ? weights->dtype : job.dtype, shape, place, &out)) {
-        return NULL;
-    }
-    job.totals = out.address;
-    return cumo_backend_for_launch(place)->histogram(call, place, &job) ? cumo_job_output_finish(&out, place) : NULL;
+    histogram.bin_dtype = bins->dtype;
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_HISTOGRAM, &histogram, place);
+    cumo_job_reads(&job, &histogram.bins, bins);
+    if (weights) cumo_job_reads(&job, &histogram.weights, weights);
+    cumo_array *totals = cumo_job_makes(&job, &histogram.totals, weights ? weights->dtype : histogram.dtype, shape);
+    return cumo_job_run(&job) ? totals : NULL;
 }
 
 cumo_array *

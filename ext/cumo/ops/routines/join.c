@@ -3,11 +3,19 @@
 #include <inttypes.h>
 
 #include "backend/backend.h"
+#include "base/overlap.h"
 #include "ops/apply.h"
 #include "ops/exchange/transfer.h"
 #include "ops/job.h"
 #include "ops/view.h"
-#include "runtime/flush.h"
+#include "runtime/job.h"
+
+#define ALIGNED_ELEMENTS 128 /* A segment's data starts at a multiple of this, which is a whole word of bits. */
+
+typedef struct {
+    cumo_join join;
+    cumo_segment segments[];
+} join_description;
 
 /* Each array is seen as `rows` rows, which hold its last `inner_rank` axes. */
 typedef struct {
@@ -35,7 +43,7 @@ describe(const joiner *j, const cumo_layout *layout, cumo_segment *segment)
     return true;
 }
 
-/* Computes each array in a form that a segment can describe, and finds the place. */
+/* Brings each array into a form that a segment can describe, and finds the place. */
 static bool
 prepare_arrays(joiner *j, int64_t size)
 {
@@ -45,12 +53,12 @@ prepare_arrays(joiner *j, int64_t size)
         cumo_array *array = j->arrays[i];
         if (array->dtype != j->dtype || !describe(j, array->layout, &j->segments[i]))
             array = cumo_copy(call, array, j->dtype);
-        const cumo_storage *storage = cumo_evaluate(call, array);
+        const cumo_storage *storage = cumo_array_storage(call, array);
         if (!storage) return false;
         describe(j, array->layout, &j->segments[i]);
         j->arrays[i] = array;
         if (storage->host_current && cumo_is_small(array->layout->size)) continue;
-        if (!cumo_narrow_device(call, &device, cumo_storage_device(storage))) return false;
+        if (!cumo_narrow_device(call, &device, cumo_storage_home(storage))) return false;
     }
     j->place = device;
     return device != CUMO_HOST || cumo_place_for(call, size, &j->place);
@@ -59,12 +67,12 @@ prepare_arrays(joiner *j, int64_t size)
 static bool
 needs_upload(const joiner *j, int64_t i)
 {
-    return j->place != CUMO_HOST && cumo_storage_device(j->arrays[i]->buffer->storage) != j->place;
+    return j->place != CUMO_HOST && cumo_storage_home(j->arrays[i]->buffer->storage) != j->place;
 }
 
 /* Arrays on the host go up together, so that many small ones cost one copy. Each starts on a byte. */
 static bool
-upload_host_arrays(joiner *j)
+gather_host_arrays(joiner *j)
 {
     int64_t per_byte = j->dtype == CUMO_BIT ? 8 : 1;
     int64_t total = 0;
@@ -72,42 +80,46 @@ upload_host_arrays(joiner *j)
         if (needs_upload(j, i)) total += (j->arrays[i]->layout->size + per_byte - 1) / per_byte * per_byte;
     }
     if (total == 0) return true;
-    char *bytes = cumo_scratch(j->call, cumo_dtype_bytes(j->dtype, total));
-    cumo_storage *staged = bytes ? cumo_storage_new(j->call, j->dtype, total) : NULL;
-    void *address = staged ? cumo_storage_reserve(j->call, staged, j->place) : NULL;
-    if (!address) return false;
+    cumo_job_output gathered;
+    cumo_layout *all = cumo_layout_dense(j->call, &(cumo_shape){1, {total}}, 0);
+    if (!all || !cumo_job_output_start(j->call, j->dtype, all, CUMO_HOST, &gathered)) return false;
     for (int64_t i = 0, offset = 0; i < j->count; i++) {
         if (!needs_upload(j, i)) continue;
         int64_t size = j->arrays[i]->layout->size;
-        if (!cumo_to_bytes(j->call, j->arrays[i], j->dtype, bytes + cumo_dtype_bytes(j->dtype, offset))) return false;
-        j->segments[i] = (cumo_segment){.data = address, .offset = offset, .row_stride = size / j->rows, .stride = 1};
+        char *bytes = (char *)gathered.address + cumo_dtype_bytes(j->dtype, offset);
+        if (!cumo_to_bytes(j->call, j->arrays[i], j->dtype, bytes)) return false;
+        j->segments[i] = (cumo_segment){.offset = offset, .row_stride = size / j->rows, .stride = 1};
+        j->arrays[i] = cumo_subrange(j->call, gathered.array, offset, size);
+        if (!j->arrays[i]) return false;
         offset += (size + per_byte - 1) / per_byte * per_byte;
     }
-    return cumo_upload(j->call, j->place, address, bytes, cumo_dtype_bytes(j->dtype, total));
+    return cumo_job_output_finish(&gathered, CUMO_HOST) != NULL;
 }
 
-static const cumo_segment *
-upload_segments(cumo_call *call, int place, const cumo_segment *segments, int64_t count)
+/* The dense run of storage that holds the array. The segment's offset then counts from its start. */
+static cumo_array *
+run_around(cumo_call *call, cumo_array *array, cumo_segment *segment)
 {
-    if (place == CUMO_HOST) return segments;
-    size_t bytes = (size_t)count * sizeof(cumo_segment);
-    cumo_storage *table = cumo_storage_new(call, CUMO_UINT8, (int64_t)bytes);
-    void *address = table ? cumo_storage_reserve(call, table, place) : NULL;
-    return address && cumo_upload(call, place, address, segments, bytes) ? address : NULL;
+    if (array->layout->dense && array->layout->offset == 0) return array;
+    cumo_span span = cumo_layout_span(array->layout);
+    int64_t first = span.low / ALIGNED_ELEMENTS * ALIGNED_ELEMENTS;
+    segment->offset -= first;
+    return cumo_array_view(call, array, cumo_layout_dense(call, &(cumo_shape){1, {span.high + 1 - first}}, first));
 }
 
-/* The segments, at the place. */
-static const cumo_segment *
-place_segments(joiner *j)
+static join_description *
+new_description(cumo_call *call, int64_t count)
 {
-    if (!upload_host_arrays(j)) return NULL;
-    for (int64_t i = 0, start = 0; i < j->count; start += j->arrays[i++]->layout->size / j->rows) {
-        cumo_segment *segment = &j->segments[i];
-        segment->start = start;
-        if (!segment->data) segment->data = cumo_storage_read(j->call, j->arrays[i]->buffer->storage, j->place);
-        if (!segment->data) return NULL;
-    }
-    return upload_segments(j->call, j->place, j->segments, j->count);
+    return cumo_scratch(call, sizeof(join_description) + (size_t)count * sizeof(cumo_segment));
+}
+
+static void
+start_job(cumo_job *job, cumo_call *call, join_description *description, int place)
+{
+    size_t bytes = (size_t)description->join.segment_count * sizeof(cumo_segment);
+    cumo_job_start(job, call, CUMO_PRIMITIVE_JOIN, description, place);
+    job->table = (cumo_job_table){offsetof(cumo_join, segments), offsetof(join_description, segments), bytes};
+    job->description_bytes = sizeof *description + bytes;
 }
 
 static cumo_array *
@@ -124,15 +136,21 @@ join(joiner *j, cumo_layout *shape, cumo_dtype dtype)
     j->dtype = j->arrays[0]->dtype;
     for (int64_t i = 1; i < j->count; i++) j->dtype = j->arrays[i]->dtype == j->arrays[0]->dtype ? j->dtype : dtype;
 
-    cumo_job_output out;
-    j->segments = cumo_scratch(j->call, (size_t)j->count * sizeof(cumo_segment));
-    if (!j->segments || !prepare_arrays(j, shape->size)) return NULL;
-    cumo_join job = {j->dtype, j->rows, shape->size / j->rows, j->count, place_segments(j), NULL};
+    join_description *description = new_description(j->call, j->count);
+    if (!description) return NULL;
+    j->segments = description->segments;
+    if (!prepare_arrays(j, shape->size) || !gather_host_arrays(j)) return NULL;
+    description->join = (cumo_join){j->dtype, j->rows, shape->size / j->rows, .segment_count = j->count};
+
+    cumo_job job;
+    start_job(&job, j->call, description, j->place);
+    for (int64_t i = 0, start = 0; i < j->count; start += j->arrays[i++]->layout->size / j->rows) {
+        j->segments[i].start = start;
+        cumo_job_reads(&job, &j->segments[i].data, run_around(j->call, j->arrays[i], &j->segments[i]));
+    }
     cumo_dtype written = j->dtype == CUMO_BIT && j->place != CUMO_HOST ? CUMO_UINT8 : j->dtype;
-    if (!job.segments || !cumo_job_output_start(j->call, written, shape, j->place, &out)) return NULL;
-    job.result = out.address;
-    if (!cumo_backend_for_launch(j->place)->join(j->call, j->place, &job)) return NULL;
-    return cumo_as_dense(j->call, cumo_job_output_finish(&out, j->place), dtype);
+    cumo_array *result = cumo_job_makes(&job, &description->join.result, written, shape);
+    return cumo_job_run(&job) ? cumo_as_dense(j->call, result, dtype) : NULL;
 }
 
 cumo_array *
@@ -195,11 +213,15 @@ cumo_reinterpret(cumo_call *call, cumo_array *array, cumo_dtype dtype)
     if (bytes == 0) return cumo_array_new(call, dtype, shape);
 
     int place;
-    cumo_job_output out;
-    cumo_segment whole = {.data = cumo_job_operand(call, cumo_as_dense(call, array, array->dtype), &place),
-                          .stride = 1};
-    if (!whole.data || !cumo_job_output_start(call, dtype, shape, place, &out)) return NULL;
-    cumo_join job = {array->dtype, 1, array->layout->size, 1, upload_segments(call, place, &whole, 1), out.address};
-    return job.segments && cumo_backend_for_launch(place)->join(call, place, &job) ? cumo_job_output_finish(&out, place)
-                                                                                   : NULL;
+    cumo_array *dense = cumo_as_dense(call, array, array->dtype);
+    join_description *description = dense ? new_description(call, 1) : NULL;
+    if (!description || !cumo_node_place(call, &dense, 1, dense->layout->size, &place)) return NULL;
+    description->join = (cumo_join){array->dtype, 1, array->layout->size, .segment_count = 1};
+    description->segments[0] = (cumo_segment){.stride = 1};
+
+    cumo_job job;
+    start_job(&job, call, description, place);
+    cumo_job_reads(&job, &description->segments[0].data, dense);
+    cumo_array *result = cumo_job_makes(&job, &description->join.result, dtype, shape);
+    return cumo_job_run(&job) ? result : NULL;
 }

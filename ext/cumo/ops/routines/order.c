@@ -6,13 +6,14 @@
 #include "graph/range.h"
 #include "ops/apply.h"
 #include "ops/exchange/transfer.h"
-#include "ops/job.h"
 #include "ops/reduce.h"
 #include "ops/subscript.h"
 #include "ops/view.h"
 #include "ops/write.h"
 #include "runtime/flush.h"
+#include "runtime/job.h"
 
+#define SORT_PASSES 8
 #define FEWEST_COLUMNS 16
 #define FEWEST_DEVICE_SCANS 4096
 #define SPARSEST_BITMAP 256 /* Bits for each value. Clearing more would cost as much as sorting. */
@@ -60,23 +61,18 @@ sort_keys(cumo_call *call, const rows *arranged, cumo_array **sorted, cumo_array
 {
     int place;
     cumo_array *keys = cumo_unary(call, CUMO_OP_TO_KEY, arranged->array);
-    const void *source = cumo_job_operand(call, keys, &place);
-    cumo_job_output keys_out = {0};
-    cumo_job_output origins_out = {0};
-    if (!source || !cumo_job_output_start(call, keys->dtype, keys->layout, place, &keys_out)) return false;
-    if (origins && !cumo_job_output_start(call, CUMO_INT64, keys->layout, place, &origins_out)) return false;
-
+    if (!keys || !cumo_node_place(call, &keys, 1, keys->layout->size, &place)) return false;
     cumo_sort sort = {.dtype = keys->dtype,
                       .key_bits = cumo_dtypes[arranged->array->dtype].stored_bits,
                       .rows = arranged->count,
-                      .length = arranged->length,
-                      .keys = source,
-                      .sorted = keys_out.address,
-                      .origins = origins_out.address};
-    if (!cumo_backend_for_launch(place)->sort(call, place, &sort)) return false;
-    *sorted = cumo_job_output_finish(&keys_out, place);
-    if (origins) *origins = cumo_range_learn_positions(cumo_job_output_finish(&origins_out, place), keys->layout->size);
-    return true;
+                      .length = arranged->length};
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_SORT, &sort, place);
+    job.device_work = SORT_PASSES * (double)cumo_dtype_bytes(keys->dtype, keys->layout->size);
+    cumo_job_reads(&job, &sort.keys, keys);
+    *sorted = cumo_job_makes(&job, &sort.sorted, keys->dtype, keys->layout);
+    if (origins) *origins = cumo_job_makes(&job, &sort.origins, CUMO_INT64, keys->layout);
+    return cumo_job_run(&job) && (!origins || cumo_range_learn_positions(*origins, keys->layout->size));
 }
 
 cumo_array *
@@ -133,7 +129,6 @@ scan(cumo_call *call, cumo_array *array, cumo_dtype dtype, cumo_axis_set axes, b
     rows arranged;
     int place;
     int64_t columns = 1;
-    cumo_job_output out;
     if (!array || !cumo_node_place(call, &array, 1, array->layout->size, &place)) return NULL;
     if (!arrange_columns(array, axes, place, &arranged, &columns) && !arrange(call, array, axes, &arranged))
         return NULL;
@@ -141,11 +136,13 @@ scan(cumo_call *call, cumo_array *array, cumo_dtype dtype, cumo_axis_set axes, b
     /* Integers wrap, so the narrow ones can borrow the 32-bit scan. */
     cumo_dtype working = cumo_dtype_working(dtype);
     cumo_array *dense = cumo_as_dense(call, arranged.array, cumo_dtype_size(working) < 4 ? CUMO_INT32 : working);
-    const void *source = cumo_job_operand(call, dense, &place);
-    if (!source || !cumo_job_output_start(call, dense->dtype, dense->layout, place, &out)) return NULL;
-    cumo_scan job = {dense->dtype, multiplies, arranged.count, arranged.length, columns, source, out.address};
-    if (!cumo_backend_for_launch(place)->scan(call, place, &job)) return NULL;
-    return restore(call, &arranged, cumo_job_output_finish(&out, place), dtype);
+    if (!dense) return NULL;
+    cumo_scan totals = {dense->dtype, multiplies, arranged.count, arranged.length, .columns = columns};
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_SCAN, &totals, place);
+    cumo_job_reads(&job, &totals.source, dense);
+    cumo_array *result = cumo_job_makes(&job, &totals.result, dense->dtype, dense->layout);
+    return cumo_job_run(&job) ? restore(call, &arranged, result, dtype) : NULL;
 }
 
 cumo_array *
@@ -171,12 +168,13 @@ cumo_where(cumo_call *call, cumo_array *bits)
     cumo_layout *shape = cumo_layout_dense(call, &(cumo_shape){1, {count}}, 0);
     if (count == 0) return cumo_array_new(call, CUMO_INT64, shape);
 
-    cumo_job_output out;
-    const void *source = cumo_job_operand(call, dense, &place);
-    if (!source || !cumo_job_output_start(call, CUMO_INT64, shape, place, &out)) return NULL;
-    cumo_selection selection = {dense->layout->size, source, out.address, count};
-    if (!cumo_backend_for_launch(place)->select(call, place, &selection)) return NULL;
-    return cumo_range_learn_positions(cumo_job_output_finish(&out, place), dense->layout->size);
+    if (!cumo_node_place(call, &dense, 1, dense->layout->size, &place)) return NULL;
+    cumo_selection selection = {.length = dense->layout->size, .count = count};
+    cumo_job job;
+    cumo_job_start(&job, call, CUMO_PRIMITIVE_SELECTION, &selection, place);
+    cumo_job_reads(&job, &selection.bits, dense);
+    cumo_array *positions = cumo_job_makes(&job, &selection.positions, CUMO_INT64, shape);
+    return cumo_job_run(&job) ? cumo_range_learn_positions(positions, dense->layout->size) : NULL;
 }
 
 /* Walks backwards, and ticks off each value. */

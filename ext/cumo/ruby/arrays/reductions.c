@@ -253,10 +253,15 @@ static cumo_array *
 make_image(cumo_call *call, void *argument)
 {
     const VALUE *factors = argument;
-    cumo_array *matrix = cumo_rb_use(call, factors[0]);
-    cumo_array *vector = cumo_rb_use(call, factors[1]);
-    cumo_array *column = matrix && vector ? cumo_expand_dims(call, vector, vector->layout->rank) : NULL;
-    cumo_array *image = column ? cumo_matmul(call, matrix, column, cumo_promote(matrix->dtype, vector->dtype)) : NULL;
+    cumo_array *left = cumo_rb_use(call, factors[0]);
+    cumo_array *right = cumo_rb_use(call, factors[1]);
+    if (!left || !right) return NULL;
+    if (left->layout->rank == 1) {
+        left = cumo_expand_dims(call, left, 0);
+    } else {
+        right = cumo_expand_dims(call, right, right->layout->rank);
+    }
+    cumo_array *image = left && right ? cumo_matmul(call, left, right, cumo_promote(left->dtype, right->dtype)) : NULL;
     return image ? cumo_flatten(call, image) : NULL;
 }
 
@@ -268,11 +273,11 @@ plain_product(VALUE self, VALUE other)
         return Qnil;
     const cumo_layout *left = cumo_rb_layout(self);
     const cumo_layout *right = cumo_rb_layout(other);
-    if (right->rank < 1 || right->rank > left->rank || left->rank > 2 ||
+    if (left->rank < 1 || left->rank > 2 || right->rank < 1 || right->rank > 2 ||
         left->axes[left->rank - 1].extent != right->axes[0].extent)
         return Qnil;
-    if (left->rank == 1) return mulsum(1, &other, self);
-    return right->rank == 2 ? blas_product(self, other) : cumo_rb_make(make_image, (VALUE[]){self, other});
+    if (left->rank != right->rank) return cumo_rb_make(make_image, (VALUE[]){self, other});
+    return left->rank == 1 ? mulsum(1, &other, self) : blas_product(self, other);
 }
 
 /* The numbers of the axes that a reduction with these arguments would reduce. */
