@@ -45,7 +45,7 @@ cumo_error_lacks_memory(const cumo_error *error)
 
 /* Records a failure, unless an earlier one is recorded: the first is the cause. */
 void cumo_error_set(cumo_error *error, cumo_error_kind kind, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+    __attribute__((cold, format(printf, 3, 4)));
 
 /* The same as an expression that is false, for `return cumo_error_fail(...)`. */
 #define cumo_error_fail(error, ...) (cumo_error_set(error, __VA_ARGS__), false)

@@ -68,50 +68,81 @@ check_extents(cumo_call *call, const cumo_axis *axes, int rank)
     return true;
 }
 
-cumo_layout *
-cumo_layout_new(cumo_call *call, const cumo_axis *axes, int rank, int64_t offset)
+/* Its axes are left to the caller. */
+static inline cumo_layout *
+start_layout(cumo_call *call, int rank, int64_t offset)
 {
-    if (!check_extents(call, axes, rank)) return NULL;
-    cumo_layout *layout = cumo_new(call, sizeof *layout + (size_t)rank * sizeof *axes, clear_layout);
+    cumo_layout *layout = cumo_new_with_tail(call, sizeof *layout, (size_t)rank * sizeof(cumo_axis), NULL);
     if (!layout) return NULL;
     layout->rank = rank;
     layout->offset = offset;
-    layout->size = 1;
-    layout->dense = layout->canonical = true;
+    return layout;
+}
+
+cumo_layout *
+cumo_layout_new(cumo_call *call, const cumo_axis *axes, int rank, int64_t offset)
+{
+    cumo_layout *layout = check_extents(call, axes, rank) ? start_layout(call, rank, offset) : NULL;
+    if (!layout) return NULL;
+    int64_t size = 1;
+    bool dense = true;
+    bool canonical = true;
     for (int i = rank - 1; i >= 0; i--) {
-        layout->axes[i] = axes[i];
-        cumo_retain(axes[i].index);
-        if (axes[i].index || axes[i].stride != layout->size) layout->canonical = false;
-        if (axes[i].index || (axes[i].extent != 1 && axes[i].stride != layout->size)) layout->dense = false;
-        layout->size *= axes[i].extent;
+        int64_t extent = axes[i].extent;
+        layout->axes[i].extent = extent;
+        layout->axes[i].stride = axes[i].stride;
+        layout->axes[i].index = cumo_retain(axes[i].index);
+        if (axes[i].index) layout->object.clear = clear_layout;
+        canonical &= !axes[i].index && axes[i].stride == size;
+        dense &= !axes[i].index && (extent == 1 || axes[i].stride == size);
+        size *= extent;
     }
+    layout->size = size;
+    layout->dense = dense;
+    layout->canonical = canonical;
     return layout;
 }
 
 cumo_layout *
 cumo_layout_dense(cumo_call *call, const cumo_shape *shape, int64_t offset)
 {
-    cumo_axis axes[CUMO_MAX_RANK];
+    cumo_layout *layout = start_layout(call, shape->rank, offset);
+    if (!layout) return NULL;
     uint64_t stride = 1; /* May wrap for a shape that is then refused. */
     for (int i = shape->rank - 1; i >= 0; i--) {
-        axes[i] = (cumo_axis){.extent = shape->extents[i], .stride = (int64_t)stride};
+        layout->axes[i] = (cumo_axis){.extent = shape->extents[i], .stride = (int64_t)stride};
         stride *= (uint64_t)shape->extents[i];
     }
-    return cumo_layout_new(call, axes, shape->rank, offset);
+    layout->size = (int64_t)stride;
+    layout->dense = layout->canonical = true;
+    return check_extents(call, layout->axes, layout->rank) ? layout : NULL;
+}
+
+static CUMO_APART cumo_layout *
+new_compact(cumo_call *call, const cumo_layout *like)
+{
+    cumo_layout *layout = start_layout(call, like->rank, 0);
+    if (!layout) return NULL;
+    int64_t stride = 1;
+    for (int i = like->rank - 1; i >= 0; i--) {
+        layout->axes[i] = (cumo_axis){.extent = like->axes[i].extent, .stride = stride};
+        stride *= like->axes[i].extent;
+    }
+    layout->size = stride;
+    layout->dense = layout->canonical = true;
+    return layout;
 }
 
 cumo_layout *
 cumo_layout_compact(cumo_call *call, cumo_layout *layout)
 {
-    if (!layout || (layout->canonical && layout->offset == 0)) return layout;
-    cumo_shape shape = cumo_layout_shape(layout);
-    return cumo_layout_dense(call, &shape, 0);
+    return !layout || (layout->canonical && layout->offset == 0) ? layout : new_compact(call, layout);
 }
 
 cumo_layout *
 cumo_layout_point(void)
 {
-    static cumo_layout point = {.object = {.references = 1}, .dense = true, .canonical = true, .size = 1};
+    static cumo_layout point = {.object.tally = CUMO_REFERENCE, .dense = true, .canonical = true, .size = 1};
     return &point;
 }
 
@@ -123,13 +154,20 @@ cumo_layout_broadcast_axis(const cumo_layout *layout, int rank, int axis)
     return layout->axes[own];
 }
 
-cumo_layout *
-cumo_layout_broadcast(cumo_call *call, cumo_layout *a, cumo_layout *b)
+static inline bool
+broadcasts_to(const cumo_layout *layout, const cumo_layout *shape)
 {
-    if (!a || !b) return NULL;
-    if (b->rank == 0 || cumo_layout_same_shape(a, b)) return cumo_layout_compact(call, a);
-    if (a->rank == 0) return cumo_layout_compact(call, b);
+    int added = shape->rank - layout->rank;
+    if (added < 0) return false;
+    for (int i = 0; i < layout->rank; i++) {
+        if (layout->axes[i].extent != shape->axes[added + i].extent && layout->axes[i].extent != 1) return false;
+    }
+    return true;
+}
 
+static CUMO_APART cumo_layout *
+broadcast_both(cumo_call *call, const cumo_layout *a, const cumo_layout *b)
+{
     cumo_shape shape = {.rank = a->rank > b->rank ? a->rank : b->rank};
     for (int i = 0; i < shape.rank; i++) {
         int64_t left = cumo_layout_broadcast_axis(a, shape.rank, i).extent;
@@ -141,6 +179,19 @@ cumo_layout_broadcast(cumo_call *call, cumo_layout *a, cumo_layout *b)
         shape.extents[i] = left == 1 ? right : left;
     }
     return cumo_layout_dense(call, &shape, 0);
+}
+
+cumo_layout *
+cumo_layout_common(cumo_call *call, cumo_layout *a, cumo_layout *b)
+{
+    if (a == b || broadcasts_to(b, a)) return a;
+    return broadcasts_to(a, b) ? b : broadcast_both(call, a, b);
+}
+
+cumo_layout *
+cumo_layout_broadcast(cumo_call *call, cumo_layout *a, cumo_layout *b)
+{
+    return a && b ? cumo_layout_compact(call, cumo_layout_common(call, a, b)) : NULL;
 }
 
 cumo_layout *

@@ -62,7 +62,10 @@ cumo_layout *cumo_layout_compact(cumo_call *call, cumo_layout *layout);
 /* The layout of a single element at position 0. */
 cumo_layout *cumo_layout_point(void);
 
-/* The dense layout of the shape that both broadcast to. */
+/* A layout of the shape that both broadcast to: one of the two, if it has that shape. */
+cumo_layout *cumo_layout_common(cumo_call *call, cumo_layout *a, cumo_layout *b);
+
+/* The dense layout of that shape. */
 cumo_layout *cumo_layout_broadcast(cumo_call *call, cumo_layout *a, cumo_layout *b);
 
 /* Axis `axis` of the layout when it is broadcast to `rank` axes. Along an extent of 1 it stays put. */

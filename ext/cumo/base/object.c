@@ -4,59 +4,35 @@
 
 #include "base/settings.h"
 
-/* Each op makes several small objects and a collection frees thousands at once, which is malloc's slow case.
- * So they are kept by size, except where a memory checker needs to see them freed. */
-#define CLASS_BYTES 16
-#define CLASSES 32
+cumo_spare_list cumo_spares[CUMO_SIZE_CLASSES];
+
+/* A memory checker needs to see objects freed. */
 #ifdef __SANITIZE_ADDRESS__
 #define SPARE_BYTES_PER_CLASS 0
 #else
 #define SPARE_BYTES_PER_CLASS (4 << 20)
 #endif
 
-static struct {
-    cumo_object *first;
-    size_t bytes;
-} spares[CLASSES];
-
-/* A spare has been out of use since the last collection, and so is out of the cache. */
-static void
-prefetch(const cumo_object *object, size_t bytes)
-{
-    __builtin_prefetch(object, 1);
-    __builtin_prefetch((const void *)((uintptr_t)object + bytes - 1), 1);
-}
-
 cumo_object *
-cumo_object_allocate(size_t bytes, void (*clear)(void *object))
+cumo_object_allocate_fresh(size_t bytes, void (*clear)(void *object))
 {
-    size_t size_class = (bytes - 1) / CLASS_BYTES;
-    cumo_object *object;
-    if (size_class >= CLASSES) {
-        size_class = CLASSES;
-        object = malloc(bytes);
-    } else if (spares[size_class].first) {
-        object = spares[size_class].first;
-        spares[size_class].first = object->next_spare;
-        spares[size_class].bytes -= (size_class + 1) * CLASS_BYTES;
-        prefetch(object->next_spare, bytes);
-    } else {
-        object = malloc((size_class + 1) * CLASS_BYTES);
-    }
-    if (object) *object = (cumo_object){.references = 1, .size_class = size_class, .clear = clear};
+    size_t size_class = cumo_size_class(bytes);
+    cumo_object *object = malloc(size_class == CUMO_SIZE_CLASSES ? bytes : cumo_class_bytes(size_class));
+    if (object) *object = (cumo_object){CUMO_REFERENCE + size_class, {clear}};
     return object;
 }
 
 void
 cumo_object_destroy(cumo_object *object)
 {
-    size_t size_class = object->size_class;
+    size_t size_class = object->tally % CUMO_REFERENCE;
     if (object->clear) object->clear(object);
-    if (size_class == CLASSES || !cumo_setting.memory_pool || spares[size_class].bytes >= SPARE_BYTES_PER_CLASS) {
+    if (size_class == CUMO_SIZE_CLASSES || !cumo_setting.memory_pool ||
+        cumo_spares[size_class].bytes >= SPARE_BYTES_PER_CLASS) {
         free(object);
         return;
     }
-    object->next_spare = spares[size_class].first;
-    spares[size_class].first = object;
-    spares[size_class].bytes += (size_class + 1) * CLASS_BYTES;
+    object->next_spare = cumo_spares[size_class].first;
+    cumo_spares[size_class].first = object;
+    cumo_spares[size_class].bytes += cumo_class_bytes(size_class);
 }

@@ -14,8 +14,7 @@ static cumo_claim last_number;
 static cumo_call *current_call;
 _Atomic uint64_t cumo_engine_visits;
 
-/* The unfinished calls that have left the lock: the only ones whose claims count. */
-static cumo_call *away_calls;
+cumo_call *cumo_away_calls;
 
 /* Oldest first. */
 static cumo_call *waiting_calls;
@@ -59,7 +58,7 @@ bool
 cumo_engine_try_lock(void)
 {
     cumo_engine_lock();
-    if (!away_calls) return true;
+    if (!cumo_away_calls) return true;
     cumo_engine_unlock();
     return false;
 }
@@ -67,7 +66,7 @@ cumo_engine_try_lock(void)
 static void
 forget_other_threads(void)
 {
-    away_calls = waiting_calls = NULL;
+    cumo_away_calls = waiting_calls = NULL;
     pending_forks = 0;
     pthread_cond_init(&call_ended, NULL);
 }
@@ -83,7 +82,7 @@ cumo_engine_start(cumo_yield_hook yield)
 static bool
 is_away(cumo_claim number)
 {
-    for (const cumo_call *call = away_calls; call; call = call->next) {
+    for (const cumo_call *call = cumo_away_calls; call; call = call->next) {
         if (call->number == number) return true;
     }
     return false;
@@ -93,8 +92,8 @@ static void
 mark_away(cumo_call *call)
 {
     call->has_left_lock = true;
-    call->next = away_calls;
-    away_calls = call;
+    call->next = cumo_away_calls;
+    cumo_away_calls = call;
 }
 
 static void
@@ -174,7 +173,7 @@ cumo_call_end(cumo_call *call)
     cumo_return_loans(call, 0);
     if (call->loans != call->inline_loans) free(call->loans);
     if (call->has_left_lock) {
-        cumo_call **link = &away_calls;
+        cumo_call **link = &cumo_away_calls;
         while (*link != call) link = &(*link)->next;
         *link = call->next;
         bequeath_claims(call->number);
@@ -228,7 +227,7 @@ cumo_count_pending_forks(int change)
 static bool
 is_any_write_away(void)
 {
-    for (const cumo_call *call = away_calls; call; call = call->next) {
+    for (const cumo_call *call = cumo_away_calls; call; call = call->next) {
         if (call->is_committed) return true;
     }
     return false;
@@ -255,7 +254,7 @@ cumo_call_require_deputy(cumo_call *call)
 }
 
 bool
-cumo_call_claim(cumo_call *call, cumo_claim *claim)
+cumo_call_contest_claim(cumo_call *call, cumo_claim *claim)
 {
     if (*claim != call->number && is_away(*claim)) {
         call->blocker = *claim;
@@ -297,8 +296,8 @@ cumo_call_await_blocker(cumo_call *call)
     return call->has_left_lock;
 }
 
-static bool
-grow_loans(cumo_call *call)
+bool
+cumo_grow_loans(cumo_call *call)
 {
     cumo_object **loans = malloc(2 * call->loan_capacity * sizeof(cumo_object *));
     if (!loans) return cumo_fail(call, CUMO_ERROR_HOST_MEMORY, "out of host memory");
@@ -309,41 +308,17 @@ grow_loans(cumo_call *call)
     return true;
 }
 
-static bool
-reserve_loan(cumo_call *call)
+void
+cumo_fail_to_allocate(cumo_call *call, size_t bytes)
 {
-    return call->loan_count < call->loan_capacity || grow_loans(call);
-}
-
-static cumo_object *
-allocate(cumo_call *call, size_t bytes, void (*clear)(void *object))
-{
-    if (!reserve_loan(call)) return NULL;
-    cumo_object *object = cumo_object_allocate(bytes, clear);
-    if (!object) return cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of host memory for %zu bytes", bytes);
-    call->loans[call->loan_count++] = object;
-    return object;
-}
-
-void *
-cumo_new_with_tail(cumo_call *call, size_t bytes, size_t tail, void (*clear)(void *object))
-{
-    cumo_object *object = allocate(call, bytes + tail, clear);
-    if (object) memset(object + 1, 0, bytes - sizeof *object);
-    return object;
-}
-
-void *
-cumo_new(cumo_call *call, size_t bytes, void (*clear)(void *object))
-{
-    return cumo_new_with_tail(call, bytes, 0, clear);
+    cumo_error_set(&call->error, CUMO_ERROR_HOST_MEMORY, "out of host memory for %zu bytes", bytes);
 }
 
 void *
 cumo_scratch(cumo_call *call, size_t bytes)
 {
     _Static_assert(sizeof(cumo_object) % alignof(max_align_t) == 0, "scratch memory must be aligned");
-    cumo_object *object = allocate(call, sizeof *object + bytes, NULL);
+    cumo_object *object = cumo_new_with_tail(call, sizeof *object, bytes, NULL);
     return object ? object + 1 : NULL;
 }
 
@@ -355,22 +330,9 @@ cumo_scratch_text(cumo_call *call, const char *text)
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
-void *
-cumo_take_last(cumo_call *call)
-{
-    return call->loans[--call->loan_count];
-}
-
 void
 cumo_return_loans(cumo_call *call, size_t count)
 {
-    while (call->loan_count > count) cumo_release(cumo_take_last(call));
-}
-
-void *
-cumo_borrow(cumo_call *call, void *object)
-{
-    if (!object || !reserve_loan(call)) return NULL;
-    call->loans[call->loan_count++] = cumo_retain(object);
-    return object;
+    for (size_t left = call->loan_count; left > count;) cumo_release(call->loans[--left]);
+    if (call->loan_count > count) call->loan_count = count;
 }

@@ -14,6 +14,7 @@
 #define CUMO_CALL_H
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/object.h"
@@ -112,27 +113,70 @@ void cumo_call_leave_loans(cumo_call *call, size_t first, bool (*has_ended)(int 
 /* Releases those of them whose use has ended, as each call does when it begins. Takes the lock. */
 void cumo_release_left_loans(void);
 
-bool cumo_call_claim(cumo_call *call, cumo_claim *claim);
+/* The unfinished calls that have left the lock: the only ones whose claims count. */
+extern cumo_call *cumo_away_calls;
+
+bool cumo_call_contest_claim(cumo_call *call, cumo_claim *claim) CUMO_RARE;
+
+static inline bool
+cumo_call_claim(cumo_call *call, cumo_claim *claim)
+{
+    if (cumo_away_calls) return cumo_call_contest_claim(call, claim);
+    *claim = call->number;
+    return true;
+}
 
 /* After a call ended as busy: waits for the call that was in its way. Returns whether the call inherited the
  * claims, so that a busy thread cannot starve it. If so, it must begin again at once.
  * An interrupt ends the wait, and becomes the call's error. */
 bool cumo_call_await_blocker(cumo_call *call);
 
-/* Allocates a zeroed object, lent to the caller. */
-void *cumo_new(cumo_call *call, size_t bytes, void (*clear)(void *object));
+/* The rare parts of the functions below, which every op calls many times. */
+bool cumo_grow_loans(cumo_call *call) CUMO_RARE;
+void cumo_fail_to_allocate(cumo_call *call, size_t bytes) CUMO_RARE;
 
-/* The same, followed by `tail` bytes that are left as they are. */
-void *cumo_new_with_tail(cumo_call *call, size_t bytes, size_t tail, void (*clear)(void *object));
+static inline bool
+cumo_reserve_loan(cumo_call *call)
+{
+    return call->loan_count < call->loan_capacity || cumo_grow_loans(call);
+}
+
+/* Allocates a zeroed object, followed by `tail` bytes that are left as they are, and lends it to the caller. */
+CUMO_INLINE void *
+cumo_new_with_tail(cumo_call *call, size_t bytes, size_t tail, void (*clear)(void *object))
+{
+    if (!cumo_reserve_loan(call)) return NULL;
+    cumo_object *object = cumo_object_allocate(bytes + tail, clear);
+    if (!object) return cumo_fail_to_allocate(call, bytes + tail), NULL;
+    call->loans[call->loan_count++] = object;
+    memset(object + 1, 0, bytes - sizeof *object);
+    return object;
+}
+
+CUMO_INLINE void *
+cumo_new(cumo_call *call, size_t bytes, void (*clear)(void *object))
+{
+    return cumo_new_with_tail(call, bytes, 0, clear);
+}
 
 /* Ends the latest loan by handing its reference to the caller. */
-void *cumo_take_last(cumo_call *call);
+static inline void *
+cumo_take_last(cumo_call *call)
+{
+    return call->loans[--call->loan_count];
+}
 
 /* Ends the loans made since the call had `count`. */
 void cumo_return_loans(cumo_call *call, size_t count);
 
 /* Keeps an object alive until the call ends. */
-void *cumo_borrow(cumo_call *call, void *object);
+static inline void *
+cumo_borrow(cumo_call *call, void *object)
+{
+    if (!object || !cumo_reserve_loan(call)) return NULL;
+    call->loans[call->loan_count++] = cumo_retain(object);
+    return object;
+}
 
 /* Uninitialised memory that lasts until the call ends. */
 void *cumo_scratch(cumo_call *call, size_t bytes);

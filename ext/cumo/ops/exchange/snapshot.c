@@ -44,7 +44,7 @@ cumo_snapshot_source(cumo_call *call, cumo_array *view)
     if (!copy) return NULL;
     const cumo_operand *run = copied_run(copy);
     if (!run) return view;
-    bool is_sole_owner = run->storage->object.references == 1;
+    bool is_sole_owner = cumo_references(run->storage) == 1;
     cumo_storage *source = cumo_borrow(call, run->storage);
     if (!source || !cumo_call_claim(call, &source->claim)) return NULL;
 
