@@ -51,16 +51,22 @@ list_as_abandoned(cumo_storage *storage)
     __atomic_store_n(&abandoned, storage, __ATOMIC_RELAXED);
 }
 
-void
-cumo_storage_recount(cumo_storage *storage)
+static CUMO_APART void
+count_as_pending(cumo_storage *storage, bool counts)
 {
-    bool counts =
-        !storage->in_buffer && storage->reader_count > 0 && (storage->host_current || storage->device_current);
     cumo_storage_dismiss_abandoned(storage);
     if (counts && cumo_storage_bytes(storage) >= CUMO_ABANDONED_BYTES) list_as_abandoned(storage);
     if (counts == storage->counted_as_pending) return;
     storage->counted_as_pending = counts;
     pending_bytes = counts ? pending_bytes + cumo_storage_bytes(storage) : pending_bytes - cumo_storage_bytes(storage);
+}
+
+void
+cumo_storage_recount(cumo_storage *storage)
+{
+    bool counts =
+        !storage->in_buffer && storage->reader_count > 0 && (storage->host_current || storage->device_current);
+    if (counts || storage->counted_as_pending) count_as_pending(storage, counts);
 }
 
 size_t
