@@ -59,6 +59,10 @@ $libs << " -lpthread -ldl -lm"
 
 # A call on a small array passes through many short functions, and inlining them across files saves a fifth of its time.
 inlines_across_files = !sanitized && !ENV.key?("DEBUG") && try_link(MAIN_DOES_NOTHING, "-flto=auto")
+short_call_flags = [
+  "-flto=auto", "--param=max-inline-insns-auto=50", "--param=inline-unit-growth=200", "-fno-plt",
+  "-mstringop-strategy=libcall" # GCC clears small structs with `rep stos`, which starts slower than memset ends.
+].select { |flag| inlines_across_files && try_cflags(flag) }.join(" ")
 
 precompiled = enable_config("precompiled", false)
 if precompiled
@@ -95,8 +99,8 @@ File.open("Makefile", "a") do |makefile|
   vector_sets.each { |name, flags| makefile.puts "#{name}.o: CFLAGS += #{flags}" }
   if inlines_across_files
     # The loops have nothing to gain, and the time in backend/cuda is the driver's.
-    makefile.puts "$(filter-out #{loops}/isa_% #{loops}/avx2_% backend/cuda/%,$(OBJS)): CFLAGS += -flto=auto"
-    makefile.puts "DLDFLAGS += $(CFLAGS) -flto=auto"
+    makefile.puts "$(filter-out #{loops}/isa_% #{loops}/avx2_% backend/cuda/%,$(OBJS)): CFLAGS += #{short_call_flags}"
+    makefile.puts "DLDFLAGS += $(CFLAGS) #{short_call_flags}"
   end
   next unless toolkit
 

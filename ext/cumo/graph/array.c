@@ -1,17 +1,23 @@
 #include "graph/array.h"
 
+#include "graph/node.h"
 #include "memory/pin.h"
+
+static inline void
+let_go(cumo_storage *storage)
+{
+    if (!storage) return;
+    storage->in_buffer = false;
+    cumo_storage_recount(storage);
+    cumo_release(storage);
+}
 
 void
 cumo_buffer_attach(cumo_buffer *buffer, cumo_storage *storage)
 {
     cumo_storage *old = buffer->storage;
     buffer->storage = cumo_retain(storage);
-    if (old) {
-        old->in_buffer = false;
-        cumo_storage_recount(old);
-        cumo_release(old);
-    }
+    let_go(old);
     if (storage) {
         storage->in_buffer = true;
         cumo_storage_recount(storage);
@@ -21,7 +27,7 @@ cumo_buffer_attach(cumo_buffer *buffer, cumo_storage *storage)
 static void
 clear_buffer(void *buffer)
 {
-    cumo_buffer_attach(buffer, NULL);
+    let_go(((cumo_buffer *)buffer)->storage);
 }
 
 static void
@@ -32,7 +38,7 @@ clear_array(void *object)
     cumo_release(array->buffer);
 }
 
-static cumo_array *
+static inline cumo_array *
 new_array(cumo_call *call, cumo_source source, cumo_dtype dtype, cumo_layout *layout, cumo_buffer *buffer)
 {
     cumo_array *array = layout ? cumo_new(call, sizeof *array, clear_array) : NULL;
@@ -47,11 +53,12 @@ new_array(cumo_call *call, cumo_source source, cumo_dtype dtype, cumo_layout *la
 cumo_array *
 cumo_array_new(cumo_call *call, cumo_dtype dtype, cumo_layout *layout)
 {
-    cumo_buffer *buffer = layout ? cumo_new(call, sizeof *buffer, clear_buffer) : NULL;
-    if (!buffer) return NULL;
-    buffer->claim = call->number;
-    buffer->count = layout->size;
-    return new_array(call, CUMO_FROM_STORAGE, dtype, layout, buffer);
+    cumo_array *array = new_array(call, CUMO_FROM_STORAGE, dtype, layout, NULL);
+    if (!array || !cumo_new(call, sizeof *array->buffer, clear_buffer)) return NULL;
+    array->buffer = cumo_take_last(call);
+    array->buffer->claim = call->number;
+    array->buffer->count = layout->size;
+    return array;
 }
 
 cumo_array *
@@ -90,16 +97,47 @@ cumo_array_of_positions(cumo_call *call, cumo_layout *layout)
     return new_array(call, CUMO_FROM_POSITIONS, CUMO_INT64, layout, NULL);
 }
 
-cumo_storage *
-cumo_array_storage(cumo_call *call, const cumo_array *array)
+static CUMO_RARE cumo_storage *
+storage_of_unallocated(cumo_call *call, const cumo_array *array)
 {
-    if (!array || !cumo_call_claim(call, &array->buffer->claim)) return NULL;
-    cumo_storage *storage = array->buffer->storage;
-    if (storage) return cumo_call_claim(call, &storage->claim) ? cumo_borrow(call, storage) : NULL;
     if (array->layout->size == 0) return cumo_storage_new(call, array->dtype, 0);
     return cumo_fail_null(call, CUMO_ERROR_RUNTIME,
                           "cannot read an unallocated %s of shape %s: it was never filled, or has been freed",
                           cumo_dtypes[array->dtype].name, cumo_layout_describe(array->layout).text);
+}
+
+cumo_storage *
+cumo_array_claim(cumo_call *call, const cumo_array *array)
+{
+    if (!array || !cumo_call_claim(call, &array->buffer->claim)) return NULL;
+    cumo_storage *storage = array->buffer->storage;
+    if (!storage) return storage_of_unallocated(call, array);
+    return cumo_call_claim(call, &storage->claim) ? storage : NULL;
+}
+
+cumo_storage *
+cumo_array_storage(cumo_call *call, const cumo_array *array)
+{
+    return cumo_borrow(call, cumo_array_claim(call, array));
+}
+
+/* Each pass starts to fetch what the next one reads, so that the arrays wait for memory side by side. */
+void
+cumo_arrays_release(cumo_array *const *arrays, int count)
+{
+    for (int i = 0; i < count; i++) cumo_prefetch(arrays[i], sizeof(cumo_array));
+    for (int i = 0; i < count; i++) {
+        cumo_prefetch(arrays[i]->layout, CUMO_CACHE_LINE);
+        if (arrays[i]->buffer) cumo_prefetch(arrays[i]->buffer, sizeof(cumo_buffer));
+    }
+    for (int i = 0; i < count; i++) {
+        if (arrays[i]->buffer) cumo_prefetch(arrays[i]->buffer->storage, sizeof(cumo_storage));
+    }
+    for (int i = 0; i < count; i++) {
+        const cumo_storage *storage = arrays[i]->buffer ? arrays[i]->buffer->storage : NULL;
+        if (storage && storage->node) cumo_prefetch(storage->node, sizeof(cumo_node) + 2 * sizeof(cumo_operand));
+    }
+    for (int i = 0; i < count; i++) cumo_release(arrays[i]);
 }
 
 bool

@@ -39,8 +39,14 @@ cumo_array *cumo_array_of_scalar(cumo_call *call, cumo_scalar scalar);
 cumo_array *cumo_array_of_integer(cumo_call *call, cumo_dtype dtype, int64_t value);
 cumo_array *cumo_array_of_positions(cumo_call *call, cumo_layout *layout);
 
-/* Claims and lends the array's storage, computed or not. Fails when it has none. */
+/* Claims the array's storage, computed or not, which is valid until the call writes. Fails when it has none. */
+cumo_storage *cumo_array_claim(cumo_call *call, const cumo_array *array);
+
+/* The same, and lends it. */
 cumo_storage *cumo_array_storage(cumo_call *call, const cumo_array *array);
+
+/* Releases arrays that have long been out of the cache, faster than one by one. */
+void cumo_arrays_release(cumo_array *const *arrays, int count);
 
 /* Whether arrays with different buffers may be the same memory, as when it was imported twice. */
 bool cumo_arrays_alias(const cumo_array *a, const cumo_array *b);

@@ -9,10 +9,13 @@
 cumo_layout *
 cumo_common_shape(cumo_call *call, cumo_array *const *operands, int arity)
 {
-    cumo_layout *shape = cumo_layout_point();
-    for (int i = 0; i < arity; i++)
-        shape = operands[i] ? cumo_layout_broadcast(call, shape, operands[i]->layout) : NULL;
-    return shape;
+    cumo_layout *shape = NULL;
+    for (int i = 0; i < arity; i++) {
+        if (!operands[i]) return NULL;
+        shape = shape ? cumo_layout_common(call, shape, operands[i]->layout) : operands[i]->layout;
+        if (!shape) return NULL;
+    }
+    return shape ? cumo_layout_compact(call, shape) : cumo_layout_point();
 }
 
 /* Whether x == y, or x > y, holds anywhere. */
@@ -32,12 +35,11 @@ holds_anywhere(cumo_call *call, cumo_op comparison, cumo_dtype dtype, cumo_array
                     holds);
 }
 
-static bool
+static CUMO_APART bool
 check_divisor(cumo_call *call, cumo_dtype dtype, cumo_array *divisor)
 {
     bool is_zero = false;
     cumo_range range;
-    if (!cumo_dtype_is_integer(dtype)) return true;
     if (!cumo_range_of_array(call, divisor, dtype, &range)) return false;
     if (cumo_range_lacks_zero(range)) return true;
     if (!holds_anywhere(call, CUMO_OP_EQ, dtype, divisor, cumo_array_of_integer(call, dtype, 0), &is_zero))
@@ -47,7 +49,7 @@ check_divisor(cumo_call *call, cumo_dtype dtype, cumo_array *divisor)
     return true;
 }
 
-static bool
+static CUMO_APART bool
 check_minimum(cumo_call *call, cumo_dtype dtype, cumo_array *x)
 {
     bool found = false;
@@ -64,7 +66,7 @@ check_minimum(cumo_call *call, cumo_dtype dtype, cumo_array *x)
                                cumo_dtypes[dtype].name, cumo_dtypes[dtype].name);
 }
 
-static bool
+static CUMO_APART bool
 check_bounds(cumo_call *call, cumo_dtype dtype, cumo_array *low, cumo_array *high)
 {
     bool crossed = false;
@@ -83,7 +85,9 @@ bool
 cumo_check_operands(cumo_call *call, cumo_operation operation, cumo_array *const *operands)
 {
     switch (operation.op == CUMO_OP_CAST ? CUMO_GUARD_NONE : cumo_ops[operation.op].guard) {
-    case CUMO_GUARD_DIVISOR: return check_divisor(call, operation.dtype, operands[cumo_op_arity(operation.op) - 1]);
+    case CUMO_GUARD_DIVISOR:
+        return !cumo_dtype_is_integer(operation.dtype) ||
+               check_divisor(call, operation.dtype, operands[cumo_op_arity(operation.op) - 1]);
     case CUMO_GUARD_MINIMUM: return check_minimum(call, operation.dtype, operands[0]);
     case CUMO_GUARD_BOUNDS: return check_bounds(call, operation.dtype, operands[1], operands[2]);
     default: return true;

@@ -73,13 +73,13 @@ typedef cumo_array *(*cumo_rb_maker)(cumo_call *call, void *arguments);
 
 extern const rb_data_type_t cumo_rb_handle_type;
 
-static inline bool
+CUMO_INLINE bool
 cumo_rb_is_array(VALUE object)
 {
     return RB_TYPE_P(object, T_DATA) && RTYPEDDATA_P(object) && RTYPEDDATA_TYPE(object) == &cumo_rb_handle_type;
 }
 
-static inline cumo_rb_handle *
+CUMO_INLINE cumo_rb_handle *
 cumo_rb_handle_of(VALUE object)
 {
     return cumo_rb_is_array(object) ? RTYPEDDATA_DATA(object) : rb_check_typeddata(object, &cumo_rb_handle_type);

@@ -75,7 +75,7 @@ typedef struct {
 } errand;
 
 /* Runs the body until it ends in anything but another thread's way. */
-static inline void
+CUMO_INLINE void
 run_errand(void *argument, const atomic_bool *is_recalled)
 {
     errand *job = argument;
@@ -97,8 +97,8 @@ run_errand(void *argument, const atomic_bool *is_recalled)
 
 /* An interrupt may raise or use the same arrays, so it is handled only while the call holds nothing.
  * If it was harmless, a deputy runs the call again, and the next one costs nothing. */
-static bool
-attempt(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect)
+CUMO_INLINE bool
+attempt_here(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect)
 {
     errand job;
     job.call = call;
@@ -117,6 +117,12 @@ attempt(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect)
         if (!cumo_rb_depute(run_errand, &job)) call->error.kind = CUMO_ERROR_INTERRUPTED;
     }
     return job.succeeded;
+}
+
+static CUMO_APART bool
+attempt(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect)
+{
+    return attempt_here(call, body, arguments, may_collect);
 }
 
 /* A lender may reuse its memory at once, so what Cumo has queued must be over. If the wait fails, nothing runs. */
@@ -201,7 +207,7 @@ shrink_pending(size_t bytes)
     attempt(&call, flush_down_to, &bytes, false);
 }
 
-static void
+static CUMO_RARE void
 collect_as_due(void)
 {
     bool disabled = RTEST(rb_gc_disable());
@@ -232,7 +238,7 @@ find_memory(int step)
     }
 }
 
-static void
+static CUMO_RARE void
 warn_of_wait(void)
 {
     VALUE reporter = rb_const_get(cumo_rb_cuda, rb_intern("WaitWarning"));
@@ -252,6 +258,20 @@ run_chores_of_collection(void)
     release_abandoned_storage();
 }
 
+/* Runs a call that has failed again, if a collection or more memory can help it. */
+static CUMO_RARE bool
+retry(cumo_call *call, cumo_rb_body body, void *arguments)
+{
+    bool succeeded = false;
+    if (call->error.kind == CUMO_ERROR_COLLECTION_DUE) {
+        collect_as_due();
+        succeeded = attempt(call, body, arguments, false);
+    }
+    for (int step = 0; !succeeded && cumo_error_lacks_memory(&call->error) && find_memory(step); step++)
+        succeeded = attempt(call, body, arguments, false);
+    return succeeded;
+}
+
 void
 cumo_rb_run(cumo_rb_body body, void *arguments)
 {
@@ -259,13 +279,7 @@ cumo_rb_run(cumo_rb_body body, void *arguments)
     cumo_rb_require_stack();
     run_chores_of_collection();
     if (cumo_memory_collection_is_overdue()) collect_as_due();
-    bool succeeded = attempt(&call, body, arguments, true);
-    if (call.error.kind == CUMO_ERROR_COLLECTION_DUE) {
-        collect_as_due();
-        succeeded = attempt(&call, body, arguments, false);
-    }
-    for (int step = 0; !succeeded && cumo_error_lacks_memory(&call.error) && find_memory(step); step++)
-        succeeded = attempt(&call, body, arguments, false);
+    bool succeeded = attempt_here(&call, body, arguments, true) || retry(&call, body, arguments);
     if (!cumo_inbox_is_empty(&cumo_idle_lenders)) release_idle_lenders();
     if (cumo_storage_first_abandoned()) release_abandoned_storage();
     const char *warning = cumo_backend_take_warning();

@@ -4,6 +4,8 @@
 #include "ops/apply.h"
 #include "ruby/binding.h"
 
+#define BURIED_AT_ONCE 32
+
 /* The collector may run while another thread holds the engine lock, so it only queues what it frees. */
 static _Atomic(cumo_rb_handle *) dead_handles;
 
@@ -28,17 +30,26 @@ queue_dead(void *pointer)
     while (!atomic_compare_exchange_weak(&dead_handles, &handle->next_dead, handle)) continue;
 }
 
+static CUMO_APART void
+bury(cumo_rb_handle *handle)
+{
+    while (handle) {
+        cumo_array *arrays[BURIED_AT_ONCE];
+        int count = 0;
+        while (handle && count < BURIED_AT_ONCE) {
+            cumo_rb_handle *next = handle->next_dead;
+            if (handle->array) arrays[count++] = handle->array;
+            cumo_release(handle);
+            handle = next;
+        }
+        cumo_arrays_release(arrays, count);
+    }
+}
+
 void
 cumo_rb_bury_dead(void)
 {
-    if (!atomic_load_explicit(&dead_handles, memory_order_relaxed)) return;
-    for (cumo_rb_handle *handle = atomic_exchange(&dead_handles, NULL); handle;) {
-        cumo_rb_handle *next = handle->next_dead;
-        if (next) __builtin_prefetch(next->array);
-        cumo_release(handle->array);
-        cumo_release(handle);
-        handle = next;
-    }
+    if (atomic_load_explicit(&dead_handles, memory_order_relaxed)) bury(atomic_exchange(&dead_handles, NULL));
 }
 
 static size_t
@@ -65,17 +76,32 @@ cumo_rb_layout(VALUE object)
     return array->layout;
 }
 
+static VALUE
+wrap_nothing(VALUE klass)
+{
+    return TypedData_Wrap_Struct(klass, &cumo_rb_handle_type, NULL);
+}
+
+/* Needs the engine lock. False if memory has run out. */
+static bool
+give_handle(VALUE object, cumo_dtype dtype)
+{
+    cumo_rb_handle *handle = (cumo_rb_handle *)cumo_object_allocate(sizeof *handle, NULL);
+    if (!handle) return false;
+    *handle = (cumo_rb_handle){.object = handle->object, .dtype = dtype, .base = Qnil};
+    RTYPEDDATA_DATA(object) = handle;
+    return true;
+}
+
 VALUE
 cumo_rb_allocate(VALUE klass, cumo_dtype dtype)
 {
     cumo_rb_require_stack();
-    VALUE object = TypedData_Wrap_Struct(klass, &cumo_rb_handle_type, NULL);
+    VALUE object = wrap_nothing(klass);
     cumo_engine_lock();
-    cumo_rb_handle *handle = (cumo_rb_handle *)cumo_object_allocate(sizeof *handle, NULL);
+    bool has_handle = give_handle(object, dtype);
     cumo_engine_unlock();
-    if (!handle) rb_memerror();
-    *handle = (cumo_rb_handle){.object = handle->object, .dtype = dtype, .base = Qnil};
-    RTYPEDDATA_DATA(object) = handle;
+    if (!has_handle) rb_memerror();
     return object;
 }
 
@@ -95,10 +121,13 @@ typedef struct {
     void *arguments;
 } making;
 
+/* The handle comes first, since nothing may fail after the maker's last step. */
 static bool
 make_and_adopt(cumo_call *call, void *argument)
 {
     const making *job = argument;
+    if (!RTYPEDDATA_DATA(job->object) && !give_handle(job->object, CUMO_BIT))
+        return cumo_fail(call, CUMO_ERROR_HOST_MEMORY, "out of host memory");
     cumo_array *array = job->maker(call, job->arguments);
     if (array) cumo_rb_adopt(job->object, array);
     return array != NULL;
@@ -111,38 +140,50 @@ cumo_rb_remake(VALUE object, cumo_rb_maker maker, void *arguments)
     cumo_rb_run(make_and_adopt, &(making){object, maker, arguments});
 }
 
-/* The object exists first, so the array has an owner from the start. It stays hidden until it has a class. */
+/* The object exists first, so the array has an owner from the start. It stays hidden until it is given a class. */
+static inline VALUE
+make_hidden(cumo_rb_maker maker, void *arguments)
+{
+    VALUE object = wrap_nothing(0);
+    cumo_rb_run(make_and_adopt, &(making){object, maker, arguments});
+    return object;
+}
+
 VALUE
 cumo_rb_make(cumo_rb_maker maker, void *arguments)
 {
-    VALUE object = cumo_rb_allocate(0, CUMO_BIT);
-    cumo_rb_remake(object, maker, arguments);
-    return rb_obj_reveal(object, cumo_rb_classes[cumo_rb_handle_of(object)->dtype]);
+    VALUE object = make_hidden(maker, arguments);
+    return rb_obj_reveal(object, cumo_rb_classes[((cumo_rb_handle *)RTYPEDDATA_DATA(object))->dtype]);
 }
 
 VALUE
 cumo_rb_make_view(VALUE base, cumo_rb_maker maker, void *arguments)
 {
-    VALUE owner = cumo_rb_handle_of(base)->base;
-    VALUE view = cumo_rb_allocate(0, CUMO_BIT);
     /* A frozen view stands in for the owner, so that what is taken from it cannot be written either. */
-    RB_OBJ_WRITE(view, &cumo_rb_handle_of(view)->base, NIL_P(owner) || RB_OBJ_FROZEN_RAW(base) ? base : owner);
-    cumo_rb_remake(view, maker, arguments);
+    VALUE owner = cumo_rb_handle_of(base)->base;
+    if (NIL_P(owner) || RB_OBJ_FROZEN_RAW(base)) owner = base;
+    VALUE view = make_hidden(maker, arguments);
+    RB_OBJ_WRITE(view, &((cumo_rb_handle *)RTYPEDDATA_DATA(view))->base, owner);
     return rb_obj_reveal(view, rb_obj_class(base));
 }
 
-cumo_array *
-cumo_rb_use(cumo_call *call, VALUE object)
+static CUMO_RARE cumo_array *
+use_unready(cumo_call *call, VALUE object)
 {
     if (!cumo_rb_is_array(object))
         return cumo_fail_null(call, CUMO_ERROR_TYPE, "this method needs an array of a numeric dtype");
     const cumo_rb_handle *handle = RTYPEDDATA_DATA(object);
     if (!handle->array) return cumo_fail_null(call, CUMO_ERROR_RUNTIME, UNINITIALISED);
-    if (handle->array->source == CUMO_FROM_STORAGE) return cumo_borrow(call, handle->array);
-
     cumo_array *whole = cumo_copy(call, cumo_borrow(call, handle->array), handle->dtype);
     if (whole) cumo_rb_adopt(object, whole);
     return whole;
+}
+
+cumo_array *
+cumo_rb_use(cumo_call *call, VALUE object)
+{
+    cumo_array *array = cumo_rb_is_array(object) ? ((cumo_rb_handle *)RTYPEDDATA_DATA(object))->array : NULL;
+    return array && array->source == CUMO_FROM_STORAGE ? cumo_borrow(call, array) : use_unready(call, object);
 }
 
 cumo_array *

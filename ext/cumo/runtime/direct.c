@@ -52,7 +52,7 @@ emit_operand(cumo_call *call, cumo_program *program, const cumo_array *operand, 
     return true;
 }
 
-cumo_storage *
+CUMO_APART cumo_storage *
 cumo_compute_directly(cumo_call *call, cumo_operation operation, cumo_array *const *operands, const cumo_layout *shape)
 {
     cumo_program program;

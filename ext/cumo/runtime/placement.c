@@ -19,7 +19,7 @@ static bool
 consider_operand(cumo_call *call, const cumo_array *operand, bool *fits_host, int *device)
 {
     if (operand->source != CUMO_FROM_STORAGE) return true;
-    const cumo_storage *storage = cumo_array_storage(call, operand);
+    const cumo_storage *storage = cumo_array_claim(call, operand);
     if (!storage) return false;
     bool is_small = cumo_is_small(operand->layout->size);
     if (!is_small) *fits_host = false;

@@ -6,6 +6,7 @@
 
 typedef struct {
     cumo_operation operation;
+    int arity;
     cumo_rb_operand operands[CUMO_MAX_ARITY];
     bool may_write, may_overflow;
     VALUE target; /* The operand that took the result, or nil. */
@@ -23,7 +24,7 @@ static cumo_array *
 make_result(cumo_call *call, void *argument)
 {
     application *job = argument;
-    int arity = cumo_op_arity(job->operation.op);
+    int arity = job->arity;
     cumo_array *operands[CUMO_MAX_ARITY] = {0};
     for (int i = 0; i < arity; i++) operands[i] = cumo_rb_use_operand(call, &job->operands[i]);
     cumo_layout *shape = cumo_common_shape(call, operands, arity);
@@ -45,6 +46,45 @@ make_result(cumo_call *call, void *argument)
     return cumo_update(call, target, job->operation, operands, own) ? target : NULL;
 }
 
+/* Whether the operand is an array of the dtype, and not what `coerce` makes of a number. */
+static inline bool
+is_array_of(VALUE operand, cumo_dtype dtype)
+{
+    const cumo_rb_handle *handle = cumo_rb_is_array(operand) ? RTYPEDDATA_DATA(operand) : NULL;
+    return handle && handle->dtype == dtype && handle->array && handle->array->source == CUMO_FROM_STORAGE;
+}
+
+/* Arrays that are all of the op's float dtype leave nothing to convert or to decide. */
+static inline bool
+take_as_they_are(application *job, const VALUE *operands)
+{
+    cumo_dtype dtype = job->operation.dtype;
+    if (dtype != CUMO_SFLOAT && dtype != CUMO_DFLOAT) return false;
+    for (int i = 0; i < job->arity; i++) {
+        if (!is_array_of(operands[i], dtype)) return false;
+        job->operands[i].array = operands[i];
+    }
+    return true;
+}
+
+static CUMO_APART void
+convert_operands(application *job, const VALUE *operands)
+{
+    cumo_operation *operation = &job->operation;
+    VALUE values[CUMO_MAX_ARITY] = {0};
+    for (int i = 0; i < job->arity; i++) values[i] = cumo_rb_uncoerce(operands[i]);
+    operation->op = cumo_rb_equivalent_op(operation->op, operation->dtype, values);
+    operation->dtype = cumo_rb_working_dtype(operation->op, operation->dtype, values, &job->may_overflow);
+    for (int i = 0; i < job->arity; i++) {
+        cumo_dtype dtype = cumo_op_operand(operation->op, operation->dtype, i);
+        if (is_array_of(values[i], dtype)) {
+            job->operands[i].array = values[i];
+        } else {
+            job->operands[i] = cumo_rb_to_operand(values[i], dtype);
+        }
+    }
+}
+
 VALUE
 cumo_rb_apply(cumo_op op, cumo_dtype dtype, const VALUE *operands, bool may_write)
 {
@@ -52,13 +92,12 @@ cumo_rb_apply(cumo_op op, cumo_dtype dtype, const VALUE *operands, bool may_writ
         rb_raise(rb_eTypeError, "the operands combine as Cumo::%s, which has no %s", cumo_dtypes[dtype].name,
                  cumo_ops[op].method ? cumo_ops[op].method : "such operation");
     }
-    application job = {.operation = cumo_operation_of(op, dtype), .may_write = may_write};
-    VALUE values[CUMO_MAX_ARITY] = {0};
-    for (int i = 0; i < cumo_op_arity(op); i++) values[i] = cumo_rb_uncoerce(operands[i]);
-    job.operation.op = op = cumo_rb_equivalent_op(op, dtype, values);
-    job.operation.dtype = cumo_rb_working_dtype(op, dtype, values, &job.may_overflow);
-    for (int i = 0; i < cumo_op_arity(op); i++)
-        job.operands[i] = cumo_rb_to_operand(values[i], cumo_op_operand(op, job.operation.dtype, i));
+    application job;
+    job.operation = cumo_operation_of(op, dtype);
+    job.arity = cumo_op_arity(op);
+    job.may_write = may_write;
+    job.may_overflow = false;
+    if (!take_as_they_are(&job, operands)) convert_operands(&job, operands);
     VALUE result = cumo_rb_make(make_result, &job);
     return NIL_P(job.target) ? result : job.target;
 }
@@ -69,7 +108,7 @@ dtype_of(VALUE array)
     return cumo_rb_handle_of(array)->dtype;
 }
 
-static VALUE
+static CUMO_APART VALUE
 apply_method(cumo_op op, int argc, const VALUE *argv, VALUE self)
 {
     int others = cumo_op_arity(op) - 1;
@@ -77,6 +116,8 @@ apply_method(cumo_op op, int argc, const VALUE *argv, VALUE self)
     cumo_dtype dtype = dtype_of(self);
     rb_check_arity(argc, others, others);
     for (int i = 0; i < others; i++) {
+        operands[1 + i] = argv[i];
+        if (is_array_of(argv[i], dtype)) continue;
         operands[1 + i] = cumo_rb_import_operand(argv[i]);
         /* Bit's logic casts the other operand to Bit, but its eq compares numbers by value. */
         if (dtype == CUMO_BIT && (op != CUMO_OP_EQ || cumo_rb_holds_objects(operands[1 + i]))) continue;
