@@ -3,6 +3,7 @@
 require_relative "cumo/version"
 require_relative "cumo/switch"
 require "cumo/cumo"
+require_relative "cumo/user_code"
 require_relative "cumo/fork_hook"
 require_relative "cumo/placement"
 require_relative "cumo/signal_handler"

@@ -18,7 +18,7 @@ module Cumo
       private
 
       def record(explains:)
-        number = Recorder.start(Recording::LIBRARY, explains)
+        number = Recorder.start(explains)
         begin
           (explains ? Facts : Recording).new.finish(yield.tap { Recorder.finish_pending(number) })
         ensure
@@ -27,7 +27,7 @@ module Cumo
       end
 
       def record_until_exit
-        number = Recorder.start(Recording::LIBRARY, false)
+        number = Recorder.start(false)
         recording = Recording.new
         process = Process.pid
         trace_path = ENV.fetch("CUMO_PROFILE_TRACE", "").then { |path| File.expand_path(path) unless path.empty? }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "backend/profile.h"
+#include "backend/tape.h"
 #include "base/settings.h"
 #include "base/stats.h"
 #include "base/threads/fork.h"
@@ -103,18 +104,19 @@ cumo_backend_open(cumo_call *call)
 const cumo_backend *
 cumo_plain_backend_at(int place)
 {
-    return place == CUMO_HOST ? &cumo_cpu_backend : chosen;
+    return place == CUMO_HOST ? &cumo_cpu_backend : place == CUMO_TRACED ? cumo_tape_backend(chosen) : chosen;
 }
 
 const cumo_backend *
 cumo_backend_at(int place)
 {
-    return cumo_is_profiling() ? &cumo_profiled_backend : cumo_plain_backend_at(place);
+    return cumo_is_profiling() && place != CUMO_TRACED ? &cumo_profiled_backend : cumo_plain_backend_at(place);
 }
 
 void
 cumo_count_launch(int place)
 {
+    if (place == CUMO_TRACED) return;
     cumo_stats.launches++;
     if (place != CUMO_HOST) cumo_stats.device_launches++;
 }
@@ -150,6 +152,6 @@ cumo_place_for(cumo_call *call, int64_t count, int *place)
     /* Small work does not start CUDA, so a process that has done nothing else can still fork. */
     bool stays = cumo_is_small(count);
     if ((!stays || cumo_setting.backend == CUMO_CHOOSE_CUDA) && !cumo_backend_open(call)) return false;
-    *place = stays || chosen->device_count == 0 ? CUMO_HOST : call->device;
+    *place = stays ? CUMO_HOST : call->tape ? CUMO_TRACED : chosen->device_count == 0 ? CUMO_HOST : call->device;
     return true;
 }

@@ -36,6 +36,7 @@ typedef struct {
     const cumo_allocator *allocator;
     const cumo_allocator *shared_allocator;           /* Of host memory that a device can address. */
     const cumo_clock *clock;                          /* NULL when work is done at once. */
+    const struct cumo_graph_functions *graphs;        /* See backend/command.h. May be NULL. */
     cumo_device_memory (*describe_memory)(int place); /* May be NULL. */
 
     /* Fails as a job that needs the library would, and queues nothing. May be NULL. */

@@ -6,6 +6,7 @@
 #define CUMO_EACH_COUNTER(X) \
     X(launches)              \
     X(device_launches)       \
+    X(graph_launches)        \
     X(compiles)              \
     X(kernel_loads)          \
     X(syncs)                 \

@@ -25,6 +25,10 @@
 #define CUMO_ABANDONED_BYTES CUMO_MIB(1)        /* From this size on, pending readers of a dropped array get copies */
 #define CUMO_ABANDONED_SHARE 4                  /* of their parts, if those cost at most one part in this of it. */
 
+/* Compiled blocks: how many bytes of temporaries one, and all of them, keep between runs. */
+#define CUMO_KEPT_REPLAY_BYTES CUMO_MIB(128)
+#define CUMO_ALL_KEPT_REPLAY_BYTES CUMO_MIB(512)
+
 /* Placement. */
 #define CUMO_DEFAULT_HOST_LIMIT 32768  /* Elements. The host adds this many in the time of a launch. */
 #define CUMO_WINDOW_BYTES CUMO_KIB(64) /* What reading one element fetches from the device. */

@@ -58,6 +58,7 @@ cumo_array_new(cumo_call *call, cumo_dtype dtype, cumo_layout *layout)
     array->buffer = cumo_take_last(call);
     array->buffer->claim = call->number;
     array->buffer->count = layout->size;
+    array->buffer->trace = call->trace;
     return array;
 }
 

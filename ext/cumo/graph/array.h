@@ -10,6 +10,8 @@ typedef struct {
     cumo_claim claim;
     int64_t count;
     cumo_storage *storage; /* NULL before the first write, and after `free`. */
+    uint32_t trace;        /* The number of the trace in which it was made, or 0. */
+    bool is_placeholder;   /* It stands for a buffer outside that trace. */
 } cumo_buffer;
 
 /* Where the values come from. The last two have no buffer, and serve only as operands. */

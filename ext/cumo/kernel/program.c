@@ -1,5 +1,7 @@
 #include "kernel/program.h"
 
+#include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void
@@ -28,6 +30,45 @@ cumo_program_start_run(cumo_program *program, int64_t size)
     program->rank = program->kept_rank = program->pattern_count = 1;
     program->size = program->reach = program->extents[0] = size;
     program->patterns[0][0] = (cumo_step){.stride = 1};
+}
+
+static void
+copy_code(cumo_code *copy, const cumo_code *code)
+{
+    memcpy(copy, code, offsetof(cumo_code, instructions) + (size_t)code->length * sizeof *code->instructions);
+}
+
+/* Most of a program is spare room, whose pages are better left untouched. */
+cumo_program *
+cumo_program_duplicate(const cumo_program *program)
+{
+    cumo_program *copy = malloc(sizeof *copy);
+    if (!copy) return NULL;
+    memcpy(copy, program,
+           offsetof(cumo_program, patterns) + (size_t)program->pattern_count * sizeof *program->patterns);
+    memcpy(copy->accesses, program->accesses, (size_t)program->access_count * sizeof *program->accesses);
+    memcpy(copy->scalars, program->scalars, (size_t)program->scalar_count * sizeof *program->scalars);
+    memcpy(copy->identities, program->identities, sizeof program->identities);
+    copy->order = program->order;
+    copy_code(&copy->map, &program->map);
+    copy_code(&copy->combine, &program->combine);
+    copy_code(&copy->finish, &program->finish);
+    return copy;
+}
+
+static bool
+code_stores(const cumo_code *code, int access)
+{
+    for (int i = 0; i < code->length; i++) {
+        if (code->instructions[i].op == CUMO_OP_STORE && code->instructions[i].slot == access) return true;
+    }
+    return false;
+}
+
+bool
+cumo_program_stores(const cumo_program *program, int access)
+{
+    return code_stores(&program->map, access) || code_stores(&program->finish, access);
 }
 
 bool

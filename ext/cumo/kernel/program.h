@@ -97,6 +97,11 @@ void cumo_program_start(cumo_program *program);
 /* The same, over `size` points in a row, which pattern 0 walks one element apart. */
 void cumo_program_start_run(cumo_program *program, int64_t size);
 
+/* A copy in malloc's memory, or NULL. */
+cumo_program *cumo_program_duplicate(const cumo_program *program);
+
+bool cumo_program_stores(const cumo_program *program, int access);
+
 static inline bool
 cumo_program_reduces(const cumo_program *program)
 {

@@ -149,9 +149,21 @@ note_growth(const place_memory *memory)
     if (held_bytes(memory) > memory->collect_above) collection_due = true;
 }
 
+/* A slot of the call's tape counts towards no collection. */
+static cumo_block *
+acquire_traced(cumo_call *call, int place, size_t bytes)
+{
+    static cumo_pool pool = {.device = CUMO_TRACED};
+    if (place != CUMO_TRACED) return cumo_fail_untraceable(call, "work on a chosen device"), NULL;
+    pool.allocator = cumo_transport->allocator(place);
+    cumo_block *block = cumo_pool_acquire(&pool, bytes, &call->error);
+    return block ? block : cumo_fail_null(call, CUMO_ERROR_HOST_MEMORY, "out of host memory");
+}
+
 cumo_block *
 cumo_memory_acquire(cumo_call *call, int place, size_t bytes)
 {
+    if (place == CUMO_TRACED || (call->tape && place != CUMO_HOST)) return acquire_traced(call, place, bytes);
     place_memory *memory = memory_at(place);
     cumo_block *block = cumo_pool_acquire(&memory->pool, bytes, &call->error);
     if (!block) {
@@ -177,6 +189,7 @@ cumo_memory_count_imported(int place, int64_t bytes)
 cumo_block *
 cumo_memory_acquire_mailbox(cumo_call *call, int device, size_t bytes)
 {
+    if (device == CUMO_TRACED) return cumo_fail_traced_read(call), NULL;
     cumo_pool *pool = &memory_at(device)->mailboxes;
     if (!pool->allocator)
         *pool = (cumo_pool){.allocator = cumo_transport->shared_allocator(device), .device = device, .caching = true};

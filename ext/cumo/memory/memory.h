@@ -4,8 +4,9 @@
 #define CUMO_MEMORY_H
 #include "base/threads/call.h"
 #include "memory/pool.h"
+#include "memory/traced.h"
 
-/* A place is a device's number, or this. */
+/* A place is a device's number, CUMO_TRACED or this. */
 #define CUMO_HOST (-1)
 
 typedef enum { CUMO_COLLECT_NOTHING, CUMO_COLLECT_MINOR, CUMO_COLLECT_MAJOR } cumo_collection;

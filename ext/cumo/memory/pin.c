@@ -44,6 +44,8 @@ new_pin(cumo_call *call, int place, char *address)
 bool
 cumo_pin_storage(cumo_call *call, cumo_storage *storage, int place)
 {
+    if (call->tape) return cumo_fail_untraceable(call, "sharing memory with another library");
+
     /* The other library's reads are out of sight. */
     if (!cumo_storage_confirm(call, storage)) return false;
     if (!storage->pin) {
@@ -67,6 +69,7 @@ cumo_unpin_storage(cumo_storage *storage)
 cumo_storage *
 cumo_pin_import(cumo_call *call, cumo_dtype dtype, int64_t count, int place, char *address)
 {
+    if (call->tape) return cumo_fail_untraceable(call, "sharing memory with another library"), NULL;
     cumo_storage *storage = cumo_memory_may_grow(call) ? cumo_storage_new(call, dtype, count) : NULL;
     cumo_pin *pin = storage ? new_pin(call, place, address) : NULL;
     if (!pin) return NULL;

@@ -54,6 +54,7 @@ list_as_abandoned(cumo_storage *storage)
 static CUMO_APART void
 count_as_pending(cumo_storage *storage, bool counts)
 {
+    counts = counts && cumo_storage_device(storage) != CUMO_TRACED;
     cumo_storage_dismiss_abandoned(storage);
     if (counts && cumo_storage_bytes(storage) >= CUMO_ABANDONED_BYTES) list_as_abandoned(storage);
     if (counts == storage->counted_as_pending) return;
@@ -123,7 +124,7 @@ cumo_storage_new(cumo_call *call, cumo_dtype dtype, int64_t count)
 bool
 cumo_upload(cumo_call *call, int place, void *target, const void *source, size_t bytes)
 {
-    if (place != CUMO_HOST) cumo_stats.bytes_to_device += bytes;
+    if (place != CUMO_HOST && place != CUMO_TRACED) cumo_stats.bytes_to_device += bytes;
     return cumo_transport->upload(call, place, target, source, bytes);
 }
 

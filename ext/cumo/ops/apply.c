@@ -2,7 +2,7 @@
 
 #include "graph/range.h"
 #include "memory/pin.h"
-#include "ops/reduce.h"
+#include "ops/check.h"
 #include "runtime/direct.h"
 #include "runtime/flush.h"
 
@@ -18,33 +18,30 @@ cumo_common_shape(cumo_call *call, cumo_array *const *operands, int arity)
     return shape ? cumo_layout_compact(call, shape) : cumo_layout_point();
 }
 
-/* Whether x == y, or x > y, holds anywhere. */
-static bool
-holds_anywhere(cumo_call *call, cumo_op comparison, cumo_dtype dtype, cumo_array *x, cumo_array *y, bool *holds)
+/* Where x == y, or x > y. Of two constants this is a constant, whose check needs no kernel. */
+static cumo_array *
+compare(cumo_call *call, cumo_op comparison, cumo_dtype dtype, cumo_array *x, cumo_array *y)
 {
     cumo_scalar left;
     cumo_scalar right;
-    if (!y) return false;
-    if (cumo_array_constant(x, &left) && cumo_array_constant(y, &right)) {
-        left = cumo_scalar_cast(left, dtype);
-        right = cumo_scalar_cast(right, dtype);
-        *holds = comparison == CUMO_OP_EQ ? cumo_scalar_equal(left, right) : cumo_scalar_greater(left, right);
-        return true;
-    }
-    return cumo_any(call, cumo_apply(call, cumo_operation_of(comparison, dtype), (cumo_array *[CUMO_MAX_ARITY]){x, y}),
-                    holds);
+    if (!y) return NULL;
+    if (!cumo_array_constant(x, &left) || !cumo_array_constant(y, &right))
+        return cumo_apply(call, cumo_operation_of(comparison, dtype), (cumo_array *[CUMO_MAX_ARITY]){x, y});
+    left = cumo_scalar_cast(left, dtype);
+    right = cumo_scalar_cast(right, dtype);
+    return cumo_array_of_integer(call, CUMO_BIT,
+                                 (comparison == CUMO_OP_EQ ? cumo_scalar_equal : cumo_scalar_greater)(left, right));
 }
 
 static CUMO_APART bool
 check_divisor(cumo_call *call, cumo_dtype dtype, cumo_array *divisor)
 {
-    bool is_zero = false;
     cumo_range range;
     if (!cumo_range_of_array(call, divisor, dtype, &range)) return false;
     if (cumo_range_lacks_zero(range)) return true;
-    if (!holds_anywhere(call, CUMO_OP_EQ, dtype, divisor, cumo_array_of_integer(call, dtype, 0), &is_zero))
+    cumo_array *is_zero = compare(call, CUMO_OP_EQ, dtype, divisor, cumo_array_of_integer(call, dtype, 0));
+    if (!cumo_fail_if_any(call, is_zero, CUMO_ERROR_ZERO_DIVISION, "%s divided by 0", cumo_dtypes[dtype].name))
         return false;
-    if (is_zero) return cumo_fail(call, CUMO_ERROR_ZERO_DIVISION, "%s divided by 0", cumo_dtypes[dtype].name);
     cumo_range_learn(divisor, (cumo_range){INT64_MIN, UINT64_MAX, .lacks_zero = true}, false);
     return true;
 }
@@ -52,24 +49,23 @@ check_divisor(cumo_call *call, cumo_dtype dtype, cumo_array *divisor)
 static CUMO_APART bool
 check_minimum(cumo_call *call, cumo_dtype dtype, cumo_array *x)
 {
-    bool found = false;
     cumo_range range;
     if (cumo_dtype_kind(dtype) != CUMO_KIND_SIGNED) return true;
     if (!cumo_range_of_array(call, x, dtype, &range)) return false;
     if (range.low > cumo_range_of_dtype(dtype).low) return true;
-    if (!holds_anywhere(call, CUMO_OP_EQ, dtype, x, cumo_array_of_scalar(call, cumo_scalar_lowest(dtype)), &found)) {
+    const char *name = cumo_dtypes[dtype].name;
+    cumo_array *is_lowest = compare(call, CUMO_OP_EQ, dtype, x, cumo_array_of_scalar(call, cumo_scalar_lowest(dtype)));
+    if (!cumo_fail_if_any(call, is_lowest, CUMO_ERROR_VALUE, "the absolute value of %s::MIN does not fit in %s", name,
+                          name))
         return false;
-    }
     range.low++;
-    if (!found && x->dtype == dtype) cumo_range_learn(x, range, false);
-    return !found || cumo_fail(call, CUMO_ERROR_VALUE, "the absolute value of %s::MIN does not fit in %s",
-                               cumo_dtypes[dtype].name, cumo_dtypes[dtype].name);
+    if (x->dtype == dtype) cumo_range_learn(x, range, false);
+    return true;
 }
 
 static CUMO_APART bool
 check_bounds(cumo_call *call, cumo_dtype dtype, cumo_array *low, cumo_array *high)
 {
-    bool crossed = false;
     if (cumo_dtype_is_integer(dtype)) {
         cumo_range lows;
         cumo_range highs;
@@ -77,8 +73,8 @@ check_bounds(cumo_call *call, cumo_dtype dtype, cumo_array *low, cumo_array *hig
             return false;
         if (lows.high <= highs.low) return true;
     }
-    if (!holds_anywhere(call, CUMO_OP_GT, dtype, low, high, &crossed)) return false;
-    return !crossed || cumo_fail(call, CUMO_ERROR_OPERATION, "min is greater than max");
+    return cumo_fail_if_any(call, compare(call, CUMO_OP_GT, dtype, low, high), CUMO_ERROR_OPERATION,
+                            "min is greater than max");
 }
 
 bool

@@ -1,6 +1,7 @@
 #include "ops/integers.h"
 
 #include "ops/apply.h"
+#include "ops/check.h"
 #include "ops/exchange/transfer.h"
 #include "ops/reduce.h"
 
@@ -39,10 +40,9 @@ check_fit(cumo_call *call, cumo_array *values, cumo_dtype dtype, const char *wha
         cumo_array *zero = cumo_array_of_integer(call, CUMO_INT64, 0);
         outside = cumo_binary(call, CUMO_OP_OR, outside, compare_in(call, CUMO_OP_LT, CUMO_INT64, values, zero));
     }
-    bool found = false;
-    if (!cumo_any(call, outside, &found)) return false;
-    return !found || cumo_fail(call, CUMO_ERROR_RANGE, "%s does not fit in %s: cast the array to a dtype that holds it",
-                               what, cumo_dtypes[dtype].name);
+    return cumo_fail_if_any(call, outside, CUMO_ERROR_RANGE,
+                            "%s does not fit in %s: cast the array to a dtype that holds it", what,
+                            cumo_dtypes[dtype].name);
 }
 
 bool

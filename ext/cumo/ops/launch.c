@@ -10,6 +10,7 @@
 bool
 cumo_launch_is_possible(cumo_call *call)
 {
+    if (call->tape) return cumo_fail_untraceable(call, "a kernel in CUDA C");
     const cumo_backend *backend = cumo_backend_open(call);
     return backend && (backend->launch != cumo_cpu_launch || cumo_cpu_launch(call, CUMO_HOST, NULL));
 }
@@ -85,6 +86,7 @@ cumo_launch(cumo_call *call, cumo_launch_job *launch, const cumo_kernel_operand 
 {
     int place;
     const cumo_custom_kernel *kernel = launch->kernel;
+    if (call->tape) return cumo_fail_untraceable(call, "a tile kernel or one in CUDA C");
     if (!choose_device(call, operands, launch->parameter_count, &place) ||
         !cumo_cuda_prepare(call, place, launch->kernel))
         return false;

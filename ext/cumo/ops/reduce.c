@@ -42,7 +42,7 @@ second_operand(cumo_call *call, cumo_reduction reduction, cumo_array *array, cum
     /* Deviations from a mean found first do not cancel, as a sum of squares would. */
     cumo_array *mean[CUMO_MAX_ACCUMULATORS] = {0};
     options.keepdims = true;
-    options.is_awaited = false;
+    options.is_awaited = options.gives_number = false;
     *dtype = cumo_dtype_widest(array->dtype);
     return cumo_reduce(call, CUMO_REDUCE_WIDE_MEAN, array, NULL, options, mean) ? mean[0] : NULL;
 }
@@ -157,7 +157,11 @@ start_job(cumo_call *call, cumo_reduction reduction, cumo_array *array, cumo_arr
     bool leaves_one = options.axes == cumo_all_axes(shape->rank);
     cumo_layout *kept = leaves_one ? cumo_layout_point() : cumo_without_axes(call, shape, options.axes, true);
     if (!kept) return false;
-    cumo_recipe recipe = {reduction, {dtype, dtype}, options.nan, .count = shape->size / kept->size};
+    cumo_recipe recipe = {reduction,
+                          {dtype, dtype},
+                          options.nan,
+                          .gives_number = options.gives_number,
+                          .count = shape->size / kept->size};
     if (j->arity == 2 && !factor) j->operands[1] = second_operand(call, reduction, array, options, &recipe.dtypes[1]);
     j->reducing = (cumo_reducing){recipe, .axes = options.axes, .guide = factor ? shape : array->layout, .kept = kept};
     return cumo_node_place(call, j->operands, j->arity, shape->size, &j->place);
@@ -204,9 +208,8 @@ cumo_reduce_to_scalar(cumo_call *call, cumo_reduction reduction, cumo_array *arr
                       cumo_reduce_options options, cumo_scalar *value)
 {
     job j;
-    options.is_awaited = true;
+    options.is_awaited = options.gives_number = true;
     if (!start_job(call, reduction, array, factor, options, &j)) return false;
-    j.reducing.recipe.gives_number = true;
     return finish_job(call, &j) && cumo_element_read(call, j.goal.results[0], 0, value);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     bool keepdims;
     bool nan;
     bool flat_positions; /* Arg reductions count through the whole array, not through the reduced axes. */
+    bool gives_number;   /* The result goes to Ruby, and so is not rounded to a half. */
     bool is_awaited;     /* The result is about to be read. */
 } cumo_reduce_options;
 

@@ -6,6 +6,8 @@
 #include "base/thresholds.h"
 #include "memory/element.h"
 #include "ops/apply.h"
+#include "ops/check.h"
+#include "ops/compile/compiled.h"
 #include "ops/exchange/transfer.h"
 #include "ops/integers.h"
 #include "ops/reduce.h"
@@ -128,6 +130,8 @@ check_indices(cumo_call *call, cumo_array *indices, int64_t extent)
     cumo_array *outside = cumo_with_integer(call, CUMO_OP_GE, wide, extent);
     if (!is_unsigned)
         outside = cumo_binary(call, CUMO_OP_OR, outside, cumo_with_integer(call, CUMO_OP_LT, wide, -extent));
+    if (outside && cumo_is_traced(outside))
+        return cumo_fail_if_any(call, outside, CUMO_ERROR_INDEX, "an index is out of range for size %" PRId64, extent);
     bool any_outside = false;
     if (!cumo_any(call, outside, &any_outside)) return false;
     if (!any_outside) return true;
@@ -207,7 +211,14 @@ index_of_array(cumo_call *call, cumo_array *indices, int64_t extent, int place)
     if (cumo_dtype_is_integer(indices->dtype) && !cumo_range_of_array(call, indices, indices->dtype, &range))
         return NULL;
     bool are_valid = cumo_range_is_within(range, -extent, extent - 1);
-    if (is_worth_sharing(indices, place)) {
+    if (!are_valid && place == CUMO_TRACED) {
+        if (!cumo_trace_checks_indices(call, indices, extent, &are_valid)) return NULL;
+        if (are_valid) range = cumo_range_from(range.low < 0 ? -extent : 0, extent - 1);
+        if (are_valid) cumo_range_learn(indices, range, false);
+    }
+    bool may_share = place != CUMO_TRACED ||
+                     (are_valid && cumo_covers(indices->layout, indices->buffer ? indices->buffer->storage : NULL));
+    if (may_share && is_worth_sharing(indices, place)) {
         cumo_array *whole =
             cumo_array_view(call, indices, cumo_layout_dense(call, &(cumo_shape){1, {indices->buffer->count}}, 0));
         if (!whole || (!are_valid && !cumo_find_range(call, whole, &range))) return NULL;

@@ -55,7 +55,8 @@ typedef struct {
     char path[1024];
 } cumo_rb_line;
 
-/* The innermost line of Ruby that is not Cumo's own. Only while a profile is open. */
+/* The innermost line of Ruby that is not Cumo's own. Only after the first of these, which may run Ruby code. */
+void cumo_rb_prepare_lines(void);
 void cumo_rb_find_line(cumo_rb_line *line);
 
 /* handle.c */
@@ -374,6 +375,7 @@ void cumo_rb_init_objects(void);
 void cumo_rb_init_join(void);
 void cumo_rb_init_bincount(void);
 void cumo_rb_init_profiler(void);
+void cumo_rb_init_replay(void);
 void cumo_rb_init_linalg(void);
 void cumo_rb_init_neural(void);
 void cumo_rb_init_sparse(void);

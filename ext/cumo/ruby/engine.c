@@ -12,6 +12,7 @@
 #include "base/thresholds.h"
 #include "memory/reclaimer.h"
 #include "ops/exchange/export.h"
+#include "ruby/compile/replay.h"
 #include "ruby/deputy.h"
 #include "ruby/scoped.h"
 #include "ruby/thread_number.h"
@@ -71,6 +72,7 @@ typedef struct {
     void *arguments;
     bool may_collect, succeeded;
     int device;
+    struct cumo_rb_replay *tracing;
     cumo_rb_line line;
 } errand;
 
@@ -88,6 +90,8 @@ run_errand(void *argument, const atomic_bool *is_recalled)
         call->may_collect = call->may_collect_midway = job->may_collect;
         cumo_rb_bury_dead();
         if (!cumo_inbox_is_empty(&cumo_released_exports)) cumo_end_released_exports(call);
+        if (!cumo_inbox_is_empty(&cumo_rb_dead_replays)) cumo_rb_bury_dead_replays();
+        if (job->tracing) cumo_rb_enter_trace(call, job->tracing);
         job->succeeded = job->body(call, job->arguments) && call->error.kind == CUMO_OK;
         cumo_reclaimer_start_if_needed();
         cumo_call_end(call);
@@ -98,9 +102,10 @@ run_errand(void *argument, const atomic_bool *is_recalled)
 /* An interrupt may raise or use the same arrays, so it is handled only while the call holds nothing.
  * If it was harmless, a deputy runs the call again, and the next one costs nothing. */
 CUMO_INLINE bool
-attempt_here(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect)
+attempt_here(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect, struct cumo_rb_replay *tracing)
 {
     errand job;
+    job.tracing = tracing;
     job.call = call;
     job.body = body;
     job.arguments = arguments;
@@ -110,7 +115,7 @@ attempt_here(cumo_call *call, cumo_rb_body body, void *arguments, bool may_colle
     call->thread = cumo_rb_thread_number();
     job.line.number = 0;
     call->allows_tf32 = cumo_rb_allows_tf32();
-    if (cumo_is_profiling()) cumo_rb_find_line(&job.line);
+    if (cumo_is_profiling() || tracing) cumo_rb_find_line(&job.line);
     run_errand(&job, NULL);
     while (call->error.kind == CUMO_ERROR_INTERRUPTED) {
         rb_thread_check_ints();
@@ -120,9 +125,16 @@ attempt_here(cumo_call *call, cumo_rb_body body, void *arguments, bool may_colle
 }
 
 static CUMO_APART bool
-attempt(cumo_call *call, cumo_rb_body body, void *arguments, bool may_collect)
+attempt_in(struct cumo_rb_replay *tracing, cumo_call *call, cumo_rb_body body, void *arguments)
 {
-    return attempt_here(call, body, arguments, may_collect);
+    return attempt_here(call, body, arguments, false, tracing);
+}
+
+/* The engine's own chores are part of no trace. */
+static bool
+attempt(cumo_call *call, cumo_rb_body body, void *arguments)
+{
+    return attempt_in(NULL, call, body, arguments);
 }
 
 /* A lender may reuse its memory at once, so what Cumo has queued must be over. If the wait fails, nothing runs. */
@@ -144,7 +156,7 @@ static void __attribute__((noinline)) release_idle_lenders(void)
     while (!cumo_inbox_is_empty(&cumo_idle_lenders)) {
         cumo_call call;
         cumo_lender *lender = NULL;
-        attempt(&call, take_idle_lender, &lender, false);
+        attempt(&call, take_idle_lender, &lender);
         if (lender) lender->release(lender);
     }
 }
@@ -159,7 +171,7 @@ detach_small_readers(cumo_call *call, void *unused)
 static void __attribute__((noinline)) release_abandoned_storage(void)
 {
     cumo_call call;
-    attempt(&call, detach_small_readers, NULL, false);
+    attempt(&call, detach_small_readers, NULL);
 }
 
 typedef struct {
@@ -188,7 +200,7 @@ collect(cumo_collection kind)
     report.objects = rb_gc_stat(ID2SYM(rb_intern("heap_live_slots")));
     release_abandoned_storage();
     cumo_call call;
-    attempt(&call, report_collection, &report, false);
+    attempt(&call, report_collection, &report);
     release_idle_lenders();
     return report;
 }
@@ -204,7 +216,7 @@ static void
 shrink_pending(size_t bytes)
 {
     cumo_call call;
-    attempt(&call, flush_down_to, &bytes, false);
+    attempt(&call, flush_down_to, &bytes);
 }
 
 static CUMO_RARE void
@@ -220,6 +232,7 @@ collect_as_due(void)
 static bool
 trim_pools(cumo_call *call, void *unused)
 {
+    cumo_replay_trim();
     cumo_memory_trim();
     return true;
 }
@@ -232,8 +245,8 @@ find_memory(int step)
     switch (step) {
     case 0: collect(CUMO_COLLECT_MINOR); return true;
     case 1: collect(CUMO_COLLECT_MAJOR); return true;
-    case 2: return attempt(&call, trim_pools, NULL, false);
-    case 3: shrink_pending(0); return attempt(&call, trim_pools, NULL, false);
+    case 2: return attempt(&call, trim_pools, NULL);
+    case 3: shrink_pending(0); return attempt(&call, trim_pools, NULL);
     default: return false;
     }
 }
@@ -265,10 +278,10 @@ retry(cumo_call *call, cumo_rb_body body, void *arguments)
     bool succeeded = false;
     if (call->error.kind == CUMO_ERROR_COLLECTION_DUE) {
         collect_as_due();
-        succeeded = attempt(call, body, arguments, false);
+        succeeded = attempt_in(cumo_rb_tracing(), call, body, arguments);
     }
     for (int step = 0; !succeeded && cumo_error_lacks_memory(&call->error) && find_memory(step); step++)
-        succeeded = attempt(call, body, arguments, false);
+        succeeded = attempt_in(cumo_rb_tracing(), call, body, arguments);
     return succeeded;
 }
 
@@ -279,7 +292,7 @@ cumo_rb_run(cumo_rb_body body, void *arguments)
     cumo_rb_require_stack();
     run_chores_of_collection();
     if (cumo_memory_collection_is_overdue()) collect_as_due();
-    bool succeeded = attempt_here(&call, body, arguments, true) || retry(&call, body, arguments);
+    bool succeeded = attempt_here(&call, body, arguments, true, cumo_rb_tracing()) || retry(&call, body, arguments);
     if (!cumo_inbox_is_empty(&cumo_idle_lenders)) release_idle_lenders();
     if (cumo_storage_first_abandoned()) release_abandoned_storage();
     const char *warning = cumo_backend_take_warning();

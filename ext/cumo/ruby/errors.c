@@ -52,4 +52,5 @@ cumo_rb_init_errors(void)
     define(CUMO_ERROR_CUSOLVER, cumo_rb_cuda, "CusolverError");
     define(CUMO_ERROR_CUSPARSE, cumo_rb_cuda, "CusparseError");
     define(CUMO_ERROR_DISTRIBUTED, cumo_rb_module, "DistributedError");
+    define(CUMO_ERROR_TRACE, cumo_rb_module, "TraceError");
 }

@@ -3,6 +3,7 @@
 
 #include "ops/apply.h"
 #include "ruby/binding.h"
+#include "ruby/compile/replay.h"
 
 #define BURIED_AT_ONCE 32
 
@@ -128,6 +129,9 @@ make_and_adopt(cumo_call *call, void *argument)
     const making *job = argument;
     if (!RTYPEDDATA_DATA(job->object) && !give_handle(job->object, CUMO_BIT))
         return cumo_fail(call, CUMO_ERROR_HOST_MEMORY, "out of host memory");
+    const cumo_array *old = call->tape ? cumo_rb_handle_of(job->object)->array : NULL;
+    if (old && old->buffer && old->buffer->trace != call->trace)
+        return cumo_fail_untraceable(call, "changing the shape of an array from outside");
     cumo_array *array = job->maker(call, job->arguments);
     if (array) cumo_rb_adopt(job->object, array);
     return array != NULL;
@@ -174,6 +178,7 @@ use_unready(cumo_call *call, VALUE object)
         return cumo_fail_null(call, CUMO_ERROR_TYPE, "this method needs an array of a numeric dtype");
     const cumo_rb_handle *handle = RTYPEDDATA_DATA(object);
     if (!handle->array) return cumo_fail_null(call, CUMO_ERROR_RUNTIME, UNINITIALISED);
+    if (handle->array->buffer) return cumo_rb_use_across_traces(call, object);
     cumo_array *whole = cumo_copy(call, cumo_borrow(call, handle->array), handle->dtype);
     if (whole) cumo_rb_adopt(object, whole);
     return whole;
@@ -183,7 +188,8 @@ cumo_array *
 cumo_rb_use(cumo_call *call, VALUE object)
 {
     cumo_array *array = cumo_rb_is_array(object) ? ((cumo_rb_handle *)RTYPEDDATA_DATA(object))->array : NULL;
-    return array && array->source == CUMO_FROM_STORAGE ? cumo_borrow(call, array) : use_unready(call, object);
+    return array && array->buffer && array->buffer->trace == call->trace ? cumo_borrow(call, array)
+                                                                         : use_unready(call, object);
 }
 
 cumo_array *

@@ -155,6 +155,7 @@ Init_cumo(void)
     cumo_rb_init_join();
     cumo_rb_init_bincount();
     cumo_rb_init_profiler();
+    cumo_rb_init_replay();
     cumo_rb_init_linalg();
     cumo_rb_init_neural();
     cumo_rb_init_sparse();

@@ -5,7 +5,7 @@
 #include "base/settings.h"
 
 /* Hidden instance variables. C's thread-locals would pass to the next thread that reuses the native one. */
-static ID id_device, id_tf32;
+static ID id_device, id_tf32, id_replay;
 
 /* Every call reads the settings, and these spare it the search while nothing is set. */
 static atomic_long open_blocks;
@@ -36,28 +36,42 @@ leave_block(VALUE argument)
     const scope *left = (const scope *)argument;
     rb_ivar_set(left->fiber, left->name, left->earlier);
     open_blocks--;
+    if (left->name == id_replay) cumo_count_open_traces(-1);
     return Qnil;
 }
 
 static VALUE
-yield_with(ID name, VALUE value)
+run_with(ID name, VALUE value, VALUE (*function)(VALUE), VALUE argument)
 {
     scope entered = {rb_fiber_current(), name, block_value(name)};
     rb_ivar_set(entered.fiber, name, value);
     open_blocks++;
-    return rb_ensure(run_block, Qnil, leave_block, (VALUE)&entered);
+    if (name == id_replay) cumo_count_open_traces(1);
+    return rb_ensure(function, argument, leave_block, (VALUE)&entered);
 }
 
 VALUE
 cumo_rb_yield_on_device(int device)
 {
-    return yield_with(id_device, INT2FIX(device));
+    return run_with(id_device, INT2FIX(device), run_block, Qnil);
 }
 
 VALUE
 cumo_rb_yield_with_tf32(bool allowed)
 {
-    return yield_with(id_tf32, allowed ? Qtrue : Qfalse);
+    return run_with(id_tf32, allowed ? Qtrue : Qfalse, run_block, Qnil);
+}
+
+void
+cumo_rb_run_tracing(VALUE replay, VALUE (*function)(VALUE), VALUE argument)
+{
+    run_with(id_replay, replay, function, argument);
+}
+
+VALUE
+cumo_rb_current_replay(void)
+{
+    return block_value(id_replay);
 }
 
 bool
@@ -88,5 +102,6 @@ void
 cumo_rb_init_scoped(void)
 {
     id_device = rb_intern("cumo_device");
+    id_replay = rb_intern("cumo_replay");
     id_tf32 = rb_intern("cumo_tf32");
 }

@@ -117,7 +117,7 @@ start(const launch *l)
     for (int i = 0; i < l->count; i++) phases.programs[i] = &l->kernels[i].program;
     cumo_authors authors;
     authors.count = 0;
-    if (cumo_is_profiling()) find_authors(l, &authors);
+    if (cumo_is_profiling() || call->tape) find_authors(l, &authors);
 
     /* A GPU writes nothing before its kernel is queued, so an interrupt may still end the compile. */
     bool updates = target && target->in_buffer && (target->host_current || target->device_current);

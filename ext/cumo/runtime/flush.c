@@ -189,7 +189,7 @@ flush_results(cumo_call *call, bool (*is_chosen)(const cumo_node *), cumo_profil
 static bool
 is_in_array(const cumo_node *node)
 {
-    return node->storage->in_buffer;
+    return node->storage->in_buffer && node->place != CUMO_TRACED;
 }
 
 static bool
@@ -207,6 +207,7 @@ cumo_flush_profiled(cumo_call *call, cumo_profile_number profile)
 bool
 cumo_synchronize(cumo_call *call)
 {
+    if (call->tape) return cumo_fail_untraceable(call, "waiting for a device");
     if (!flush_results(call, is_in_array, 0)) return false;
     for (int device = 0; device < CUMO_MAX_DEVICES; device++) {
         if (cumo_memory_is_in_use(device) && !cumo_wait_for(call, device)) return false;

@@ -371,7 +371,8 @@ cumo_job_execute(cumo_call *call, cumo_node *node)
     cumo_storage *storage = node->storage;
     bool own_tf32 = call->allows_tf32;
     cumo_origin own_origin = call->origin;
-    cumo_origin recorded = cumo_is_profiling() ? cumo_profiled_origin(node->origin, node->last_profile) : 0;
+    cumo_origin recorded =
+        cumo_is_profiling() || call->tape ? cumo_profiled_origin(node->origin, node->last_profile) : 0;
     call->allows_tf32 = node->job->allows_tf32;
     call->origin = recorded ? recorded : own_origin;
     bool ran = bind_node(call, node) && call_back_end(call, node->job->primitive, node->place, node->job->description);

@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../user_code"
-
 module Cumo
   module CUDA
     # What +CUMO_SHOW_WARNING+ prints. The engine calls it after a method that waited for a device.

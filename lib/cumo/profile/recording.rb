@@ -4,8 +4,6 @@ module Cumo
   class Profile
     # One open profile. The engine's figures only grow, so recordings can nest and overlap.
     class Recording
-      LIBRARY = "#{File.dirname(__FILE__, 2)}/".freeze
-
       # The profiler must be on, and stay so until #finish.
       def initialize
         @earlier_lines, @earlier_tallies, @first_event, @earlier_dropped = Recorder.snapshot(nil)

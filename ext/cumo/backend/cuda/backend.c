@@ -5,12 +5,13 @@
 
 #include "backend/cuda/clock.h"
 #include "backend/cuda/copy.h"
+#include "backend/cuda/graph.h"
 #include "backend/cuda/kernels/compiler.h"
 #include "backend/cuda/kernels/kernel_cache.h"
 #include "backend/cuda/libraries/cublas.h"
 #include "backend/cuda/libraries/cudnn.h"
 #include "backend/cuda/libraries/cusparse.h"
-#include "backend/cuda/routines/primitives.h"
+#include "backend/cuda/routines/routine.h"
 #include "backend/cuda/wait.h"
 
 static void *
@@ -112,8 +113,8 @@ copy_across(cumo_call *call, int place, const cumo_crossing *job)
 static bool
 launch_plans(cumo_call *call, const cumo_device *device, cumo_launch_plan *plans, int count)
 {
-    CUfunction kernel = cumo_kernel_for(call, device, plans, count);
-    if (!kernel) return false;
+    cumo_loaded_kernel kernel;
+    if (!cumo_kernel_for(call, device, plans, count, &kernel)) return false;
 
     cumo_block *partials = NULL;
     if (plans->partial_bytes > 0) {
@@ -122,15 +123,11 @@ launch_plans(cumo_call *call, const cumo_device *device, cumo_launch_plan *plans
         plans->header.partials = partials->address;
         plans->header.arrivals = (cumo_uint32 *)device->arrivals;
     }
-    uint64_t words[CUMO_MAX_PARAMETER_WORDS];
-    uint64_t *end = words;
-    void *parameters[CUMO_MOST_PHASES];
-    for (int i = 0; i < count; i++) {
-        parameters[i] = end;
-        end = cumo_plan_pack(&plans[i], end);
-    }
-    bool launched = CUMO_DRIVER(&call->error, cuLaunchKernel, kernel, (unsigned)plans->blocks, (unsigned)plans->splits,
-                                1, CUMO_BLOCK_THREADS, 1, 1, 0, device->stream, parameters, NULL);
+    cumo_kernel_arguments arguments;
+    cumo_pack_arguments(&arguments, plans, count);
+    bool launched =
+        CUMO_DRIVER(&call->error, cuLaunchKernel, kernel.function, (unsigned)plans->blocks, (unsigned)plans->splits, 1,
+                    CUMO_BLOCK_THREADS, 1, 1, 0, device->stream, arguments.pointers, NULL);
     cumo_pool_release(partials);
     return launched;
 }
@@ -160,23 +157,19 @@ run_phases(cumo_call *call, int place, const cumo_phases *phases)
 }
 
 static bool
-run_primitive(cumo_call *call, int place, const char *(*primitive)(cumo_cub_context *, const void *), const void *job)
+run_primitive(cumo_call *call, int place, cumo_cub_routine routine, const void *job)
 {
     const cumo_device *device = cumo_device_enter(place, &call->error);
     if (!device) return false;
     cumo_cub_context context = {.stream = device->stream};
-    const char *failure = primitive(&context, job);
-    if (!failure) {
-        cumo_block *scratch = cumo_memory_acquire(call, place, context.scratch_bytes);
-        if (!scratch) return false;
-        context.scratch = scratch->address;
-        failure = primitive(&context, job);
-        cumo_pool_release(scratch);
-    }
-    return !failure || cumo_fail(call, CUMO_ERROR_CUDA,
-                                 "CUB failed on this sm_%d card: %s. If Cumo was built for "
-                                 "another card, install it again",
-                                 device->architecture, failure);
+    cumo_block *scratch = cumo_cub_call(call, device, routine, &context, job)
+                              ? cumo_memory_acquire(call, place, context.scratch_bytes)
+                              : NULL;
+    if (!scratch) return false;
+    context.scratch = scratch->address;
+    bool ran = cumo_cub_call(call, device, routine, &context, job);
+    cumo_pool_release(scratch);
+    return ran;
 }
 
 static bool
@@ -236,6 +229,7 @@ cumo_cuda_open(char *text, size_t capacity)
         .allocator = &allocator,
         .shared_allocator = &cumo_pinned_allocator,
         .clock = &cumo_cuda_clock,
+        .graphs = &cumo_cuda_graphs,
         .describe_memory = describe_memory,
         .open_library = open_library,
         .upload = cumo_cuda_upload,

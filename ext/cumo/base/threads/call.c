@@ -22,6 +22,8 @@ static cumo_call *waiting_calls;
 /* While there are any, a call that writes where a user can see keeps the lock until it ends. */
 static int pending_forks;
 
+static int open_traces;
+
 /* The loans of a failed call, which something else is still using. */
 typedef struct estate {
     struct estate *next;
@@ -58,9 +60,17 @@ bool
 cumo_engine_try_lock(void)
 {
     cumo_engine_lock();
-    if (!cumo_away_calls) return true;
+    if (!cumo_away_calls && open_traces == 0) return true;
     cumo_engine_unlock();
     return false;
+}
+
+void
+cumo_count_open_traces(int change)
+{
+    cumo_engine_lock();
+    open_traces += change;
+    cumo_engine_unlock();
 }
 
 static void
@@ -150,6 +160,8 @@ cumo_call_begin(cumo_call *call, int device, bool inherits)
     call->error.kind = CUMO_OK;
     call->device = device;
     call->depends_on = (cumo_launch_set){0};
+    call->tape = NULL;
+    call->trace = 0;
     call->origin = 0;
     call->authors = NULL;
     call->timing = NULL;

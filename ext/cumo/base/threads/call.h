@@ -32,6 +32,10 @@ typedef struct cumo_call {
     int device;       /* Where new data goes when nothing else decides. */
     uintptr_t caller; /* Tells the language's threads apart. */
 
+    /* While a block is traced for Cumo.compile: its tape, and the trace's number. Otherwise NULL and 0. */
+    struct cumo_tape *tape;
+    uint32_t trace;
+
     /* For memory/fault.h. */
     uint64_t thread;            /* The number of the language's thread. */
     cumo_launch_set depends_on; /* Of what it has read on a device. */
@@ -66,10 +70,12 @@ typedef void (*cumo_yield_hook)(cumo_work work, void *argument, cumo_watch *watc
 
 void cumo_engine_start(cumo_yield_hook yield);
 
-/* The lock alone, for what needs no call. The second gives up if a call is away, and so may have claims. */
+/* The lock alone, for what needs no call. The second gives up if a call is away, and so may have claims, or if a block
+ * is being traced, which must not see or change an element. */
 void cumo_engine_lock(void);
 bool cumo_engine_try_lock(void);
 void cumo_engine_unlock(void);
+void cumo_count_open_traces(int change);
 
 /* For a visit that has changed nothing but elements of storage that is on the host alone and has no readers.
  * Such a visit is not counted. */

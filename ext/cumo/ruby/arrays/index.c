@@ -2,6 +2,7 @@
 #include "base/settings.h"
 #include "ops/subscript.h"
 #include "ruby/binding.h"
+#include "ruby/compile/replay.h"
 
 /* Room for a subscript on every axis, as many new axes, and one for the rest. */
 #define MAX_SUBSCRIPTS (2 * CUMO_MAX_RANK + 1)
@@ -159,8 +160,9 @@ cumo_rb_aref(int argc, VALUE *argv, VALUE self)
 {
     if (!cumo_rb_are_coordinates(argc, argv)) return view_or_gather(argc, argv, self);
     /* Like the number that it stands for, a 0-d element does not see later writes. */
-    return cumo_setting.compatible_mode ? cumo_rb_read_element(self, argc, argv)
-                                        : rb_obj_dup(view_or_gather(argc, argv, self));
+    return cumo_setting.compatible_mode && !cumo_rb_is_traced(self)
+               ? cumo_rb_read_element(self, argc, argv)
+               : cumo_rb_extract(rb_obj_dup(view_or_gather(argc, argv, self)));
 }
 
 static VALUE
@@ -215,7 +217,8 @@ extract_number(VALUE self)
 VALUE
 cumo_rb_extract(VALUE array)
 {
-    return cumo_setting.compatible_mode ? extract_number(array) : array;
+    if (!cumo_setting.compatible_mode || cumo_rb_layout(array)->rank > 0) return array;
+    return cumo_rb_is_traced(array) ? cumo_rb_stand_in(rb_obj_dup(array)) : extract_number(array);
 }
 
 void

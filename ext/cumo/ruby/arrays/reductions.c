@@ -8,6 +8,7 @@
 #include "ops/view.h"
 #include "ops/write.h"
 #include "ruby/binding.h"
+#include "ruby/compile/replay.h"
 
 typedef struct {
     cumo_reduction reduction;
@@ -65,7 +66,8 @@ number_or_array(reduction_job *job, int rank)
 {
     bool gives_number =
         cumo_setting.compatible_mode && !job->options.keepdims && job->options.axes == cumo_all_axes(rank);
-    if (!gives_number) return cumo_rb_extract(cumo_rb_make(make_reduction, job));
+    job->options.gives_number = gives_number;
+    if (!gives_number || cumo_rb_tracing()) return cumo_rb_extract(cumo_rb_make(make_reduction, job));
     cumo_rb_run(find_number, job);
     return cumo_rb_from_scalar(job->number);
 }

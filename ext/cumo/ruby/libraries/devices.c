@@ -52,7 +52,10 @@ find_place(cumo_call *call, void *arguments)
 {
     located *subject = arguments;
     const cumo_array *array = cumo_rb_use(call, subject->array);
-    return array && cumo_array_place(call, array, &subject->place);
+    if (!array || !cumo_array_place(call, array, &subject->place)) return false;
+    if (subject->place == CUMO_TRACED)
+        subject->place = cumo_backend_open(call)->device_count > 0 ? call->device : CUMO_HOST;
+    return true;
 }
 
 static VALUE

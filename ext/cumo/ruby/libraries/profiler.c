@@ -10,7 +10,7 @@
 #define DEEPEST_FRAME 64
 #define INTERNAL_PREFIX "<internal:"
 
-/* Set once, before the first profile opens. */
+/* Set once, before the first profile or trace. */
 static VALUE library_folder = Qnil;
 
 static bool
@@ -24,6 +24,13 @@ is_users(VALUE path)
 {
     return RB_TYPE_P(path, T_STRING) && !starts_with(path, INTERNAL_PREFIX, strlen(INTERNAL_PREFIX)) &&
            !starts_with(path, RSTRING_PTR(library_folder), (size_t)RSTRING_LEN(library_folder));
+}
+
+void
+cumo_rb_prepare_lines(void)
+{
+    if (NIL_P(library_folder))
+        library_folder = rb_const_get(rb_const_get(cumo_rb_module, rb_intern("UserCode")), rb_intern("LIBRARY"));
 }
 
 void
@@ -60,10 +67,10 @@ open_profile(cumo_call *call, void *argument)
 
 /* Returns the profile's number. */
 static VALUE
-start(VALUE self, VALUE folder, VALUE explains)
+start(VALUE self, VALUE explains)
 {
     start_job job = {RTEST(explains), 0};
-    if (NIL_P(library_folder)) library_folder = rb_str_new_frozen(StringValue(folder));
+    cumo_rb_prepare_lines();
     cumo_rb_run(open_profile, &job);
     return UINT2NUM(job.number);
 }
@@ -268,7 +275,7 @@ cumo_rb_init_profiler(void)
 {
     VALUE recorder = cumo_rb_define_private_module("Recorder");
     rb_gc_register_address(&library_folder);
-    rb_define_singleton_method(recorder, "start", start, 2);
+    rb_define_singleton_method(recorder, "start", start, 1);
     rb_define_singleton_method(recorder, "stop", stop, 1);
     rb_define_singleton_method(recorder, "finish_pending", finish_pending, 1);
     rb_define_singleton_method(recorder, "snapshot", snapshot, 1);

@@ -7,6 +7,7 @@
 #include "ruby/kernels/requests.h"
 #include "ruby/scoped.h"
 #include "runtime/flush.h"
+#include "runtime/replay/replay.h"
 
 static bool
 open_backend(cumo_call *call, void *backend)
@@ -143,6 +144,7 @@ DEFINE_POOL_FIGURE(free_blocks, pool.free_blocks)
 static bool
 trim(cumo_call *call, void *unused)
 {
+    cumo_replay_trim();
     cumo_memory_trim();
     return true;
 }

@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../../user_code"
-
 module Cumo
   module CUDA
     module Kernels

@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../../user_code"
 require_relative "arithmetic"
 require_relative "branch_guard"
 require_relative "budget"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "backend/cuda/kernels/codegen.h"
-#include "backend/cuda/kernels/module.h"
 
 #define BUCKETS 4096
 #define MOST_KERNELS 4096
@@ -16,8 +15,7 @@ typedef struct {
 
 typedef struct cached_kernel {
     struct cached_kernel *next;
-    CUfunction function;
-    cumo_module *module;
+    cumo_loaded_kernel kernel;
     int device;
     size_t key_size;
     char key[];
@@ -52,7 +50,7 @@ forget_kernels(cumo_call *call, const cumo_device *device)
                 continue;
             }
             *link = known->next;
-            known->module->users--;
+            known->kernel.module->users--;
             free(known);
         }
     }
@@ -71,8 +69,9 @@ build(cumo_call *call, const cumo_device *device, const cumo_launch_plan *plans,
     return loaded;
 }
 
-CUfunction
-cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_launch_plan *plans, int count)
+bool
+cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_launch_plan *plans, int count,
+                cumo_loaded_kernel *kernel)
 {
     kernel_key key;
     key.size = 0;
@@ -86,21 +85,23 @@ cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_launch_pl
 
     cached_kernel **bucket = &buckets[cumo_checksum(0, key.bytes, key.size) % BUCKETS];
     for (const cached_kernel *known = *bucket; known; known = known->next) {
-        if (known->key_size == key.size && memcmp(known->key, key.bytes, key.size) == 0) return known->function;
+        if (known->key_size != key.size || memcmp(known->key, key.bytes, key.size) != 0) continue;
+        *kernel = known->kernel;
+        return true;
     }
 
     cumo_module *loaded = build(call, device, plans, count);
-    CUfunction function = NULL;
-    if (!loaded || !CUMO_DRIVER(&call->error, cuModuleGetFunction, &function, loaded->module, "cumo_kernel"))
-        return NULL;
+    if (!loaded || !CUMO_DRIVER(&call->error, cuModuleGetFunction, &kernel->function, loaded->module, "cumo_kernel"))
+        return false;
+    kernel->module = loaded;
 
     cached_kernel *entry = malloc(sizeof *entry + key.size);
     if (entry) {
-        *entry = (cached_kernel){*bucket, function, loaded, device->number, key.size};
+        *entry = (cached_kernel){*bucket, *kernel, device->number, key.size};
         memcpy(entry->key, key.bytes, key.size);
         *bucket = entry;
         loaded->users++;
         kernel_counts[device->number]++;
     }
-    return function;
+    return true;
 }

@@ -98,38 +98,65 @@ types_of(const cumo_product *p, bool allows_tf32)
                                                     : COMPUTE_32};
 }
 
+/* cuBLAS reads a double complex factor with an aligned load. */
+typedef struct {
+    _Alignas(16) cumo_value one, zero;
+} factors;
+
+static factors
+factors_of(const cumo_product *p)
+{
+    cumo_dtype working = cumo_dtype_working(p->dtype);
+    return (factors){cumo_scalar_from_integer(working, 1).as, cumo_scalar_from_integer(working, 0).as};
+}
+
+bool
+cumo_cublas_find_plan(cumo_call *call, int place, const cumo_product *p, bool allows_tf32, const cumo_gemm_plan **plan)
+{
+    void *handle = cumo_cublas_handle(call, place);
+    const cumo_device *device = handle ? cumo_device_enter(place, &call->error) : NULL;
+    *plan = device ? cumo_gemm_plan_for(handle, device, p, types_of(p, allows_tf32)) : NULL;
+    return device != NULL;
+}
+
+bool
+cumo_cublas_run_plan(cumo_call *call, const cumo_device *device, const cumo_gemm_plan *plan, const cumo_product *p,
+                     void *workspace)
+{
+    factors f = factors_of(p);
+    void *handle = cumo_cublas_handle(call, device->number);
+    return handle && cumo_cublas_check(cumo_gemm_plan_run(plan, handle, device, p, &f.one, &f.zero, workspace),
+                                       "cublasLtMatmul", &call->error);
+}
+
 /* cuBLAS is column-major, so it is asked for the transposed product: right' x left'. */
 bool
 cumo_cuda_multiply(cumo_call *call, int place, const cumo_product *p)
 {
-    void *handle = cumo_cublas_handle(call, place);
-    const cumo_device *device = handle ? cumo_device_enter(place, &call->error) : NULL;
-    if (!device) return false;
-
-    /* cuBLAS reads a double complex factor with an aligned load. */
-    _Alignas(16) cumo_value one = cumo_scalar_from_integer(cumo_dtype_working(p->dtype), 1).as;
-    _Alignas(16) cumo_value zero = cumo_scalar_from_integer(cumo_dtype_working(p->dtype), 0).as;
-    cumo_gemm_types types = types_of(p, call->allows_tf32);
-    const cumo_gemm_plan *plan = cumo_gemm_plan_for(handle, device, p, types);
+    const cumo_gemm_plan *plan;
+    if (!cumo_cublas_find_plan(call, place, p, call->allows_tf32, &plan)) return false;
     if (plan) {
-        cumo_block *workspace = cumo_memory_acquire(call, place, cumo_gemm_plan_workspace(plan));
-        if (!workspace) return false;
-        int status = cumo_gemm_plan_run(plan, handle, device, p, &one, &zero, workspace->address);
+        const cumo_device *device = cumo_device_enter(place, &call->error);
+        cumo_block *workspace = device ? cumo_memory_acquire(call, place, cumo_gemm_plan_workspace(plan)) : NULL;
+        bool ran = workspace && cumo_cublas_run_plan(call, device, plan, p, workspace->address);
         cumo_pool_release(workspace);
-        return cumo_cublas_check(status, "cublasLtMatmul", &call->error);
+        return ran;
     }
 
+    void *handle = cumo_cublas_handle(call, place);
+    factors f = factors_of(p);
+    cumo_gemm_types types = types_of(p, call->allows_tf32);
     const cumo_matrix *a = &p->right;
     const cumo_matrix *b = &p->left;
     int a_op = a->transposed ? TRANSPOSED : AS_STORED;
     int b_op = b->transposed ? TRANSPOSED : AS_STORED;
     int status = p->batch == 1
-                     ? cublas.gemm(handle, a_op, b_op, p->columns, p->rows, p->inner, &one, a->data, types.operands,
-                                   a->pitch, b->data, types.operands, b->pitch, &zero, p->result, types.result,
+                     ? cublas.gemm(handle, a_op, b_op, p->columns, p->rows, p->inner, &f.one, a->data, types.operands,
+                                   a->pitch, b->data, types.operands, b->pitch, &f.zero, p->result, types.result,
                                    p->columns, types.compute, DEFAULT_ALGORITHM)
-                     : cublas.batched_gemm(handle, a_op, b_op, p->columns, p->rows, p->inner, &one, a->data,
+                     : cublas.batched_gemm(handle, a_op, b_op, p->columns, p->rows, p->inner, &f.one, a->data,
                                            types.operands, a->pitch, a->batch_pitch, b->data, types.operands, b->pitch,
-                                           b->batch_pitch, &zero, p->result, types.result, p->columns,
+                                           b->batch_pitch, &f.zero, p->result, types.result, p->columns,
                                            p->rows * p->columns, p->batch, types.compute, DEFAULT_ALGORITHM);
     return cumo_cublas_check(status, "cublasGemm", &call->error);
 }
