@@ -122,6 +122,7 @@ build_reduction(cumo_program *program, cumo_reduction reduction, cumo_dtype dtyp
     program->order.element_size = (int)cumo_dtype_size(dtype);
 
     cumo_recipe recipe = {.reduction = reduction, .dtypes = {dtype}, .nan = by_columns, .count = SIDE};
+    recipe.guards_range = cumo_dtype_part(dtype) == CUMO_DFLOAT;
     cumo_value_id operands[2] = {load(program, dtype)};
     if (reduction == CUMO_REDUCE_ARGMIN || reduction == CUMO_REDUCE_ARGMAX) {
         int access = add_access(program, CUMO_INT64, 0);

@@ -51,6 +51,80 @@ class ReductionRangeTest < Test::Unit::TestCase
     assert_same_value(scale * scale * unbiased, values.var, "", 1e-13)
   end
 
+  LARGE = 2.0**1023
+
+  # Its halves overflow, and so does each lane of a parallel sum. A complex one has small imaginary parts.
+  def cancelling(dtype, count)
+    values = dtype.cast([LARGE, -LARGE] * count)
+    dtype == Cumo::DComplex ? values + Complex(0, 2.0**-900) : values
+  end
+
+  data(:dtype, %i[DFloat DComplex])
+  data(:count, [2, 300, 50_000])
+  test "partial sums do not overflow" do |data|
+    values = cancelling(Cumo.const_get(data[:dtype]), data[:count])
+    small = values[0] - LARGE
+    sorted = values.reshape(nil, 2).transpose.flatten
+    [values, sorted].each do |terms|
+      totals = [terms.sum, terms.kahan_sum, terms.dot([1] * terms.size), terms.append([Float::NAN]).sum(nan: true)]
+      assert_equal([small * terms.size] * 4, totals)
+    end
+    assert_equal([LARGE, 0], [values.abs.mean, sorted.mean.real])
+  end
+
+  data(:dtype, %i[DFloat DComplex])
+  data(:shape, [[3, 6], [40_000, 4], [20_000, 6], [400, 300], [3, 60_000]])
+  data(:axis, [0, 1])
+  test "along an axis, only the results that overflowed change" do |data|
+    count, length = data[:shape]
+    lines = Cumo.const_get(data[:dtype]).new(count, length).fill(2.0**-1070)
+    lines[1, true] = LARGE
+    lines[2, true] = [LARGE, LARGE, -LARGE, -LARGE] + ([0] * (length - 4))
+    axis = data[:axis]
+    lines = lines.transpose.dup if axis.zero?
+    results = [lines.sum(axis:), lines.mean(axis:), lines.stddev(axis:)[1..1]].each(&:evaluate)
+    assert_equal([[length * (2.0**-1070), Float::INFINITY, 0], [2.0**-1070, LARGE, 0], [0]],
+                 results.map { |result| result.to_a.first(3) })
+  end
+
+  test "a mean that overflowed is right for the step of the row that reads it" do
+    rows = Cumo::DFloat.cast([[LARGE], [3.0]] * 200).tile(1, 256).evaluate
+    assert_true((rows - rows.mean(axis: 1, keepdims: true)).eq(0).all?)
+  end
+
+  test "a sum along an axis waits for nothing" do
+    rows = Cumo::DFloat.new(400, 400).fill(LARGE).evaluate
+    Cumo.synchronize
+    means = nil
+    assert_stats(syncs: 0) { means = rows.mean(axis: 0).evaluate }
+    assert_equal([LARGE], means.to_a.uniq)
+  end
+
+  test "a sum that is out of range says so" do
+    lists = [[LARGE] * 3, [-LARGE] * 3, [LARGE, LARGE, -Float::INFINITY], [LARGE, LARGE, Float::NAN]]
+    assert_equal(%w[Infinity -Infinity -Infinity NaN], lists.map { Cumo::DFloat.cast(_1).sum.to_s })
+  end
+
+  data(:dtype, %i[DFloat DComplex])
+  data(:count, [2, 3, 7, 1001])
+  test "a constant near the end of the range has no spread" do |data|
+    values = Cumo.const_get(data[:dtype]).new(data[:count]).fill(1.1e308)
+    assert_equal([0] * 4, [values.var, values.stddev, values.cov, values.cov(fweights: [3] * values.size)])
+    [values.mean.real, values.rms].each { assert_in_epsilon(1.1e308, _1, 1e-13) }
+  end
+
+  test "a deviation may be out of range where the standard deviation is not" do
+    assert_in_epsilon(3e307, Cumo::DFloat.cast([1.5e308] + ([-1.5e308] * 99)).stddev, 1e-13)
+  end
+
+  data(SFloat: [:SFloat, 1e18], SComplex: [:SComplex, 1e18], BFloat: [:BFloat, 2.0**60], DFloat: [:DFloat, 1e153])
+  test "a covariance's sum of products does not overflow" do |(name, scale)|
+    values = Cumo.const_get(name).cast([scale, -scale] * 500)
+    expected = scale * scale * 1000 / 999
+    [values.cov, values.cov(-values)[0, 0], -values.cov(-values)[0, 1], values.cov(aweights: [1] * 1000)]
+      .each { assert_in_epsilon(expected, _1.real, name == :BFloat ? 4e-3 : 1e-4) }
+  end
+
   test "a compensated sum may be infinite" do
     assert_equal(Float::INFINITY, Cumo::DFloat[1, Float::INFINITY, 2].kahan_sum)
   end

@@ -16,7 +16,7 @@ cumo_program_start(cumo_program *program)
 {
     program->rank = program->kept_rank = 0;
     program->in_order = false;
-    program->joint_patterns = 0;
+    program->joint_patterns = program->unguarded_sums = 0;
     program->pattern_count = program->access_count = program->scalar_count = 0;
     start_code(&program->map);
     start_code(&program->combine);

@@ -78,6 +78,9 @@ typedef struct {
         int element_size;     /* The operand's. */
     } order;
     int identities[CUMO_MAX_ACCUMULATORS]; /* Scalar slots. */
+
+    /* For the host alone: the accumulators that may overflow where their results fit. See kernel/recovery.h. */
+    unsigned unguarded_sums;
     cumo_code map, combine, finish;
 } cumo_program;
 

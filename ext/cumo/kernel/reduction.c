@@ -113,18 +113,76 @@ wide_fold(input in, cumo_op op, cumo_value_id value, int64_t neutral)
     return fold(in, op, wide, cumo_scalar_from_integer(cumo_code_dtype(&in->program->map, wide), neutral));
 }
 
-/* A total over the number of elements that count, less `lost` degrees of freedom. */
+/* The number of elements that count, in the finish code. */
 static cumo_value_id
-per_element(input in, cumo_value_id total, int lost)
+element_count(input in)
+{
+    if (!nan_matters(in)) return integer(in, &in->program->finish, CUMO_DFLOAT, in->recipe->count);
+    return wide_fold(in, CUMO_OP_ADD, integer(in, &in->program->map, CUMO_UINT64, 1), 0);
+}
+
+static cumo_value_id
+without_step(input in, cumo_value_id value, int step)
+{
+    cumo_code *map = &in->program->map;
+    return binary(map, CUMO_OP_STEP_OUT, value, integer(in, map, CUMO_DFLOAT, step));
+}
+
+/* Two sums of real doubles share an accumulator, as the parts of a complex one. That leaves room for more. */
+static void
+sum_both(input in, cumo_value_id first, cumo_value_id second, cumo_value_id totals[2])
+{
+    cumo_code *map = &in->program->map;
+    if (cumo_code_dtype(map, first) == CUMO_DCOMPLEX) {
+        totals[0] = wide_fold(in, CUMO_OP_ADD, first, 0);
+        totals[1] = wide_fold(in, CUMO_OP_ADD, second, 0);
+        return;
+    }
+    cumo_value_id pair = cumo_emit_op(map, CUMO_OP_PAIR, CUMO_DCOMPLEX, (cumo_value_id[]){first, second});
+    pair = wide_fold(in, CUMO_OP_ADD, pair, 0);
+    totals[0] = unary(&in->program->finish, CUMO_OP_RE, pair);
+    totals[1] = unary(&in->program->finish, CUMO_OP_IM, pair);
+}
+
+/* Terms that come from a narrower dtype are too small to overflow. A sum of magnitudes is its own largest part. */
+static bool
+may_overflow_on_the_way(input in, cumo_value_id term, bool averages)
+{
+    const cumo_instruction *source = &in->program->map.instructions[term];
+    if (cumo_dtype_part(source->result) != CUMO_DFLOAT) return false;
+    if (in->recipe->count <= (averages ? 1 : 2)) return false;
+    if (source->op == CUMO_OP_CAST) return cumo_dtype_part(source->dtype) == CUMO_DFLOAT;
+    bool is_square =
+        source->op == CUMO_OP_SQUARE || (source->op == CUMO_OP_MUL && source->operands[0] == source->operands[1]);
+    return averages || source->result == CUMO_DCOMPLEX || !(is_square || source->op == CUMO_OP_ABS);
+}
+
+/* Whether the next accumulator needs a twin for its terms with a step taken out. See kernel/recovery.h. */
+static bool
+takes_scaled_twin(input in, cumo_value_id term, bool averages)
+{
+    if (!may_overflow_on_the_way(in, term, averages)) return false;
+    if (!in->recipe->guards_range) in->program->unguarded_sums |= 1U << in->program->map.yield_count;
+    return in->recipe->guards_range;
+}
+
+/* The sum of the terms, or their mean. */
+static cumo_value_id
+add_up(input in, cumo_value_id term, bool averages)
 {
     cumo_code *finish = &in->program->finish;
-    if (!nan_matters(in))
-        return binary(finish, CUMO_OP_DIV, total, integer(in, finish, CUMO_DFLOAT, in->recipe->count - lost));
-
-    cumo_value_id count = wide_fold(in, CUMO_OP_ADD, integer(in, &in->program->map, CUMO_UINT64, 1), 0);
-    /* With nothing but NaN the unsigned count wraps, and the variance is 0, as in Numo. */
-    if (lost) count = binary(finish, CUMO_OP_SUB, count, integer(in, finish, CUMO_UINT64, lost));
-    return binary(finish, CUMO_OP_DIV, total, count);
+    cumo_value_id totals[2] = {0};
+    bool has_twin = takes_scaled_twin(in, term, averages);
+    if (has_twin) {
+        sum_both(in, term, without_step(in, term, 1), totals);
+    } else {
+        totals[0] = wide_fold(in, CUMO_OP_ADD, term, 0);
+    }
+    if (averages) {
+        cumo_value_id count = element_count(in);
+        for (int i = 0; i <= has_twin; i++) totals[i] = binary(finish, CUMO_OP_DIV, totals[i], count);
+    }
+    return has_twin ? binary(finish, CUMO_OP_RECOVER, totals[0], totals[1]) : totals[0];
 }
 
 static cumo_dtype
@@ -136,7 +194,7 @@ sum_dtype(input in)
 static void
 build_sum(input in)
 {
-    result(in, wide_fold(in, CUMO_OP_ADD, in->x, 0), sum_dtype(in));
+    result(in, add_up(in, in->x, false), sum_dtype(in));
 }
 
 /* A product of floats is kept as a value and its steps, as in formulas/range.h. */
@@ -169,97 +227,129 @@ static void
 build_mulsum(input in)
 {
     cumo_value_id product = binary(&in->program->map, CUMO_OP_MUL, in->x, in->y);
-    result(in, wide_fold(in, CUMO_OP_ADD, skipping_nan(in, in->y, product, 0), 0), in->dtype);
+    result(in, add_up(in, skipping_nan(in, in->y, product, 0), false), in->dtype);
 }
 
 /* Carries each addition's rounding error along, found by Knuth's two-sum. */
-static void
-build_kahan_sum(input in)
+static cumo_value_id
+compensated_sum(input in, cumo_value_id term)
 {
     cumo_code *code = &in->program->combine;
+    int number = in->program->map.yield_count - in->first;
     cumo_scalar zero = cumo_scalar_from_integer(working_dtype(in), 0);
-    cumo_value_id total = add_accumulator(in, skipping_nan(in, in->x, in->x, 0), zero);
+    cumo_value_id total = add_accumulator(in, skipping_nan(in, in->x, term, 0), zero);
     cumo_value_id error = add_accumulator(in, integer(in, &in->program->map, zero.dtype, 0), zero);
 
-    cumo_value_id a = side(in, 0, 0);
-    cumo_value_id b = side(in, 1, 0);
+    cumo_value_id a = side(in, 0, number);
+    cumo_value_id b = side(in, 1, number);
     cumo_value_id sum = binary(code, CUMO_OP_ADD, a, b);
     cumo_value_id b_taken = binary(code, CUMO_OP_SUB, sum, a);
     cumo_value_id a_lost = binary(code, CUMO_OP_SUB, a, binary(code, CUMO_OP_SUB, sum, b_taken));
     cumo_value_id lost = binary(code, CUMO_OP_ADD, a_lost, binary(code, CUMO_OP_SUB, b, b_taken));
-    lost = binary(code, CUMO_OP_ADD, lost, side(in, 0, 1));
+    lost = binary(code, CUMO_OP_ADD, lost, side(in, 0, number + 1));
     cumo_code_yield(code, sum);
-    cumo_code_yield(code, binary(code, CUMO_OP_ADD, lost, side(in, 1, 1)));
+    cumo_code_yield(code, binary(code, CUMO_OP_ADD, lost, side(in, 1, number + 1)));
 
     /* The error of an infinite sum is NaN. */
     cumo_code *finish = &in->program->finish;
     cumo_value_id is_finite = unary(finish, CUMO_OP_ISFINITE, total);
-    result(in, choose(finish, is_finite, binary(finish, CUMO_OP_ADD, total, error), total), in->dtype);
+    return choose(finish, is_finite, binary(finish, CUMO_OP_ADD, total, error), total);
+}
+
+static void
+build_kahan_sum(input in)
+{
+    bool has_twin = takes_scaled_twin(in, in->x, false);
+    cumo_value_id total = compensated_sum(in, in->x);
+    if (has_twin)
+        total = binary(&in->program->finish, CUMO_OP_RECOVER, total, compensated_sum(in, without_step(in, in->x, 1)));
+    result(in, total, in->dtype);
 }
 
 static void
 build_mean(input in)
 {
-    result(in, per_element(in, wide_fold(in, CUMO_OP_ADD, in->x, 0), 0), in->dtype);
+    result(in, add_up(in, in->x, true), in->dtype);
 }
 
 static void
 build_wide_mean(input in)
 {
-    result(in, per_element(in, wide_fold(in, CUMO_OP_ADD, in->x, 0), 0), cumo_dtype_widest(in->dtype));
+    result(in, add_up(in, in->x, true), cumo_dtype_widest(in->dtype));
 }
 
+/* The sum of squares with a step taken out of each value, and before the mean is subtracted, which could overflow.
+ * At that size so could the square of the mean's rounding error, so its share is found and taken away. */
 static cumo_value_id
-sum_of_squares(input in, cumo_value_id value, int step)
+sum_of_large_squares(input in, bool deviates, cumo_value_id count)
 {
     cumo_code *map = &in->program->map;
-    if (step != 0) value = binary(map, CUMO_OP_STEP_OUT, value, integer(in, map, CUMO_DFLOAT, step));
-    return wide_fold(in, CUMO_OP_ADD, unary(map, CUMO_OP_NORM, value), 0);
-}
-
-/* To guard the range, the squares are summed at three scales, and the sum that lost nothing is taken (Blue, 1978). */
-static void
-mean_square(input in, cumo_value_id value, int lost, bool takes_root)
-{
     cumo_code *finish = &in->program->finish;
-    cumo_value_id total = sum_of_squares(in, value, 0);
-    cumo_value_id step = 0;
-    if (in->recipe->guards_squares) {
-        step = unary(finish, CUMO_OP_EXCESS, unary(finish, CUMO_OP_SQRT, total));
-        for (int scale = -1; scale <= 1; scale += 2) {
-            cumo_value_id applies = binary(finish, CUMO_OP_EQ, step, integer(in, finish, CUMO_DFLOAT, scale));
-            total = choose(finish, applies, sum_of_squares(in, value, scale), total);
-        }
-        if (!takes_root) step = binary(finish, CUMO_OP_ADD, step, step);
-    }
-    cumo_value_id mean = per_element(in, total, lost);
-    if (takes_root) mean = unary(finish, CUMO_OP_SQRT, mean);
-    result(in, in->recipe->guards_squares ? binary(finish, CUMO_OP_STEP_IN, mean, step) : mean,
-           cumo_dtype_part(in->dtype));
+    cumo_value_id value = without_step(in, in->x, 1);
+    if (deviates) value = binary(map, CUMO_OP_SUB, value, without_step(in, in->y, 1));
+    cumo_value_id squares = wide_fold(in, CUMO_OP_ADD, unary(map, CUMO_OP_NORM, value), 0);
+    if (!deviates) return squares;
+    cumo_value_id error = binary(finish, CUMO_OP_DIV, wide_fold(in, CUMO_OP_ADD, value, 0), count);
+    cumo_value_id share = binary(finish, CUMO_OP_MUL, unary(finish, CUMO_OP_NORM, error), count);
+    return unary(finish, CUMO_OP_ABS, binary(finish, CUMO_OP_SUB, squares, share));
 }
 
+/* The squares are summed at three scales, and the sum that lost nothing is taken (Blue, 1978). `step` gets what was
+ * taken out of the values for it. */
 static cumo_value_id
-deviation(input in)
+guarded_sum_of_squares(input in, cumo_value_id value, bool deviates, cumo_value_id count, cumo_value_id *step)
 {
-    return binary(&in->program->map, CUMO_OP_SUB, widened(in, in->x), in->y);
+    cumo_code *map = &in->program->map;
+    cumo_code *finish = &in->program->finish;
+    cumo_value_id totals[2];
+    cumo_value_id square = unary(map, CUMO_OP_NORM, value);
+    sum_both(in, square, unary(map, CUMO_OP_NORM, without_step(in, value, -1)), totals);
+    *step = unary(finish, CUMO_OP_EXCESS, unary(finish, CUMO_OP_SQRT, totals[0]));
+    cumo_value_id zero = integer(in, finish, CUMO_DFLOAT, 0);
+    cumo_value_id total = choose(finish, binary(finish, CUMO_OP_LT, *step, zero), totals[1], totals[0]);
+    cumo_value_id is_large = binary(finish, CUMO_OP_GT, *step, zero);
+    return choose(finish, is_large, sum_of_large_squares(in, deviates, count), total);
+}
+
+/* Of the elements, or of their deviations from the mean, which cost a degree of freedom. */
+static void
+mean_square(input in, bool deviates, bool takes_root)
+{
+    cumo_code *map = &in->program->map;
+    cumo_code *finish = &in->program->finish;
+    bool is_guarded = in->recipe->guards_range;
+    cumo_value_id value = widened(in, in->x);
+    if (deviates) value = binary(map, CUMO_OP_SUB, value, in->y);
+    cumo_value_id count = element_count(in);
+    cumo_value_id step = 0;
+    cumo_value_id total = is_guarded ? guarded_sum_of_squares(in, value, deviates, count, &step)
+                                     : wide_fold(in, CUMO_OP_ADD, unary(map, CUMO_OP_NORM, value), 0);
+
+    /* With nothing but NaN the unsigned count wraps, and the variance is 0, as in Numo. */
+    if (deviates) count = binary(finish, CUMO_OP_SUB, count, integer(in, finish, cumo_code_dtype(finish, count), 1));
+    cumo_value_id mean = binary(finish, CUMO_OP_DIV, total, count);
+    if (takes_root) mean = unary(finish, CUMO_OP_SQRT, mean);
+    if (is_guarded)
+        mean = binary(finish, CUMO_OP_STEP_IN, mean, takes_root ? step : binary(finish, CUMO_OP_ADD, step, step));
+    result(in, mean, cumo_dtype_part(in->dtype));
 }
 
 static void
 build_var(input in)
 {
-    mean_square(in, deviation(in), 1, false);
+    mean_square(in, true, false);
 }
 
 static void
 build_stddev(input in)
 {
-    mean_square(in, deviation(in), 1, true);
+    mean_square(in, true, true);
 }
 
 static void
 build_rms(input in)
 {
-    mean_square(in, widened(in, in->x), 0, true);
+    mean_square(in, false, true);
 }
 
 static cumo_value_id

@@ -36,7 +36,7 @@ typedef struct {
     cumo_dtype dtypes[2]; /* In which it takes its operands. */
     bool nan;             /* Numo's option: sums skip NaN with it, and extremes without it. */
     bool gives_number;    /* The result goes to Ruby, which has room for more than a half. */
-    bool guards_squares;  /* Against leaving a double's range, at three times the work. */
+    bool guards_range;    /* Sums of doubles are kept at several scales, so that one of them stays in range. */
     int64_t count;        /* Elements behind each result. */
 } cumo_recipe;
 
@@ -52,7 +52,7 @@ void cumo_reduction_build(const cumo_recipe *recipe, cumo_program *program, cons
 void cumo_recipe_program(const cumo_recipe *recipe, cumo_program *program);
 
 /* Writes such a program out for `count` elements, as a function of each element's operands in turn. False if that is
- * too long. */
+ * too long, or could overflow on the way. */
 bool cumo_recipe_unroll(const cumo_recipe *recipe, const cumo_program *program, cumo_function *function);
 
 #endif

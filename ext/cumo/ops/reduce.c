@@ -174,14 +174,13 @@ finish_job(cumo_call *call, job *j)
     cumo_recipe *recipe = &j->reducing.recipe;
     cumo_reduction reduction = recipe->reduction;
     bool is_on_host = j->place == CUMO_HOST;
-    recipe->guards_squares =
-        cumo_dtype_part(recipe->dtypes[0]) == CUMO_DFLOAT &&
-        (reduction == CUMO_REDUCE_VAR || reduction == CUMO_REDUCE_STDDEV || reduction == CUMO_REDUCE_RMS);
-    if (recipe->guards_squares && is_on_host) {
-        recipe->guards_squares = false;
+    bool has_doubles = cumo_dtype_part(recipe->dtypes[0]) == CUMO_DFLOAT;
+    bool sums_squares = reduction == CUMO_REDUCE_VAR || reduction == CUMO_REDUCE_STDDEV || reduction == CUMO_REDUCE_RMS;
+    recipe->guards_range = has_doubles && !is_on_host;
+    if (has_doubles && sums_squares && is_on_host) {
         if (!run_at_once(call, j)) return false;
-        recipe->guards_squares = may_have_left_range(j->goal.results[0]);
-        return !recipe->guards_squares || run_at_once(call, j);
+        recipe->guards_range = may_have_left_range(j->goal.results[0]);
+        return !recipe->guards_range || run_at_once(call, j);
     }
     bool is_little = is_on_host && j->shape->size < CUMO_LONG_WORK_ELEMENTS;
     return (j->goal.is_awaited || is_little || reduction == CUMO_REDUCE_MINMAX ? run_at_once : defer)(call, j);

@@ -39,10 +39,37 @@ module Cumo
       y ? dtype.vstack([dtype.cast(view), dtype.cast(y)]) : dtype.cast(view)
     end
 
+    # A device guards against overflow at no cost, since it waits on memory. The host looks at its result first.
     def plain_covariance(rows, ddof)
-      centred = rows - rows.mean(axis: -1, keepdims: true)
-      scaled_products(centred, centred, [rows.shape.fetch(-1) - ddof, 0].max)
+      divisor = [rows.shape.fetch(-1) - ddof, 0].max
+      means = rows.mean(axis: -1, keepdims: true)
+      return guarded_covariance(rows, means, divisor) if rows.device
+
+      centred = rows - means
+      result = scaled_products(centred, centred, divisor) #: untyped
+      is_finite = result.is_a?(NArray) ? result.isfinite.all? : result.finite?
+      is_finite ? result : guarded_covariance(rows, means, divisor)
     end
+
+    # Most of the division comes first, by a power of two that rounds nothing, so that no sum is larger than its result.
+    def guarded_covariance(rows, means, divisor)
+      scale = 0.5**((::Math.frexp(divisor).last + 1) / 2)
+      centred = deviations(rows, means) * scale
+      scaled_products(centred, centred, divisor * scale * scale)
+    end
+
+    def deviations(rows, means)
+      return rows - means unless rows.is_a?(DFloat) || rows.is_a?(DComplex)
+
+      first = rows[false, 0..0] #: untyped
+      return rows - centres(first, means) if rows.is_a?(DFloat)
+
+      rows - (centres(first.real, means.real) + (centres(first.imag, means.imag) * Complex::I))
+    end
+
+    # Past 2**600 only a constant row has a finite variance, and the square of its mean's rounding error would overflow.
+    # So the first observation stands in for the mean, which changes no covariance with another row.
+    def centres(first, means) = LinalgEngine.choose(means.abs > 2.0**600, first, means)
 
     # The weights are taken in double precision and as shares of their total, so that no size is too large for them.
     # Totals are arrays of one element, so that nothing waits for them.
@@ -50,8 +77,8 @@ module Cumo
       counts, importances = given.map { |weights| weights && checked_weights(weights, rows) }
       weights = [counts, importances].compact.reduce(:*)
       total = weights.sum(keepdims: true)
-      centred = rows.class.cast(rows - (rows.mulsum(weights, axis: -1, keepdims: true) / total))
       shares = weights / total
+      centred = rows.class.cast(deviations(rows, rows.mulsum(shares, axis: -1, keepdims: true)))
       scaled_products(centred * rows.class.cast(shares), centred, free_share(shares, total, importances, ddof))
     end
 

@@ -1,4 +1,4 @@
-/* Doubles with a wider range, for partial products and sums of squares that must not overflow on the way.
+/* Doubles with a wider range, for partial products and sums that must not overflow on the way.
  * Such a number is value * 2**(600 * steps). Scaling is exact, so it changes no result that was in range. */
 #ifndef CUMO_FORMULA_RANGE_H
 #define CUMO_FORMULA_RANGE_H
@@ -16,6 +16,20 @@ CUMO_FORMULA double
 cumo_without_step(double x, double step)
 {
     return x * (step > 0 ? 0x1p-600 : step < 0 ? 0x1p600 : 1.0);
+}
+
+/* A sum, or if that overflowed on the way, the same sum of terms that each had a step taken out. */
+CUMO_FORMULA double
+cumo_recover(double sum, double scaled_sum)
+{
+    return sum - sum == 0 ? sum : scaled_sum * 0x1p600;
+}
+
+/* The sum of four terms in order, which overflows only if the result does. */
+CUMO_FORMULA double
+cumo_total(double x, double y, double z, double w)
+{
+    return cumo_recover(0 + x + y + z + w, x * 0x1p-600 + y * 0x1p-600 + z * 0x1p-600 + w * 0x1p-600);
 }
 
 /* Four steps take any double out of range. */

@@ -1,6 +1,8 @@
 /* Reductions. A block holds `depth` reduced points for each of `width` kept ones. Blocks are
  * combined into lanes, and the lanes are then folded in halves. The order depends on the
  * shape alone: not on layouts, and not on the number of threads. */
+#include <fenv.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "backend/cpu/cpu.h"
@@ -8,6 +10,7 @@
 #include "backend/cpu/kernels/lanes.h"
 #include "backend/cpu/kernels/phases.h"
 #include "base/thresholds.h"
+#include "kernel/recovery.h"
 
 #define BLOCK_ELEMENTS 1024
 
@@ -23,7 +26,9 @@
 /* Reduced axes are cut into pieces until there are this many tasks. */
 #define ENOUGH_TASKS 64
 
-typedef struct {
+#define FEW_TOTALS 16
+
+typedef struct reduce_job {
     const cumo_program *program;
     cumo_routine map, finish;
     cumo_combiner combiner;
@@ -40,6 +45,8 @@ typedef struct {
     char *partials[CUMO_MAX_ACCUMULATORS]; /* [piece][kept point], when there are several pieces. */
     size_t turned_bytes, worker_bytes;
     char *memory;
+    atomic_bool needs_recovery;        /* A task has found a total of the `unguarded_sums` that is not finite. */
+    const struct reduce_job *recovery; /* A phase cannot leave that for later, since the next reads its results. */
 } reduce_job;
 
 typedef struct {
@@ -159,6 +166,42 @@ total_range(worker_state *w, int64_t first_kept, int width, int64_t begin, int64
     }
 }
 
+/* Adding 1 to an exponent of all ones carries into the sign. Unlike a test of doubles, this vectorises. */
+static bool
+are_finite(const char *doubles, size_t bytes)
+{
+    uint64_t carries = 0;
+    for (size_t at = 0; at < bytes; at += sizeof carries) {
+        uint64_t bits;
+        memcpy(&bits, doubles + at, sizeof bits);
+        carries |= (bits & 0x7ff0000000000000) + 0x0010000000000000;
+    }
+    return carries >> 63 == 0;
+}
+
+static bool
+has_totals_in_range(const worker_state *w, int width)
+{
+    const cumo_combiner *combiner = &w->job->combiner;
+    EACH_ACCUMULATOR (combiner, a) {
+        bool is_unguarded = w->job->program->unguarded_sums >> a & 1;
+        if (is_unguarded && !are_finite(w->lanes.totals[a], (size_t)width * combiner->sizes[a])) return false;
+    }
+    return true;
+}
+
+/* For totals that this thread has just added up. The processor's flag is quicker to read than many of them. */
+static bool
+has_overflowed(const worker_state *w, int width)
+{
+    if (!w->job->program->unguarded_sums) return false;
+    if (width > FEW_TOTALS) {
+        if (!fetestexcept(FE_OVERFLOW)) return false;
+        feclearexcept(FE_OVERFLOW);
+    }
+    return !has_totals_in_range(w, width);
+}
+
 static void
 finish(worker_state *w, int64_t first_kept, int width)
 {
@@ -176,7 +219,7 @@ partial_at(const reduce_job *job, int accumulator, int64_t piece, int64_t first_
 static void
 reduce_task(void *argument, int64_t task, int worker)
 {
-    const reduce_job *job = argument;
+    reduce_job *job = argument;
     worker_state w;
     start_worker(&w, job, worker);
     int64_t piece = task % job->pieces;
@@ -188,6 +231,7 @@ reduce_task(void *argument, int64_t task, int worker)
         int width = (int)cumo_min(job->width, job->kept - first_kept);
         total_range(&w, first_kept, width, begin, end);
         if (job->pieces == 1) {
+            if (has_overflowed(&w, width)) job->needs_recovery = true;
             finish(&w, first_kept, width);
         } else {
             EACH_ACCUMULATOR (&job->combiner, a)
@@ -207,11 +251,12 @@ reduce_rows(const void *argument, int worker, int64_t first_row, int64_t end_row
         int width = (int)cumo_min(job->width, end_row - row);
         total_range(&w, row, width, 0, job->reduced);
         finish(&w, row, width);
+        if (has_overflowed(&w, width)) reduce_rows(job->recovery, worker, row, row + width);
     }
 }
 
 static void
-join_pieces(const reduce_job *job)
+join_pieces(reduce_job *job)
 {
     worker_state w;
     start_worker(&w, job, 0);
@@ -223,6 +268,7 @@ join_pieces(const reduce_job *job)
             EACH_ACCUMULATOR (&job->combiner, a) values[a] = partial_at(job, a, piece, first_kept);
             cumo_lanes_absorb(&w.lanes, values, width);
         }
+        if (!has_totals_in_range(&w, width)) job->needs_recovery = true;
         finish(&w, first_kept, width);
     }
 }
@@ -333,6 +379,7 @@ static void
 plan(reduce_job *job, const cumo_program *program)
 {
     job->program = program;
+    atomic_init(&job->needs_recovery, false);
     plan_blocks(job, program);
 
     int capacity = job->width * job->depth;
@@ -361,6 +408,16 @@ stores_bits(const cumo_code *code)
     return false;
 }
 
+static const cumo_program *
+recovery_of(cumo_call *call, const cumo_program *program)
+{
+    cumo_program *recovery = cumo_scratch(call, sizeof *recovery);
+    if (!recovery) return NULL;
+    *recovery = *program;
+    cumo_program_make_recovery(recovery);
+    return recovery;
+}
+
 bool
 cumo_cpu_reduce(cumo_call *call, const cumo_program *program)
 {
@@ -381,16 +438,29 @@ cumo_cpu_reduce(cumo_call *call, const cumo_program *program)
     if (!(in_turn ? cumo_cpu_try_tasks_in_turn : cumo_cpu_try_tasks)(call, reduce_task, &job, tasks, work))
         return false;
     if (job.pieces > 1) join_pieces(&job);
-    return true;
+    if (!job.needs_recovery) return true;
+    const cumo_program *recovery = recovery_of(call, program);
+    return recovery && cumo_cpu_reduce(call, recovery);
+}
+
+static const reduce_job *
+prepare_rows(cumo_call *call, const cumo_program *program, int64_t tasks)
+{
+    reduce_job *job = program ? cumo_scratch(call, sizeof *job) : NULL;
+    if (!job) return NULL;
+    plan(job, program);
+    job->memory = cumo_cpu_worker_memory(call, job->worker_bytes, tasks, NULL);
+    if (!job->memory) return NULL;
+    if (!program->unguarded_sums) return job;
+    job->recovery = prepare_rows(call, recovery_of(call, program), tasks);
+    return job->recovery ? job : NULL;
 }
 
 bool
 cumo_cpu_prepare_reduction(cumo_call *call, const cumo_program *program, int64_t tasks, cumo_cpu_phase *phase)
 {
-    reduce_job *job = cumo_scratch(call, sizeof *job);
+    const reduce_job *job = prepare_rows(call, program, tasks);
     if (!job) return false;
-    plan(job, program);
-    job->memory = cumo_cpu_worker_memory(call, job->worker_bytes, tasks, NULL);
     *phase = (cumo_cpu_phase){reduce_rows, job, job->map.has_loop || job->finish.has_loop};
-    return job->memory != NULL;
+    return true;
 }
