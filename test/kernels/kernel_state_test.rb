@@ -29,6 +29,8 @@ class KernelStateTest < Test::Unit::TestCase
     def rate = @base.abs
     def scoped = self.class::SCOPED
     def lazy = @lazy ||= Settings.new.tap { |made| made.base = 0 }
+    def mark = @mark = nil
+    def marked = defined?(@mark) ? 3 : 2
     def bump = @base += 1
     def log(entry) = (@log ||= []) << entry
   end
@@ -48,6 +50,7 @@ class KernelStateTest < Test::Unit::TestCase
 
   FIRST = ->(all, n) { all[0] = n }
   BASE = ->(own, n) { own.base = n }
+  NUMBERED = ->(own, n) { own.extend(returning(:"n#{n}", n)) }
   STATES = {
     "an array's element" => -> { Cumo::DFloat[0, 9].then { |w| [proc { |x| x * w[0] }, ->(n) { w[0] = n }] } },
     "an array's sum" => state(-> { Cumo::Int32[0, 0] }, :sum.to_proc, ->(w, n) { w[1..] = n }),
@@ -87,10 +90,22 @@ class KernelStateTest < Test::Unit::TestCase
       inner = Cumo.reduction_kernel(combine: :+, identity: 0) { |x| x * scale }
       [proc { |x| x * inner.call([1]) }, ->(n) { inner.call([scale = n]) }]
     },
+    "a match's group" => -> { [proc { |x| x * $1.to_i }, ->(n) { n.to_s =~ /(\d)/ }] }, # rubocop:disable Style/PerlBackrefs
+    "the last match" => -> { [proc { |x| x * Regexp.last_match(0).to_i }, ->(n) { n.to_s =~ /\d/ }] },
+    "a match of its own" => state(-> { [0] }, ->(all) { (all[0].to_s =~ /\d/) && Regexp.last_match(0).to_i }, FIRST),
+    "an object's methods" => state(-> { Object.new }, ->(own) { own.respond_to?(:n3) ? 3 : 2 }, NUMBERED),
+    "a defined method" => state(-> { Object.new }, ->(own) { defined?(own.n3) ? 3 : 2 }, NUMBERED),
+    "a defined attribute" => state(-> { settings }, :marked.to_proc, ->(own, n) { own.mark if n == 3 }),
+    "being frozen" => state(-> { settings }, ->(own) { own.frozen? ? 3 : 2 }, ->(own, n) { own.freeze if n == 3 }),
+    "a copy" => state(-> { settings }, ->(own) { own.dup.base }, BASE),
+    "an attribute by reflection" => state(-> { settings }, ->(own) { own.instance_variable_get(:@base) }, BASE),
+    "an array's attribute" => state(-> { Cumo::Int8[0] }, ->(w) { w.instance_variable_get(:@rate) },
+                                    ->(w, n) { w.instance_variable_set(:@rate, n) }),
     "a thread's variable" => state(-> { Thread.current }, ->(own) { own[:rate] }, ->(own, n) { own[:rate] = n })
   }.freeze
-  UNWATCHED = ["a large array", "an array of objects", "an Enumerator", "a kernel on arrays",
-               "a thread's variable"].freeze
+  UNWATCHED = ["a large array", "an array of objects", "an Enumerator", "a kernel on arrays", "a thread's variable",
+               "an object's methods", "a defined method", "an attribute by reflection", "an array's attribute",
+               "a match of its own"].freeze
 
   data(STATES)
   test "a kernel follows what its block reads" do |state|

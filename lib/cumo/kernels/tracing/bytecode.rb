@@ -13,6 +13,9 @@ module Cumo
       # The names after a ::. Ruby 3.1 has a step for each, after a false, and later Rubies one for a whole path.
       SCOPED_CONSTANT = /(?:false.*\n\d+ getconstant +|opt_getconstant_path +<ic:\d+ :*[[:word:]]+)(:[[:word:]:]+)/
 
+      # A variable or a constant in defined?. From Ruby 3.3, instance variables have a step of their own.
+      TESTED_NAME = /^\d+ (?:definedivar +|defined +(?:\w+[- ]variable|constant), ):([$@]*[[:word:]]+)/
+
       # A literal is added to a variable, and the sum is at most tested.
       COUNTING = /\Agetlocal\w* putobject\w* \+ (setlocal|dup setlocal\w* (dup )?branch)/
 
@@ -83,7 +86,11 @@ module Cumo
       def functions = words(/<calldata!mid:([^,]+),.*FCALL/)
       def constants = words(/ (?:getconstant +:|opt_getconstant_path +<ic:\d+ :*)([[:word:]]+)/)
       def scoped_constants = words(SCOPED_CONSTANT).flat_map { |path| path.split(":") } - [""]
-      def globals = words(/ [gs]et(?:global|classvariable) +:?([$@]+[[:word:]]+)/)
+      def globals = words(/ [gs]et(?:global|classvariable) +:?([$@]+[[:word:]]+|\$-\w|\$[^\s~])/)
+      def tested_names = words(TESTED_NAME)
+      def tests_methods? = @text.match?(/^\d+ defined +(func|method|constant-from),/)
+      def reads_match? = @text.match?(/^\d+ (getspecial +1,|getglobal +:?\$~)|mid:last_match,/)
+      def block? = @code.label.start_with?("block ")
       def mentioned = @mentioned ||= variables(/ [gs]et(?:local\w*|instancevariable) +:?(\S+)/)
       def assigned = variables(/ set(?:local\w*|instancevariable) +:?(\S+)/)
       def reaches_further? = @text.match?(/^\d+ (invokeblock|invokesuper|getglobal|getclassvariable)/)

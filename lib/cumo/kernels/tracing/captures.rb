@@ -49,6 +49,7 @@ module Cumo
 
         variables = Variables.new(block.binding)
         watch_locals(code, variables)
+        watch_match(code, variables)
         read_code(code, variables, variables.owner)
       end
 
@@ -58,7 +59,10 @@ module Cumo
         owner = owner.instance_variable_get(:@cumo_owner) if !@in_round && Variables.one_of?(owner, [Scope])
         watch_locals(code, variables) unless @in_round || noted?(code.identity, :code)
         read_code(code, variables, owner)
-        watch_method(owner, name) if name
+        return unless name
+
+        watch_match(code, variables) if code.block?
+        watch_method(owner, name)
       end
 
       # The trace has made the object, so what it holds does not come from outside.
@@ -69,6 +73,19 @@ module Cumo
 
         label = Variables.one_of?(object, [Scope]) ? name : "#{name} of #{Variables.class_of(object)}"
         watch(label, Variables.attribute_reader(object, name))
+      end
+
+      # As a copy of the object does.
+      def read_attributes(object)
+        return if noted?(object, :created) || !first?(object, :attributes)
+
+        watch("the attributes of #{Variables.class_of(object)}", -> { Variables.attributes(object) })
+      end
+
+      def read_frozen(object)
+        return if noted?(object, :created) || !first?(object, :frozen?)
+
+        watch("frozen?", Kernel.instance_method(:frozen?).bind(object).to_proc)
       end
 
       # Which of them is not known, since an array may be a method's argument.
@@ -92,7 +109,23 @@ module Cumo
         (code.captured(counters: @in_round) & variables.names).each { |name| watch(name, variables.reader(name)) }
       end
 
+      # A block shares $~ with the code around it, whereas a method starts with none.
+      def watch_match(code, variables)
+        watch("$~", variables.match_reader) if code.reads_match? && !@in_round && first?(code.identity, :match)
+      end
+
+      def watch_definitions(code, variables, owner)
+        read_unknown if code.tests_methods?
+        code.tested_names.each do |name|
+          holder = name.match?(/\A@[^@]/) ? owner : code.identity
+          next if noted?(holder, :created) || !first?(holder, "defined?(#{name})")
+
+          watch(name, variables.definition_reader(name, owner))
+        end
+      end
+
       def read_code(code, variables, owner)
+        watch_definitions(code, variables, owner)
         code.mentioned.grep(/\A@/).each { |name| read_attribute(owner, name) }
         read_owner(owner) unless noted?(owner, :created)
         return if noted?(code.identity, :code)

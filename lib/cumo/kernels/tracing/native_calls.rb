@@ -15,10 +15,13 @@ module Cumo
               Regexp, MatchData, Exception, NilClass, TrueClass, FalseClass, TracePoint, *Snapshot::OPAQUE].freeze
       # Any object's, a module's and Kernel's. Printing changes nothing that a kernel can read.
       PURE_METHODS = %i[! != == === <=> < <= > >= between? clamp equal? eql? hash class nil? is_a? kind_of? instance_of?
-                        respond_to? respond_to_missing? frozen? freeze dup clone initialize_dup initialize_clone itself
-                        then yield_self tap send __send__ public_send method instance_exec instance_eval lambda proc
-                        loop block_given? catch throw raise enum_for to_enum Array Complex Float Integer Rational String
-                        format sprintf name to_s inspect allocate p print printf puts warn write flush].freeze
+                        respond_to_missing? freeze initialize_dup initialize_clone itself then yield_self tap send
+                        __send__ public_send method instance_exec lambda proc loop block_given? catch throw raise
+                        enum_for to_enum Array Complex Float Integer Rational String format sprintf name to_s allocate p
+                        print printf puts warn write flush].freeze
+      # These read an object's state without naming it in any code.
+      REFLECTIONS = %i[respond_to? frozen? dup clone inspect instance_eval instance_variable_get
+                       instance_variable_defined? instance_variables].freeze
       GENERAL = [Kernel, BasicObject, Module, Class, Comparable, IO].freeze
       CONSTRUCTORS = %i[initialize initialize_copy].freeze
       # What these say of an array is watched with its shape.
@@ -58,9 +61,21 @@ module Cumo
         return tell(:created, receiver) if CONSTRUCTORS.include?(name)
         return draw(receiver, name, home) if draw?(receiver, name)
         return tell(:read_attribute, receiver, "@#{name.name.chomp("=")}") if attribute?(name, home)
+        return reflect(receiver, name) if REFLECTIONS.include?(name) && GENERAL.include?(home)
         return use_array(name, home) if array?(receiver)
 
         unknown(name) unless pure?(receiver, name, home)
+      end
+
+      def reflect(receiver, name)
+        return unknown(name) if name.start_with?("instance_variable")
+        return if Variables.traced?(receiver) || Variables.plain?(receiver, 0) || Variables.one_of?(receiver, [NArray])
+
+        case name
+        when :respond_to? then unknown(name) unless pure_type?(receiver) # The event does not tell to what.
+        when :frozen? then tell(:read_frozen, receiver)
+        else tell(:read_attributes, receiver)
+        end
       end
 
       def draw?(receiver, name) = DRAWS.include?(name) && !Variables.one_of?(receiver, [Integer, String, Symbol])

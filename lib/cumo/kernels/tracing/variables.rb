@@ -84,6 +84,17 @@ module Cumo
         @binding.eval("-> { #{name} if defined?(#{name}) }", __FILE__, __LINE__) # -> { PI if defined?(PI) }
       end
 
+      # For the last match, which is copied so that an equal one counts as the same.
+      def match_reader = @binding.eval("-> { [$~.regexp.source, $~.string, $`, $~.to_a] if $~ }", __FILE__, __LINE__)
+
+      # For whether a name is defined. An instance variable is the `holder`'s.
+      def definition_reader(name, holder)
+        test = Kernel.instance_method(:instance_variable_defined?)
+        return -> { test.bind_call(holder, name) } if name.match?(/\A@[^@]/)
+
+        @binding.eval("-> { defined?(#{name}) }", __FILE__, __LINE__) # -> { defined?(PI) }
+      end
+
       # Nil if there is none.
       def constant(name)
         @binding.eval("#{name} if defined?(#{name})", __FILE__, __LINE__) # PI if defined?(PI)
