@@ -96,6 +96,29 @@ class StructTest < Test::Unit::TestCase
     assert_equal(pairs, Marshal.load(Marshal.dump(pairs)))
   end
 
+  # Runs the step after each operation on a field, where another thread could run.
+  def between_steps(step, &)
+    names = %i[store store_together to_binary to_a]
+    TracePoint.new(:c_return) { |event| step.call if names.include?(event.method_id) }.enable(&)
+  end
+
+  def numbers_in(records) = [records.id, records.place].flat_map { _1.to_a.flatten }.map(&:to_i).uniq
+
+  test "records are read at one moment, whatever is written meanwhile" do
+    a = Particle.zeros(3)
+    count = 0
+    copies = between_steps(-> { a.fill(count += 1) }) { [Marshal.dump(a), a.dup, a.to_a] }
+    copies = [Marshal.load(copies[0]), copies[1], Particle.cast(copies[2])] # rubocop:disable Security/MarshalLoad
+    assert_equal([1, 1, 1], copies.map { numbers_in(_1).size })
+  end
+
+  test "records are stored at one moment" do
+    a = Particle.zeros(3)
+    seen = []
+    between_steps(-> { seen << numbers_in(a) }) { a.fill(7) }
+    assert_equal([[0], [7]], seen.uniq)
+  end
+
   test "the binary form packs each record's fields" do
     a = particles(2).reverse
     bytes = [1, 2, 3, 0, 0, 1].pack("sd2sd2")

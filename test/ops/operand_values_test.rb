@@ -10,6 +10,8 @@ class OperandValuesTest < Test::Unit::TestCase
   NUMBERS = [0, 1, -1, 44, 300, -129, 2**16, 2**31, -(2**31) - 1, 2**40, 2**63, -(2**63), (2**64) - 1, 2**64,
              -(2**200)].freeze
 
+  FORMS = { list: ->(x) { [[x]] }, rational: :to_r.to_proc, complex: :to_c.to_proc, mixed: ->(x) { [x.to_c] } }.freeze
+
   def edges(dtype) = [dtype::MIN, dtype::MIN + 1, 0, 1, 44, dtype::MAX - 1, dtype::MAX]
   def truths(lefts, rights, operator) = lefts.map { |x| rights.map { |y| x.public_send(operator, y) ? 1 : 0 } }
 
@@ -20,7 +22,7 @@ class OperandValuesTest < Test::Unit::TestCase
     COMPARISONS.each do |name, operator|
       assert_equal(truths(edges(dtype), NUMBERS, operator).transpose, NUMBERS.map { array.public_send(name, _1).to_a })
     end
-    numbers = NUMBERS.grep(-(2**63)...(2**64))
+    numbers = [*NUMBERS, -(2**63) - 1, 10**400]
     assert_equal(truths(numbers, edges(dtype), :>), numbers.map { (_1 > array).to_a })
   end
 
@@ -66,6 +68,32 @@ class OperandValuesTest < Test::Unit::TestCase
                UInt64[UInt64::MAX] % -7, Int32[-5] / (2**70), *Int64[-5].divmod(-(2**200))]
     assert_equal([UInt64::MAX, -5, 0, 1, 0, 0, -5], results.map { _1[0] })
     assert_equal([UInt64, Int64, Int64, UInt64, Int32, Int64, Int64], results.map(&:class))
+  end
+
+  test "an Int64 divides by 2**63" do
+    dividends = Int64[5, -5, Int64::MIN, Int64::MAX]
+    assert_equal([[0, 0, -1, 0], [5, -5, 0, Int64::MAX]], dividends.divmod(2**63).map(&:to_a))
+    assert_equal([Int64, [0, 0, -1, 0]], (dividends / (2**63)).then { [_1.class, _1.to_a] })
+    _ = dividends.inplace / (2**63)
+    assert_equal([0, 0, -1, 0], dividends.to_a)
+  end
+
+  test "an Integer past 64 bits on the left is still no operand of arithmetic" do
+    %i[+ - * / % **].product([2**70, -(2**63) - 1]).each do |operator, number|
+      assert_raise(RangeError) { number.public_send(operator, Int64[3]) }
+    end
+  end
+
+  data(:dtype, %i[BFloat SFloat SComplex])
+  data(:form, FORMS.keys)
+  test "a number past float32's range keeps its value in any form" do |data|
+    large, small = [2.0**100, 2.0**-100].map { Cumo.const_get(data[:dtype])[[_1]] }
+    huge, tiny = [2.0**200, 2.0**-200].map(&FORMS[data[:form]])
+    results = [large / huge, large * tiny, small.dot(huge), large.inner(tiny), small.mulsum(huge, axis: 1),
+               Cumo.kernel { |x, y| x * y }.call(small, huge)]
+    assert_equal([-100, -100, 100, -100, 100, 100].map { [2.0**_1] }, results.map { _1.to_a.flatten })
+    assert_equal([(large * FORMS[data[:form]].call(1.0)).class], results.first(5).map(&:class).uniq)
+    assert_equal([[2.0**100]], (huge / large).to_a) if huge.is_a?(Numeric)
   end
 
   test "a quotient that does not fit raises, and changes nothing" do

@@ -222,10 +222,12 @@ cumo_array *cumo_rb_use_operand(cumo_call *call, const cumo_rb_operand *operand)
  * It may replace an operand with an equivalent. `may_overflow` tells whether a result might not fit `dtype`. */
 cumo_dtype cumo_rb_working_dtype(cumo_op op, cumo_dtype dtype, VALUE *operands, bool *may_overflow);
 
-/* An op that gives the same results and that `dtype` can compute, or else the op itself. It may replace an operand. */
-cumo_op cumo_rb_equivalent_op(cumo_op op, cumo_dtype dtype, VALUE *operands);
+/* An op that gives the same results and that `dtype` can compute, or else the op itself. It may replace an operand,
+ * also by the result of a first step, which `may_write` lets go into an inplace operand. */
+cumo_op cumo_rb_equivalent_op(cumo_op op, cumo_dtype dtype, VALUE *operands, bool may_write);
 
-/* Whether a float32 would turn the number into an infinity, or lose its digits on the way to 0. */
+/* Whether a float32 would turn the number, a part of it or one in the list into an infinity, or lose its digits on the
+ * way to 0. */
 bool cumo_rb_is_beyond_single(VALUE operand);
 
 /* foreign.c: arrays that are not the engine's. */

@@ -15,6 +15,8 @@ module Cumo
 
     # The sum of products over one axis of both arrays.
     def inner(other, axis: -1)
+      return in_doubles { |wide| wide.inner(other, axis:) } if needs_doubles?(other)
+
       other = as_factor(other)
       axis == -1 && ndim.zero? && other.ndim.zero? ? as_numbers.mulsum(other) : summed_products(self, other, axis)
     end
@@ -55,7 +57,10 @@ module Cumo
     end
 
     def general_product(other)
-      other = as_factor(other)
+      needs_doubles?(other) ? in_doubles { |wide| wide.dot(other) } : array_product(as_factor(other))
+    end
+
+    def array_product(other)
       return inner(other) if ndim.zero? || other.ndim.zero?
 
       check_factors(other)
@@ -84,6 +89,16 @@ module Cumo
     end
 
     def ruby_numbers?(value) = value.is_a?(Numeric) || value.is_a?(Array)
+
+    def needs_doubles?(other) = ruby_numbers?(other) && (is_a?(SFloat) || is_a?(SComplex)) && too_narrow_for?(other)
+
+    # For Ruby numbers past float32's range, which keep their value until the result is rounded.
+    def in_doubles
+      result = yield((is_a?(SComplex) ? DComplex : DFloat).cast(self))
+      return result unless result.is_a?(NArray)
+
+      (result.is_a?(DComplex) ? SComplex : SFloat).cast(result)
+    end
 
     # Multiplying Ruby numbers by one gives them the dtype that they would have in arithmetic.
     def as_factor(other)

@@ -130,7 +130,7 @@ module Cumo
 
     # The records in nested Arrays.
     def to_a
-      columns = flatten.fields.map(&:to_a)
+      columns = dup.flatten.fields.map(&:to_a)
       RObject.send(:holding, shape, Array.new(size) { |i| columns.map { |column| column[i] } }).to_a
     end
 
@@ -140,7 +140,7 @@ module Cumo
     # The records' bytes, packed without padding. A Bit takes a byte.
     def to_binary
       bytes = UInt8.zeros(size, self.class.byte_size.to_i)
-      each_span do |field, dtype, span, length|
+      dup.each_span do |field, dtype, span, length|
         bytes[true, span] = UInt8.from_binary(dtype.cast(field).to_binary, [size, length])
       end
       bytes.to_binary

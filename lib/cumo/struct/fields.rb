@@ -54,7 +54,7 @@ module Cumo
       check_writable
       records = self.class.cast(source)
       Int8.new(shape).store(Int8.zeros(records.shape)) # Raises unless the shapes broadcast.
-      leaves.zip(records.dup.leaves) { |target, values| target.store(values) }
+      store_leaves(records.dup)
       self
     end
     alias fill store
@@ -98,8 +98,15 @@ module Cumo
     def initialize_copy(original)
       @owner = nil
       initialize(original.shape)
-      original.send(:allocated?) ? leaves.zip(original.leaves) { |target, values| target.store(values) } : free
+      original.send(:allocated?) ? store_leaves(original) : free
       self
+    end
+
+    # The fields of numbers are read and written in one operation, so no other thread finds a record half stored.
+    def store_leaves(source)
+      objects, numbers = leaves.zip(source.leaves).partition { |target, _| target.is_a?(RObject) }
+      NArray.send(:store_together, numbers.flatten(1))
+      objects.each { |target, values| target.store(values) }
     end
 
     def respond_to_missing?(name, _) = !definition(name.to_s.delete_suffix("=")).nil?

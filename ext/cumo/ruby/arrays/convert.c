@@ -122,6 +122,41 @@ cumo_rb_store(VALUE self, VALUE value)
     return self;
 }
 
+typedef struct {
+    long count;
+    const VALUE *arrays; /* Each target, and then its source. */
+} stores;
+
+static bool
+store_pairs(cumo_call *call, void *argument)
+{
+    const stores *job = argument;
+    for (long i = 0; i < job->count; i++) {
+        const cumo_array *array = (i % 2 == 0 ? cumo_rb_use_writable : cumo_rb_use)(call, job->arrays[i]);
+        if (!array || !cumo_call_claim(call, &array->buffer->claim)) return false;
+        if (array->buffer->storage && !cumo_call_claim(call, &array->buffer->storage->claim)) return false;
+    }
+    for (long i = 0; i < job->count; i += 2) {
+        if (!cumo_store(call, cumo_rb_use(call, job->arrays[i]), cumo_rb_use(call, job->arrays[i + 1]))) return false;
+    }
+    return true;
+}
+
+/* One call claims all the arrays first, so no other thread comes between the stores. No source may overlap a target,
+ * since the call may start again. */
+static VALUE
+store_together(VALUE klass, VALUE list)
+{
+    Check_Type(list, T_ARRAY);
+    VALUE scratch;
+    long count = RARRAY_LEN(list) / 2 * 2;
+    VALUE *arrays = ALLOCV_N(VALUE, scratch, count);
+    for (long i = 0; i < count; i++) arrays[i] = rb_ary_entry(list, i);
+    cumo_rb_run(store_pairs, &(stores){count, arrays});
+    ALLOCV_END(scratch);
+    return Qnil;
+}
+
 static VALUE
 fill(VALUE self, VALUE value)
 {
@@ -169,8 +204,9 @@ coerce(VALUE self, VALUE other)
     if (cumo_rb_holds_objects(other))
         return rb_assoc_new(other, rb_funcall(cumo_rb_robject, rb_intern("cast"), 1, self));
     cumo_dtype dtype = cumo_rb_promote(cumo_rb_handle_of(self)->dtype, other);
-    bool is_real = RB_INTEGER_TYPE_P(other) || RB_FLOAT_TYPE_P(other) || RB_TYPE_P(other, T_RATIONAL);
-    return rb_assoc_new(is_real ? cumo_rb_coerce_number(other, dtype) : cumo_rb_cast(cumo_rb_classes[dtype], other),
+    bool is_number = RB_INTEGER_TYPE_P(other) || RB_FLOAT_TYPE_P(other) || RB_TYPE_P(other, T_RATIONAL) ||
+                     RB_TYPE_P(other, T_COMPLEX);
+    return rb_assoc_new(is_number ? cumo_rb_coerce_number(other, dtype) : cumo_rb_cast(cumo_rb_classes[dtype], other),
                         self);
 }
 
@@ -228,6 +264,7 @@ cumo_rb_init_convert(void)
     rb_define_singleton_method(cumo_rb_narray, "cast", cast, 1);
     rb_define_singleton_method(cumo_rb_narray, "[]", literal, -1);
     rb_define_private_method(rb_singleton_class(cumo_rb_narray), "of_constant", of_constant, 2);
+    rb_define_private_method(rb_singleton_class(cumo_rb_narray), "store_together", store_together, 1);
     rb_define_method(cumo_rb_narray, "store", cumo_rb_store, 1);
     rb_define_method(cumo_rb_narray, "fill", fill, 1);
     rb_define_method(cumo_rb_narray, "coerce", coerce, 1);

@@ -73,7 +73,8 @@ convert_operands(application *job, const VALUE *operands)
     cumo_operation *operation = &job->operation;
     VALUE values[CUMO_MAX_ARITY] = {0};
     for (int i = 0; i < job->arity; i++) values[i] = cumo_rb_uncoerce(operands[i]);
-    operation->op = cumo_rb_equivalent_op(operation->op, operation->dtype, values);
+    operation->op = cumo_rb_equivalent_op(operation->op, operation->dtype, values, job->may_write);
+    job->arity = cumo_op_arity(operation->op);
     operation->dtype = cumo_rb_working_dtype(operation->op, operation->dtype, values, &job->may_overflow);
     for (int i = 0; i < job->arity; i++) {
         cumo_dtype dtype = cumo_op_operand(operation->op, operation->dtype, i);

@@ -107,16 +107,23 @@ make_bare_scalar(cumo_call *call, void *number)
     return cumo_array_of_scalar(call, *(cumo_scalar *)number);
 }
 
+/* No op takes the exact value of an Integer past 64 bits, so a double that is past them too can stand for it. */
+static cumo_scalar
+remembered(VALUE number, cumo_dtype dtype)
+{
+    if (!RB_INTEGER_TYPE_P(number))
+        return cumo_rb_to_scalar(number, RB_TYPE_P(number, T_COMPLEX) ? CUMO_DCOMPLEX : CUMO_DFLOAT);
+    __int128_t value = whole_part(number);
+    if (value >= INT64_MIN && value <= UINT64_MAX)
+        return cumo_rb_to_scalar(number, value > INT64_MAX ? CUMO_UINT64 : CUMO_INT64);
+    if (cumo_dtype_is_inexact(dtype)) return cumo_rb_to_scalar(number, CUMO_DFLOAT);
+    return cumo_scalar_from_double(CUMO_DFLOAT, value < 0 ? -FAR : FAR);
+}
+
 VALUE
 cumo_rb_coerce_number(VALUE number, cumo_dtype dtype)
 {
-    cumo_rb_range range = cumo_rb_range_of(number);
-    cumo_dtype own = !RB_INTEGER_TYPE_P(number)                          ? CUMO_DFLOAT
-                     : range.low >= INT64_MIN && range.high <= INT64_MAX ? CUMO_INT64
-                     : range.low >= 0 && range.high <= UINT64_MAX        ? CUMO_UINT64
-                     : cumo_dtype_is_inexact(dtype)                      ? CUMO_DFLOAT
-                                                                         : CUMO_INT64;
-    cumo_scalar scalar = cumo_rb_to_scalar(number, own);
+    cumo_scalar scalar = remembered(number, dtype);
     VALUE array = cumo_rb_allocate(0, dtype);
     cumo_rb_remake(array, make_bare_scalar, &scalar);
     cumo_rb_handle_of(array)->dtype = dtype;
@@ -128,7 +135,9 @@ cumo_rb_uncoerce(VALUE operand)
 {
     const cumo_array *array = cumo_rb_is_array(operand) ? cumo_rb_handle_of(operand)->array : NULL;
     bool is_bare = array && array->source == CUMO_FROM_SCALAR && !cumo_rb_handle_of(operand)->inplace;
-    return is_bare ? cumo_rb_number_at(&array->value, array->dtype) : operand;
+    if (!is_bare) return operand;
+    bool is_far = array->dtype == CUMO_DFLOAT && !cumo_dtype_is_inexact(cumo_rb_handle_of(operand)->dtype);
+    return is_far ? rb_dbl2big(array->value.dfloat) : cumo_rb_number_at(&array->value, array->dtype);
 }
 
 VALUE

@@ -127,12 +127,42 @@ dtype_for_integers(cumo_op op, cumo_dtype dtype, VALUE *operands, bool *may_over
     return dtype_for_both_signs(op, operands);
 }
 
+static bool
+leaves_single_range(double number)
+{
+    double magnitude = fabs(number);
+    return isfinite(magnitude) && (magnitude > FLT_MAX || (magnitude < FLT_MIN && magnitude > 0));
+}
+
+static void
+note_if_beyond_single(VALUE leaf, void *found)
+{
+    *(bool *)found |= cumo_rb_is_beyond_single(leaf);
+}
+
+/* Most lists are flat and plain, and need no general walk. */
+static bool
+has_leaf_beyond_single(VALUE list)
+{
+    bool found = false;
+    long i = 0;
+    for (; i < RARRAY_LEN(list); i++) {
+        VALUE item = RARRAY_AREF(list, i);
+        if (!FIXNUM_P(item) && (!RB_FLOAT_TYPE_P(item) || leaves_single_range(RFLOAT_VALUE(item)))) break;
+    }
+    if (i < RARRAY_LEN(list)) cumo_rb_each_leaf(list, note_if_beyond_single, &found);
+    return found;
+}
+
 bool
 cumo_rb_is_beyond_single(VALUE operand)
 {
-    if (!RB_FLOAT_TYPE_P(operand) && !RB_TYPE_P(operand, T_BIGNUM)) return false;
-    double magnitude = fabs(NUM2DBL(operand));
-    return isfinite(magnitude) && (magnitude > FLT_MAX || (magnitude < FLT_MIN && magnitude > 0));
+    if (RB_FLOAT_TYPE_P(operand)) return leaves_single_range(RFLOAT_VALUE(operand));
+    if (RB_SPECIAL_CONST_P(operand) || cumo_rb_is_array(operand)) return false;
+    if (RB_TYPE_P(operand, T_ARRAY)) return has_leaf_beyond_single(operand);
+    if (RB_TYPE_P(operand, T_COMPLEX))
+        return cumo_rb_is_beyond_single(rb_complex_real(operand)) || cumo_rb_is_beyond_single(rb_complex_imag(operand));
+    return rb_obj_is_kind_of(operand, rb_cNumeric) && leaves_single_range(NUM2DBL(operand));
 }
 
 static cumo_dtype
@@ -151,7 +181,7 @@ dtype_for_floats(cumo_op op, cumo_dtype dtype, const VALUE *operands)
 }
 
 cumo_op
-cumo_rb_equivalent_op(cumo_op op, cumo_dtype dtype, VALUE *operands)
+cumo_rb_equivalent_op(cumo_op op, cumo_dtype dtype, VALUE *operands, bool may_write)
 {
     if (!cumo_dtype_is_integer(dtype)) return op;
     /* Integers that are close are equal. */
@@ -163,7 +193,12 @@ cumo_rb_equivalent_op(cumo_op op, cumo_dtype dtype, VALUE *operands)
     if (holds(dtype, (cumo_rb_range){-divisor.low, -divisor.low})) {
         /* The divisor's sign does not change a remainder. */
         if (op == CUMO_OP_MOD) operands[1] = rb_funcall(operands[1], rb_intern("-@"), 0);
-        return op;
+        if (op == CUMO_OP_MOD || dtype != CUMO_INT64 || !holds(dtype, cumo_rb_range_of(operands[0]))) return op;
+
+        /* No wider dtype holds 2**63 and negative dividends, but Int64 holds its negative. */
+        operands[1] = LL2NUM(INT64_MIN);
+        operands[0] = cumo_rb_apply(op, dtype, operands, may_write);
+        return CUMO_OP_NEG;
     }
     cumo_rb_range dividend = cumo_rb_range_of(operands[0]);
     __int128_t magnitude = divisor.low < 0 ? -divisor.low : divisor.low;

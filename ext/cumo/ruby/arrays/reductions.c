@@ -106,6 +106,18 @@ minmax(int argc, VALUE *argv, VALUE self)
     return rb_assoc_new(smallest, cumo_rb_extract(largest));
 }
 
+static bool
+needs_doubles(cumo_dtype dtype, VALUE factor)
+{
+    return cumo_dtype_is_inexact(dtype) && cumo_dtype_part(dtype) != CUMO_DFLOAT && cumo_rb_is_beyond_single(factor);
+}
+
+static VALUE
+is_too_narrow_for(VALUE self, VALUE numbers)
+{
+    return needs_doubles(cumo_rb_handle_of(self)->dtype, cumo_rb_import_operand(numbers)) ? Qtrue : Qfalse;
+}
+
 static VALUE
 mulsum(int argc, VALUE *argv, VALUE self)
 {
@@ -113,9 +125,11 @@ mulsum(int argc, VALUE *argv, VALUE self)
     VALUE factor = cumo_rb_import_operand(argv[0]);
     if (cumo_rb_holds_objects(factor)) return cumo_rb_resend_as_objects(self, "mulsum", argc, argv);
     cumo_dtype dtype = cumo_rb_promote(cumo_rb_handle_of(self)->dtype, factor);
-    /* A half may not hold a factor of another kind, so the product is made in SFloat and rounded at the end. */
-    bool widens = cumo_dtype_is_half(dtype) && rb_obj_class(factor) != rb_obj_class(self);
-    if (widens || !cumo_rb_is_array(factor)) factor = cumo_rb_cast(cumo_rb_classes[cumo_dtype_working(dtype)], factor);
+    /* Where the dtype may not hold the factor, the product is made in a wider one and rounded at the end. */
+    cumo_dtype working = rb_obj_class(factor) == rb_obj_class(self) ? dtype : cumo_dtype_working(dtype);
+    if (needs_doubles(dtype, factor)) working = cumo_dtype_widest(dtype);
+    bool widens = working != dtype;
+    if (widens || !cumo_rb_is_array(factor)) factor = cumo_rb_cast(cumo_rb_classes[working], factor);
     reduction_job job = describe(CUMO_REDUCE_MULSUM, self,
                                  cumo_rb_read_options(argc - 1, argv + 1, self, cumo_rb_layout(factor)->rank));
     job.factor = factor;
@@ -328,5 +342,6 @@ cumo_rb_init_reductions(void)
     rb_define_private_method(cumo_rb_classes[CUMO_HFLOAT], "unrounded_product", unrounded_product, 1);
     rb_define_private_method(cumo_rb_classes[CUMO_BFLOAT], "unrounded_product", unrounded_product, 1);
     rb_define_private_method(cumo_rb_narray, "plain_product", plain_product, 1);
+    rb_define_private_method(cumo_rb_narray, "too_narrow_for?", is_too_narrow_for, 1);
     rb_define_private_method(cumo_rb_narray, "reduced_axes", reduced_axes, -1);
 }

@@ -22,6 +22,7 @@ enum {
     FLOAT_NUMBER,
     EXTREME_FLOAT,
     COMPLEX_NUMBER,
+    EXTREME_COMPLEX,
     NOTHING
 };
 _Static_assert(NOTHING + 1 < 1 << KIND_BITS, "a kind fits in its bits of a signature");
@@ -155,7 +156,7 @@ kind_of(VALUE argument, bool *is_wide)
         return cumo_rb_handle_of(argument)->dtype;
     }
     if (RB_FLOAT_TYPE_P(argument)) return cumo_rb_is_beyond_single(argument) ? EXTREME_FLOAT : FLOAT_NUMBER;
-    if (RB_TYPE_P(argument, T_COMPLEX)) return COMPLEX_NUMBER;
+    if (RB_TYPE_P(argument, T_COMPLEX)) return cumo_rb_is_beyond_single(argument) ? EXTREME_COMPLEX : COMPLEX_NUMBER;
     if (NIL_P(argument)) return NOTHING;
     if (!RB_INTEGER_TYPE_P(argument)) return -1;
     *is_wide |= !FIXNUM_P(argument) || labs(FIX2LONG(argument)) > NARROW_LIMIT;
