@@ -192,6 +192,13 @@ class LinalgTest < Test::Unit::TestCase
     assert_in_delta(7, Linalg.norm([[0, 3], [-4, 0]], "nuc"), 1e-12)
   end
 
+  test "a range names a norm's axes, in its own order" do
+    a = Cumo::DFloat[[[1, -2], [3, 4]]]
+    assert_equal([[6], [6], [7]], [1..-1, (-2..), (-1..1) % -1].map { |axis| Linalg.norm(a, 1, axis:).to_a })
+    assert_equal(Linalg.norm(a[0, false]), Linalg.norm(a[0, false], axis: 0..-1))
+    [0..-1, 2..3, 1...1, "a".."b"].each { |axis| assert_raise_message(/one or two/) { Linalg.norm(a, axis:) } }
+  end
+
   test "a norm of high order is close to the extreme element" do
     [Cumo::SFloat, Cumo::DFloat].each do |dtype|
       assert_equal([1.875, 1.875], [Linalg.norm(dtype[1.875, 1], 2000), Linalg.norm(dtype[1.875, 3], -2000)])

@@ -104,6 +104,14 @@ class ViewTest < Test::Unit::TestCase
     assert_equal([7, 6, 5], Cumo::Int32[5, 6, 7][(0..2).reverse_each].to_a)
   end
 
+  data(:range, [0..-1, (1..), (..1), -2...-1, (0..-1) % 2, (-1..0).step(-1)])
+  test "a lazy range indexes as the range does" do |data|
+    range = data[:range]
+    a = Cumo::Int32[5, 6, 7]
+    assert_equal(a[range].to_a, a[range.lazy].to_a)
+    assert_equal([7, 5], a[(0..1).lazy.map { 2 - (2 * _1) }].to_a)
+  end
+
   data(:axes, [(0..2) % 2, (0..-1) % 2, (1..) % 2, (0...3) % 2, 2.step(0, -2), (3...0) % -2])
   test "a stepped range names axes" do |data|
     axes = data[:axes]

@@ -14,11 +14,20 @@ module Cumo
       end
 
       def axes(a, axis)
-        listed = axis.nil? ? Array(-a.ndim.clamp(1, 2)..-1) : Array(NArray.send(:bounded, axis))
+        listed = axis.nil? ? Array(-a.ndim.clamp(1, 2)..-1) : listed_axes(a, axis)
         resolved = listed.grep(Integer).grep(-a.ndim...a.ndim).map { |number| number % a.ndim }.uniq
         return resolved if resolved.size == listed.size && resolved.size.between?(1, 2)
 
         raise ArgumentError, "a norm needs one or two different axes of shape #{a.shape}, not #{listed}"
+      end
+
+      # A range counts as in a reduction, and keeps its direction, which tells a matrix's rows from its columns.
+      def listed_axes(a, axis)
+        return Array(NArray.send(:bounded, axis)) unless axis.respond_to?(:exclude_end?)
+
+        Int32.new(a.ndim).seq[axis].to_a
+      rescue RangeError, TypeError
+        raise ArgumentError, "a norm needs one or two different axes of shape #{a.shape}, not #{axis.inspect}"
       end
 
       def of_vectors(sizes, order, axes)

@@ -3,12 +3,19 @@
 module Cumo
   # The kinds of index that the engine leaves to Ruby.
   class NArray
-    # As in Numo, <tt>(0..-1).each</tt> indexes as its range does. Only its text tells what an Enumerator is made of.
-    def self.range_behind(enumerator)
-      return enumerator unless enumerator.is_a?(Enumerator)
+    # What Enumerator#inspect shows of a range of Integers, with any step, behind +each+ and +lazy+.
+    RANGE_BEHIND = /\A(?:\#<Enumerator(?:::Lazy)?:[ ])+(?:\(\()?(-?\d+)?(\.\.\.?)(-?\d+)?
+                    (?:\)\.(?:step|%)(?:\((-?\d+)\))?\))?(?:(?::each)?>)+\z/x
+    private_constant :RANGE_BEHIND
 
-      found = /\A#<Enumerator: (-?\d+)?(\.\.\.?)(-?\d+)?:each>\z/.match(enumerator.inspect)
-      found ? Range.new(found[1]&.to_i, found[3]&.to_i, found[2] == "...") : enumerator
+    # As in Numo, <tt>(0..-1).each</tt> and <tt>(0..-1).lazy</tt> index as their range does. Only its text tells what an
+    # Enumerator is made of.
+    def self.range_behind(enumerator)
+      found = RANGE_BEHIND.match(enumerator.inspect) if enumerator.is_a?(Enumerator)
+      return enumerator unless found
+
+      first, last, step = found.values_at(1, 3, 4).map { |digits| digits&.to_i }
+      Range.new(first, last, found[2] == "...").step(step || 1)
     end
     private_class_method :range_behind
 
