@@ -70,7 +70,9 @@ module Cumo
     # @example
     #   sales.assign(net: sales[:price] * 0.8, tax: ->(frame) { frame[:price] - frame[:net] })
     def assign(columns)
-      Argument.mapping("the columns", columns).reduce(with(@vectors)) do |frame, (name, source)|
+      sources = Argument.mapping("the columns", columns)
+      sources.each_value { |source| Operators.refuse_boolean(source, "assign") } if Slips.among?(@vectors.values)
+      sources.reduce(with(@vectors)) do |frame, (name, source)|
         Placement.beside(frame) do
           values = source.is_a?(Proc) ? source.call(frame) : source
           Operators.refuse_boolean(values, "a Proc of assign") if source.is_a?(Proc)

@@ -86,6 +86,27 @@ class FrameTest < Test::Unit::TestCase
                    sales.assign(few: !many, all: true).select(:few, :all))
   end
 
+  test "assign refuses what == of a column and a value gave, and still takes a constant" do
+    frame = Cumo::DataFrame.new(c: %w[x y], n: [1, 2])
+    assert_refused(TypeError, /compare with eq/) { frame.assign(flag: frame[:c] == "x") }
+    assert_refused(TypeError, /compare with eq/) { frame.assign(twice: frame[:n] * 2, flag: frame[:n] != 1) }
+    assert_equal([false, false], frame.assign(flag: false)[:flag].to_a)
+    assert_equal([true, true], frame.assign(same: frame[:n] == frame[:n] * 1)[:same].to_a)
+  end
+
+  test "sums and means do not overflow on the way" do
+    large = 2.0**1023
+    frame = Cumo::DataFrame.new(k: [1, 1, 2, 2, 2, 2, 3, 3], v: [*[large] * 4, -large, -large, 1e-300, nil])
+    totals = frame.group_by(:k).aggregate(sum: %i[sum v], mean: %i[mean v]).to_h.values_at("sum", "mean")
+    assert_equal([[Float::INFINITY, 0, 1e-300], [large, 0, 1e-300]], totals)
+    assert_equal(large, frame.head(4)[:v].mean)
+  end
+
+  test "take reads a range's enumerator as the range" do
+    frame = Cumo::DataFrame.new(n: [1, 2])
+    assert_equal([frame] * 2, [frame.take((0..-1).each), frame.take((0..-1).lazy)])
+  end
+
   data(:type, %i[float16 float32 float64])
   test "0.0 and -0.0 are one key" do |data|
     frame = Frame.new(key: Column.new([0.0, 1, nil, -0.0], **data), same: [1] * 4, row: [0, 1, 2, 3])

@@ -37,13 +37,23 @@ module Cumo
         @counts ||= @bins && !@vector.empty? ? fold(:sum, nil) : Int64[@vector.size - @vector.null_count]
       end
 
-      def mean = Vector.new(Type["float64"], float_sums / counts)
+      def mean = float_totals { |sums| sums / counts }
 
       def float_sums = @float_sums ||= fold(:sum, DFloat.cast(@vector.values))
 
+      # Where a sum of doubles overflowed on the way, the block gets that of smaller terms, and its result is scaled back.
+      def float_totals
+        totals = yield float_sums
+        if @vector.type.name == "float64" && !float_sums.isfinite.all?
+          scaled = yield fold(:sum, @vector.values * (2.0**-600))
+          totals = LinalgEngine.choose(float_sums.isfinite, totals, scaled * (2.0**600))
+        end
+        Vector.new(Type["float64"], totals)
+      end
+
       def sum
         type = @vector.type
-        return Vector.new(Type["float64"], float_sums) if type.float?
+        return float_totals(&:itself) if type.float?
 
         wide = Type[type.unsigned? || type.bool? ? "uint64" : "int64"]
         sums = fold(:sum, wide.dtype.cast(@vector.values))

@@ -4,6 +4,7 @@ require_relative "aggregation"
 require_relative "comparison"
 require_relative "exporter"
 require_relative "importer"
+require_relative "slips"
 require_relative "table"
 
 module Cumo
@@ -156,7 +157,10 @@ module Cumo
       def export_arrow(array, schema) = Exporter.column(vector, array, schema)
 
       # Whether the types and the values are the same. NaN equals NaN, and null equals null.
-      def ==(other) = other.is_a?(Column) && Comparison.same?(vector, Literal.vector(other))
+      def ==(other)
+        Slips.note(vector, other)
+        other.is_a?(Column) && Comparison.same?(vector, Literal.vector(other))
+      end
 
       # The first and last values.
       def to_s = Table.new({ "" => vector }, "#{self.class}#size=#{size}", Table::ROWS, 1).text

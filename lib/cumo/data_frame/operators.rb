@@ -3,6 +3,7 @@
 require_relative "calendar"
 require_relative "exact"
 require_relative "literal"
+require_relative "slips"
 
 module Cumo
   class DataFrame
@@ -48,6 +49,7 @@ module Cumo
         def refuse_boolean(value, purpose)
           return unless [true, false].include?(value)
 
+          Slips.forget
           raise TypeError, "#{purpose} needs a value for each row, not #{value}: compare with eq or ne"
         end
 

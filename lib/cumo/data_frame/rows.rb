@@ -11,6 +11,7 @@ module Cumo
     def filter(condition = nil)
       condition = yield self if block_given?
       if Literal.single?(condition)
+        Slips.forget
         raise TypeError, "filter needs a column of conditions, not #{condition.inspect}: compare with eq"
       end
 
@@ -24,6 +25,7 @@ module Cumo
     # The rows at these positions, which count from the end if they are negative.
     # @param positions [Array, NArray, Column, Range] a Range means what it does to an array
     def take(positions)
+      positions = NArray.send(:range_behind, positions)
       return picked(positions) if span?(positions)
 
       rows = Literal.vector(positions)
