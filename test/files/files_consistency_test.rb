@@ -145,6 +145,12 @@ class FilesConsistencyTest < Test::Unit::TestCase
     assert_equal([locked, recent, foreign, path("a.npy")], Dir.children(@folder).sort.map { path(_1) })
   end
 
+  test "a save that replaces a file removes what a killed one left between its link and its rename" do
+    File.utime(0, 0, file(".cumo-#{"0" * 16}.tmp", "abandoned"))
+    Cumo.save(file("a.npy", "old"), Cumo::Int8[1])
+    assert_equal(["a.npy"], Dir.children(@folder))
+  end
+
   test "a file system with no hard links still takes a save" do
     in_child(<<~RUBY, **PLAIN_CPU)
       Cumo.const_get(:FileRoutines).define_singleton_method(:link_open_file) { |*| raise Errno::EPERM }

@@ -34,6 +34,7 @@ module Cumo
           begin
             return false unless File.exist?(source)
 
+            TemporaryNames.hold(file)
             fill(file, source, old, &)
             link(file, source, target, old)
             true
@@ -44,6 +45,7 @@ module Cumo
 
         # A file system may have files with no name, and still no hard links.
         def link(file, source, target, old)
+          TemporaryNames.remove_abandoned(File.dirname(target)) if old
           FileRoutines.link_open_file(source, TemporaryNames.beside(target), target)
         rescue Errno::EPERM, Errno::EOPNOTSUPP, Errno::EXDEV, Errno::ENOENT
           replace_by_rename(target, old) { |copy, _| IO.copy_stream(file.tap(&:rewind), copy) }

@@ -2,8 +2,8 @@
 
 module Cumo
   module Files
-    # Names for files that are being saved, where a file must have one, as on NFS. A process that is killed cannot
-    # remove its file, so a later save to that folder does.
+    # Names for files that are being saved, where a file must have one: on NFS, and for a moment to replace another.
+    # A process that is killed cannot remove its file, so a later save of the same kind to that folder does.
     module TemporaryNames
       PATTERN = /\A\.cumo-\h{16}\.tmp\z/
       # A lock may not reach other machines, so a file must also have been idle for this long to count as abandoned.
