@@ -112,6 +112,21 @@ class RepeatedIndicesTest < Test::Unit::TestCase
     assert_same_value(Cumo::SFloat.cast(expected), first[true, 2].dup, "", 2e-7)
   end
 
+  test "a running total in place is Numo's, also through repeats along its axis" do
+    assert_same_as_numo do |xm|
+      [[true, 0], [true, 1], [[0, 0, 1], 0], [[0, 0, 1], nil]].map do |rows, axis|
+        xm::DFloat.new(2, 2).seq(1).tap { |a| a[rows, true].inplace.cumsum(axis:) }
+      end
+    end
+  end
+
+  # Numo applies these once for each repeat, and the ops of two operands once in all.
+  test "a repeat does not apply a scan twice, nor on the last axis an op of one operand" do
+    rows = Cumo::DFloat[[1, 2]].tap { |a| a[[0, 0], true].inplace.cumsum(axis: 1) }
+    negated = Cumo::DFloat[1, 2].tap { |a| a[[0, 0]].inplace.-@ }
+    assert_equal([[[1, 3]], [-1, 2]], [rows.to_a, negated.to_a])
+  end
+
   test "an op that goes one by one takes few launches too" do
     w = Cumo::UInt32.ones(2, 600)
     ids = Cumo::Int32.ones(1001)
