@@ -123,8 +123,9 @@ class RepeatedIndicesTest < Test::Unit::TestCase
   # Numo applies these once for each repeat, and the ops of two operands once in all.
   test "a repeat does not apply a scan twice, nor on the last axis an op of one operand" do
     rows = Cumo::DFloat[[1, 2]].tap { |a| a[[0, 0], true].inplace.cumsum(axis: 1) }
-    negated = Cumo::DFloat[1, 2].tap { |a| a[[0, 0]].inplace.-@ }
-    assert_equal([[[1, 3]], [-1, 2]], [rows.to_a, negated.to_a])
+    numbers = Cumo::DFloat[1, 2]
+    _ = -numbers[[0, 0]].inplace
+    assert_equal([[[1, 3]], [-1, 2]], [rows.to_a, numbers.to_a])
   end
 
   test "an op that goes one by one takes few launches too" do

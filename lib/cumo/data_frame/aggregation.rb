@@ -41,7 +41,7 @@ module Cumo
 
       def float_sums = @float_sums ||= fold(:sum, DFloat.cast(@vector.values))
 
-      # Where a sum of doubles overflowed on the way, the block gets that of smaller terms, and its result is scaled back.
+      # Where a sum of doubles overflowed on the way, the block gets a scaled one, and its result is scaled back.
       def float_totals
         totals = yield float_sums
         if @vector.type.name == "float64" && !float_sums.isfinite.all?
