@@ -119,6 +119,13 @@ class StructTest < Test::Unit::TestCase
     assert_equal([[0], [7]], seen.uniq)
   end
 
+  test "records on another device than the current one are copied and read there" do
+    needs_devices(2)
+    a = Cumo::CUDA::Device.new(1).with { particles(20_000) }
+    assert_equal(1, a.dup.device)
+    assert_equal(particles(20_000).then { [_1.to_a, _1.to_binary] }, [a.to_a, a.to_binary])
+  end
+
   test "the binary form packs each record's fields" do
     a = particles(2).reverse
     bytes = [1, 2, 3, 0, 0, 1].pack("sd2sd2")

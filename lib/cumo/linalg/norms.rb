@@ -25,7 +25,7 @@ module Cumo
       def listed_axes(a, axis)
         return Array(NArray.send(:bounded, axis)) unless axis.respond_to?(:exclude_end?)
 
-        Int32.new(a.ndim).seq[axis].to_a
+        Int32.new(a.ndim).seq.slice(axis).to_a
       rescue RangeError, TypeError
         raise ArgumentError, "a norm needs one or two different axes of shape #{a.shape}, not #{axis.inspect}"
       end

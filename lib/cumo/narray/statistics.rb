@@ -47,7 +47,7 @@ module Cumo
 
       centred = rows - means
       result = scaled_products(centred, centred, divisor) #: untyped
-      is_finite = result.is_a?(NArray) ? result.isfinite.all? : result.finite?
+      is_finite = result.is_a?(Numeric) ? result.finite? : result.isfinite.all?
       is_finite ? result : guarded_covariance(rows, means, divisor)
     end
 

@@ -97,7 +97,7 @@ module Cumo
 
     def initialize_copy(original)
       @owner = nil
-      initialize(original.shape)
+      Placement.beside(original) { initialize(original.shape) }
       original.send(:allocated?) ? store_leaves(original) : free
       self
     end

@@ -85,7 +85,8 @@ module Cumo
       def read_frozen(object)
         return if noted?(object, :created) || !first?(object, :frozen?)
 
-        watch("frozen?", Kernel.instance_method(:frozen?).bind(object).to_proc)
+        test = Kernel.instance_method(:frozen?).bind(object)
+        watch("frozen?", -> { test.call })
       end
 
       # Which of them is not known, since an array may be a method's argument.
