@@ -59,8 +59,8 @@ static cumo_storage *
 record(cumo_call *call, const job *j, cumo_dtype result)
 {
     cumo_operation operation = {CUMO_OP_REDUCE, j->reducing.recipe.dtypes[0], result};
-    return cumo_record(call, &(cumo_node_form){operation, NULL, &j->reducing, j->shape, j->place}, j->operands,
-                       j->arity);
+    cumo_node_form form = {.operation = operation, .reducing = &j->reducing, .shape = j->shape, .place = j->place};
+    return cumo_record(call, &form, j->operands, j->arity);
 }
 
 static bool
