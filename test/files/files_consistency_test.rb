@@ -100,7 +100,7 @@ class FilesConsistencyTest < Test::Unit::TestCase
     assert_stats(launches: 0, allocations: 0) do
       after_each(%i[write], -> { Cumo.synchronize }) { Cumo.save(path("a.npz"), all: array, part: array[5..]) }
     end
-    assert_stats(launches: 1, allocations: 0) { array[1..].inplace + 1 }
+    assert_stats(launches: 1, allocations: 0) { (array[1..].inplace + 1).evaluate }
   end
 
   test "a file that is written to while it loads is refused" do

@@ -102,7 +102,7 @@ class ExplainTest < Test::Unit::TestCase
     launches = launches_of do
       (earlier * 2).evaluate.free
       fresh = Cumo::SFloat.from_binary(bytes, SHAPE)
-      2.times { |row| fresh[row, true] = row }
+      2.times { |row| fresh.tap { _1[row, true] = row }.evaluate }
       fresh.sum
     end
     assert_equal([[], [], [2], [3]], launches.map(&:sources))

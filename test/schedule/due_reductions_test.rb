@@ -23,7 +23,7 @@ class DueReductionsTest < Test::Unit::TestCase
     assert_same_value(@sums, sums)
   end
 
-  data("all of it" => [->(a) { a.transpose.inplace + 1 }, 2], "a part" => [->(a) { a[0, true] = 1 }, 2],
+  data("all of it" => [->(a) { a.transpose.inplace + 1 }, 2], "a part" => [->(a) { a[0, true].fill(1).evaluate }, 2],
        "one element" => [->(a) { a[0, 0] = 99 }, 1], "free" => [:free.to_proc, 1])
   test "a reduction runs before a change to its operand, which is not copied" do |(change, launches)|
     sums = nil

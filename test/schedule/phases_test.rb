@@ -44,7 +44,7 @@ class PhasesTest < Test::Unit::TestCase
   test "a write is the last phase" do
     needs_fusion
     target = matrix(1, :SFloat, [2, *SHAPE])[1, false]
-    assert_stats({ launches: 1 }) { target.store(lowered(@a, 1)) }
+    assert_stats({ launches: 1 }) { target.store(lowered(@a, 1)).evaluate }
     assert_same_value(lowered(*in_numo(@a), 1), target)
   end
 

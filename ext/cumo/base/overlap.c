@@ -28,6 +28,34 @@ common_stride(const cumo_layout *layout, int64_t divisor)
     return divisor;
 }
 
+/* The span along the axes whose strides are no multiple of the period. */
+static cumo_span
+span_within(const cumo_layout *layout, int64_t period)
+{
+    cumo_span span = {layout->offset, layout->offset};
+    for (const cumo_axis *axis = layout->axes; axis < layout->axes + layout->rank; axis++) {
+        if (axis->stride % period == 0) continue;
+        int64_t reach = axis->stride * ((axis->index ? axis->index->bound : axis->extent) - 1);
+        *(reach < 0 ? &span.low : &span.high) += reach;
+    }
+    return span;
+}
+
+/* Whether they keep to different parts of each step along one of the first's axes, as two blocks of columns do. */
+static bool
+lie_side_by_side(const cumo_layout *a, const cumo_layout *b)
+{
+    for (const cumo_axis *axis = a->axes; axis < a->axes + a->rank; axis++) {
+        int64_t period = llabs(axis->stride);
+        if (period <= 1 || axis->extent == 1) continue;
+        cumo_span first = span_within(a, period);
+        cumo_span second = span_within(b, period);
+        int64_t start = ((second.low - first.low) % period + period) % period;
+        if (start > first.high - first.low && start + (second.high - second.low) < period) return true;
+    }
+    return false;
+}
+
 bool
 cumo_layouts_may_overlap(const cumo_layout *a, const cumo_layout *b)
 {
@@ -38,7 +66,8 @@ cumo_layouts_may_overlap(const cumo_layout *a, const cumo_layout *b)
 
     /* Interleaved layouts, such as two columns, differ by less than every stride's common divisor. */
     int64_t divisor = common_stride(a, common_stride(b, 0));
-    return divisor == 0 || (a->offset - b->offset) % divisor == 0;
+    if (divisor != 0 && (a->offset - b->offset) % divisor != 0) return false;
+    return !lie_side_by_side(a, b) && !lie_side_by_side(b, a);
 }
 
 static bool

@@ -17,10 +17,12 @@
 #define CUMO_DIRECT_ELEMENTS 1024           /* An op on no more contiguous host elements is not deferred. */
 #define CUMO_MAX_IDLE_READERS 32            /* Pending readers that a write may check and leave alone. */
 #define CUMO_LAUNCH_COST_BYTES CUMO_KIB(64) /* A launch costs as much as copying this. */
-#define CUMO_DEFERRED_WRITE_BYTES CUMO_MIB(16)  /* A write to all of a device's array of no more is a due node. */
-#define CUMO_DEFERRED_JOB_BYTES CUMO_MIB(32)    /* So is a device's job that takes no longer than moving this. */
-#define CUMO_BORDERED_BYTES CUMO_MIB(16)        /* From this size on, a write may copy the part that it leaves, */
-#define CUMO_BORDER_SHARE 8                     /* if that is at most one part in this. */
+#define CUMO_DEFERRED_WRITE_BYTES CUMO_MIB(16) /* A write of no more on a device is a due node. */
+#define CUMO_DEFERRED_JOB_BYTES CUMO_MIB(32)   /* So is a device's job that takes no longer than moving this. */
+#define CUMO_BORDERED_BYTES CUMO_MIB(16)       /* From this size on, a write may copy the part that it leaves, */
+#define CUMO_BORDER_SHARE 8                    /* if that is at most one part in this. */
+#define CUMO_UNDONE_BYTES CUMO_KIB(256) /* From this size on, a write may keep old values by saving its region, */
+#define CUMO_MOST_UNDONE 32             /* so many times in a row. */
 #define CUMO_PENDING_BYTES_LIMIT CUMO_MIB(1024) /* Memory that only pending expressions keep alive. */
 #define CUMO_ABANDONED_BYTES CUMO_MIB(1)        /* From this size on, pending readers of a dropped array get copies */
 #define CUMO_ABANDONED_SHARE 4                  /* of their parts, if those cost at most one part in this of it. */

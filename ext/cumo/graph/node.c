@@ -60,13 +60,18 @@ cumo_node_consume(cumo_node *node)
     if (node->consumers++ == 0 && node->list != CUMO_NODES_DUE) cumo_node_set_due(node, false);
 }
 
+static void
+unconsume(cumo_node *node)
+{
+    if (node->consumers > 0 && --node->consumers == 0 && node->list != CUMO_NODES_DUE) cumo_node_set_due(node, false);
+}
+
 void
 cumo_node_withdraw(const cumo_node *node)
 {
     for (int i = 0; i < node->arity; i++) {
         cumo_node *source = cumo_operand_node(&node->operands[i]);
-        if (!source || source->consumers == 0 || cumo_operand_repeats(node->operands, i)) continue;
-        if (--source->consumers == 0 && source->list != CUMO_NODES_DUE) cumo_node_set_due(source, false);
+        if (source && !cumo_operand_repeats(node->operands, i)) unconsume(source);
     }
 }
 
@@ -97,13 +102,48 @@ stop_reading(cumo_operand *operand)
     cumo_release(storage);
 }
 
+/* The operand's pending node, unless another operand of the same node reads that too. */
+static cumo_node *
+consumed_through(const cumo_operand *operand)
+{
+    const cumo_node *node = operand->node;
+    cumo_node *source = cumo_operand_node(operand);
+    for (int i = 0; source && i < node->arity; i++) {
+        if (&node->operands[i] != operand && node->operands[i].storage == operand->storage) return NULL;
+    }
+    return source;
+}
+
 void
 cumo_operand_redirect(cumo_operand *operand, cumo_storage *storage, cumo_layout *layout)
 {
+    cumo_node *source = consumed_through(operand);
+    if (source) unconsume(source);
     cumo_retain(layout);
+    cumo_retain(storage);
     stop_reading(operand);
     start_reading(operand, storage, layout);
+    cumo_release(storage);
     cumo_release(layout);
+    source = consumed_through(operand);
+    if (source) cumo_node_consume(source);
+}
+
+void
+cumo_move_readers(cumo_storage *from, cumo_storage *to)
+{
+    cumo_retain(from);
+    while (from->readers) cumo_operand_redirect(from->readers, to, from->readers->layout);
+    cumo_release(from);
+}
+
+cumo_node *
+cumo_storage_successor(const cumo_storage *storage)
+{
+    for (const cumo_operand *reader = storage->readers; reader; reader = reader->next_reader) {
+        if (cumo_operand_is_base(reader)) return reader->node;
+    }
+    return NULL;
 }
 
 static void
@@ -113,6 +153,7 @@ clear_node(void *object)
     delist(node);
     for (int i = 0; i < node->arity; i++) stop_reading(&node->operands[i]);
     cumo_release(node->shape);
+    cumo_release(node->region);
     if (!node->reducing) return;
     cumo_release(node->reducing->guide);
     cumo_release(node->reducing->kept);
@@ -143,7 +184,8 @@ cumo_node_constant(const cumo_node *node)
 static bool
 is_sequence(const cumo_node *node)
 {
-    return node && node->operation.op == CUMO_OP_SEQUENCE && node->operands[0].source == CUMO_FROM_POSITIONS;
+    return node && !node->region && node->operation.op == CUMO_OP_SEQUENCE &&
+           node->operands[0].source == CUMO_FROM_POSITIONS;
 }
 
 bool
@@ -203,6 +245,14 @@ cumo_window_bound(const cumo_operand *operands, int arity, uint64_t *first)
     return (int)(sum < last_serial - *first ? sum : last_serial - *first);
 }
 
+void
+cumo_node_mark(cumo_node *node)
+{
+    if (!node || node->walk == last_walk) return;
+    node->walk = last_walk;
+    for (int i = 0; i < node->arity; i++) cumo_node_mark(cumo_operand_node(&node->operands[i]));
+}
+
 static double
 total_from(cumo_node *node, double (*measure)(const cumo_node *node))
 {
@@ -233,8 +283,8 @@ cumo_node_make(cumo_call *call, const cumo_node_form *form, const cumo_operand *
     size_t reducing_bytes = reducing ? sizeof *reducing : 0;
     size_t function_bytes = form->function ? sizeof *form->function : 0;
     size_t operand_bytes = (size_t)arity * sizeof *operands;
-    cumo_storage *storage =
-        cumo_storage_new(call, form->operation.result, reducing ? reducing->kept->size : form->shape->size);
+    int64_t count = form->region ? form->count : reducing ? reducing->kept->size : form->shape->size;
+    cumo_storage *storage = cumo_storage_new(call, form->operation.result, count);
     size_t tail_bytes = operand_bytes + reducing_bytes + function_bytes + form->job_bytes;
     cumo_node *node = storage ? cumo_new_with_tail(call, sizeof *node, tail_bytes, clear_node) : NULL;
     if (!node) return NULL;
@@ -250,6 +300,7 @@ cumo_node_make(cumo_call *call, const cumo_node_form *form, const cumo_operand *
     node->operation = form->operation;
     node->storage = storage;
     node->shape = cumo_retain(form->shape);
+    node->region = cumo_retain(form->region);
     node->place = form->place;
     node->weight = node->function ? cumo_function_weight(node->function) : 1;
     node->window = node->weight + cumo_window_bound(operands, arity, &node->first);

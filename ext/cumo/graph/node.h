@@ -51,8 +51,9 @@ typedef struct cumo_node {
     const cumo_reducing *reducing; /* NULL for a map. A copy too. */
     cumo_recorded_job *job;        /* If not NULL, it stands for the operation, and the operands are dense. */
     cumo_storage *storage;
-    cumo_layout *shape; /* Compact. The operands broadcast to it, and so does a map's result. */
-    int place;          /* Fixed from the start: the host and a device differ in the last bit of exp. */
+    cumo_layout *shape;  /* Compact. The operands broadcast to it, and so does a map's result. */
+    cumo_layout *region; /* If not NULL, the node is an update, and its result goes to this part of its storage. */
+    int place;           /* Fixed from the start: the host and a device differ in the last bit of exp. */
 
     int weight;      /* How many ops it counts as. */
     uint64_t serial; /* The weight of all nodes so far, itself included. */
@@ -65,6 +66,9 @@ typedef struct cumo_node {
     int64_t consumers; /* Dead ones count too, so that the collector's timing cannot shape a kernel. */
     cumo_node_list list;
     struct cumo_node *older, *newer;
+
+    bool is_early; /* It is scheduled as soon as its operands are there, with others that read them. */
+    int undone;    /* For a copy from which older values are got back: through how many updates in a row. */
 
     /* A note of the walk that has this number. */
     uint64_t walk;
@@ -82,6 +86,11 @@ typedef struct {
     cumo_layout *shape; /* Compact, and not empty. */
     int place;
     size_t job_bytes; /* Room for a job, which the caller then fills in. */
+
+    /* For an update. */
+    cumo_layout *region;
+    cumo_storage *base;
+    int64_t count; /* Of the whole storage. */
 } cumo_node_form;
 
 /* Returns the new node's storage. */
@@ -123,13 +132,50 @@ cumo_operand_repeats(const cumo_operand *operands, int which)
     return false;
 }
 
-/* Makes the operand read other storage that holds the same values. */
+/* An update has two operands after those of its op, and either may have no storage. It takes over the memory of its
+ * base, whose other readers do not need the region. It runs after the copy that saves the region's old values. */
+#define CUMO_UPDATE_OPERANDS 2
+
+static inline int
+cumo_node_inputs(const cumo_node *node)
+{
+    return node->region ? node->arity - CUMO_UPDATE_OPERANDS : node->arity;
+}
+
+static inline cumo_operand *
+cumo_update_base(const cumo_node *update)
+{
+    return (cumo_operand *)&update->operands[update->arity - 2];
+}
+
+static inline cumo_operand *
+cumo_update_saved(const cumo_node *update)
+{
+    return (cumo_operand *)&update->operands[update->arity - 1];
+}
+
+static inline bool
+cumo_operand_is_base(const cumo_operand *operand)
+{
+    return operand->node->region && operand == cumo_update_base(operand->node);
+}
+
+/* The pending update that will take over the storage's memory, or NULL. */
+cumo_node *cumo_storage_successor(const cumo_storage *storage);
+
+/* Makes the operand read other storage that holds the same values. That may be pending, and newer than the node. */
 void cumo_operand_redirect(cumo_operand *operand, cumo_storage *storage, cumo_layout *layout);
+
+/* The same for every reader of some storage. */
+void cumo_move_readers(cumo_storage *from, cumo_storage *to);
 
 /* An upper bound on the weight of the pending nodes behind these operands, and the same `first` as a node has. */
 int cumo_window_bound(const cumo_operand *operands, int arity, uint64_t *first);
 
 uint64_t cumo_node_start_walk(void);
+
+/* Gives the number of the latest walk to the node and the pending nodes behind it. */
+void cumo_node_mark(cumo_node *node);
 
 /* Adds up `measure` over the node and the pending nodes behind it, each once. It renews their `first`. */
 double cumo_node_total(cumo_node *node, double (*measure)(const cumo_node *node));

@@ -240,9 +240,10 @@ derive(const cumo_node *node, int depth)
 {
     cumo_operation operation = node->operation;
     if (node->function || node->reducing || node->job || cumo_dtype_is_inexact(operation.dtype)) return;
+    if (node->region && !cumo_covers(node->region, node->storage)) return;
     cumo_range operands[CUMO_MAX_ARITY];
     for (int i = 0; i < CUMO_MAX_ARITY; i++) operands[i] = ANYTHING;
-    for (int i = 0; i < node->arity; i++) {
+    for (int i = 0; i < cumo_node_inputs(node); i++) {
         const cumo_node *source = cumo_operand_node(&node->operands[i]);
         if (depth > 0 && is_small_host_work(source) && !source->storage->known.has_range) derive(source, depth - 1);
         operands[i] = range_of_operand(&node->operands[i], cumo_node_operand_dtype(node, i));
@@ -256,6 +257,7 @@ void
 cumo_range_derive(const cumo_node *node)
 {
     if (is_small_host_work(node) || node->job) return;
-    for (int i = 0; i < node->arity && node->place != CUMO_HOST; i++) measure_if_few(node->operands[i].storage);
+    for (int i = 0; i < cumo_node_inputs(node) && node->place != CUMO_HOST; i++)
+        measure_if_few(node->operands[i].storage);
     derive(node, DEEPEST_LOOK);
 }

@@ -1,6 +1,7 @@
 #include "memory/storage.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/settings.h"
 #include "base/stats.h"
@@ -204,6 +205,27 @@ cumo_storage_confirm(cumo_call *call, cumo_storage *storage)
 {
     return !storage->depends_on.threads ||
            (cumo_wait_for(call, cumo_storage_device(storage)) && check_faults(call, storage));
+}
+
+void
+cumo_storage_take_over(cumo_storage *storage, cumo_storage *from, int place)
+{
+    if (place != CUMO_HOST) {
+        storage->block = from->block;
+        from->block = NULL;
+    } else if (!from->has_room) {
+        storage->host_block = from->host_block;
+        storage->host = from->host;
+        storage->has_room = false;
+        from->host_block = NULL;
+    } else {
+        memcpy(storage->host, from->host, cumo_storage_bytes(storage));
+    }
+    drop_host_copy(from);
+    drop_device_copy(from);
+    from->device_current = false;
+    cumo_element_forget(from);
+    cumo_storage_recount(from);
 }
 
 void

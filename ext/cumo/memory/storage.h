@@ -92,6 +92,10 @@ void cumo_storage_wrote(cumo_storage *storage, int place);
 /* The part of that which tells Cumo.explain that the latest launch has stored it. */
 void cumo_storage_explain_write(cumo_call *call, cumo_storage *storage);
 
+/* Hands the memory of computed storage at `place` to pending storage of the same size, and leaves it with no values.
+ * On the host, storage with room of its own is copied, so the other must have been reserved there. */
+void cumo_storage_take_over(cumo_storage *storage, cumo_storage *from, int place);
+
 /* Gives back the memory reserved for a kernel that did not run. */
 void cumo_storage_unreserve(cumo_storage *storage);
 

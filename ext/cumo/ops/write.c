@@ -2,19 +2,14 @@
 
 #include "backend/backend.h"
 #include "base/overlap.h"
-#include "base/settings.h"
-#include "base/thresholds.h"
-#include "graph/range.h"
 #include "memory/element.h"
 #include "memory/pin.h"
 #include "ops/apply.h"
 #include "ops/routines/order.h"
 #include "ops/subscript.h"
 #include "ops/view.h"
-#include "runtime/border.h"
 #include "runtime/flush.h"
-#include "runtime/hazard.h"
-#include "runtime/staging.h"
+#include "runtime/readers.h"
 
 static bool
 is_only_on_device(const cumo_array *array)
@@ -24,47 +19,11 @@ is_only_on_device(const cumo_array *array)
            cumo_storage_home(storage) != CUMO_HOST;
 }
 
-/* Computes the value and returns a pending copy of it, or returns it as it is if memory is short. */
-static cumo_storage *
-stage(cumo_call *call, cumo_storage *value, cumo_layout *shape, int place)
-{
-    if (!cumo_flush(call, value, CUMO_FLUSH_ASSIGNED)) return cumo_staging_gives_way(call) ? value : NULL;
-    cumo_array *staged = cumo_array_of_storage(call, value, shape);
-    return staged ? cumo_node_new(call, cumo_operation_of(CUMO_OP_CAST, value->dtype), &staged, 1, shape, place) : NULL;
-}
-
-static bool
-write_through(cumo_call *call, cumo_node *value, cumo_storage *storage, const cumo_layout *layout)
-{
-    const cumo_storage *source = value->storage;
-    if (!cumo_flush_into(call, &(cumo_goal){.node = value, .target = storage, .layout = layout})) return false;
-    cumo_range_inherit(storage, layout, source);
-    return true;
-}
-
-/* The new storage is seen only once it is whole, so an interrupt may stop this. */
-static bool
-write_within_border(cumo_call *call, cumo_array *target, cumo_node *value)
-{
-    cumo_storage *fresh = cumo_copy_border(call, target->buffer->storage, target->layout, value->place);
-    if (!fresh || !write_through(call, value, fresh, target->layout)) return false;
-    cumo_buffer_attach(target->buffer, fresh);
-    return true;
-}
-
 static bool
 write_at(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape,
          int place)
 {
-    cumo_storage *storage = target->buffer->storage;
-    cumo_storage *value = cumo_node_new(call, operation, operands, cumo_op_arity(operation.op), shape, place);
-    if (!value) return false;
-    if (cumo_border_is_thin(storage, target->layout, place) &&
-        cumo_hazard_is_costly(&(cumo_hazard){storage, target->layout, value->node}))
-        return write_within_border(call, target, value->node);
-    if (cumo_stages_node(value->node)) value = stage(call, value, shape, place);
-    return value && cumo_hazard_resolve(call, &(cumo_hazard){storage, target->layout, value->node}) &&
-           write_through(call, value->node, storage, target->layout);
+    return cumo_update_part(call, target, (cumo_node_form){operation, .shape = shape, .place = place}, operands);
 }
 
 static bool
@@ -82,12 +41,12 @@ write_part(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_a
     }
 
     int place;
-    cumo_storage *storage = cumo_storage_for_writing(call, target);
+    cumo_storage *storage = cumo_storage_or_zeros(call, target);
     if (!storage || !cumo_node_place(call, involved, 1 + arity, storage->count, &place)) return false;
     if (!storage->pin) return write_at(call, target, operation, operands, shape, place);
 
     /* Pinned storage is written where it is. The value is computed first if that spares the host from fetching the
-     * operands, or if one of them is the same memory under another name, which hazards cannot see. */
+     * operands, or if one of them is the same memory under another name, which its readers do not show. */
     place = storage->pin->place;
     bool is_direct = true;
     for (int i = 0; i < arity; i++) {
@@ -100,49 +59,13 @@ write_part(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_a
            write_at(call, target, cumo_operation_of(CUMO_OP_CAST, target->dtype), &value, shape, place);
 }
 
-static bool
-can_overwrite(const cumo_hazard *write, int place)
-{
-    const cumo_storage *storage = write->storage;
-    if (!storage || storage->node || cumo_hazard_exists(write)) return false;
-    return place == CUMO_HOST ? storage->host_current : cumo_storage_device(storage) == place;
-}
-
-/* Whether the node is `fill` or `seq`, which may wait until its elements are needed. */
-static bool
-reads_no_array(const cumo_node *node)
-{
-    for (int i = 0; i < node->arity; i++) {
-        if (node->operands[i].storage) return false;
-    }
-    return true;
-}
-
-/* A device's small writes wait for the next plan, so that an optimiser's updates of one tensor share a launch. */
-static bool
-may_wait(const cumo_array *target, const cumo_node *value)
-{
-    return value->place != CUMO_HOST && cumo_setting.fusion && target->layout->dense &&
-           cumo_storage_bytes(value->storage) <= CUMO_DEFERRED_WRITE_BYTES && !cumo_node_reads_pinned(value);
-}
-
-/* A second write to an array ends the first one's plan, so a loop of them has the same kernels each round. */
+/* A write to all of an array ends the plan of the write before, so a loop of them has the same kernels each round. */
 static bool
 is_due(const cumo_storage *storage)
 {
     return storage && storage->node && storage->node->list == CUMO_NODES_DUE && !storage->node->job;
 }
 
-static bool
-replace_storage(cumo_call *call, cumo_array *target, cumo_node *value)
-{
-    cumo_storage *fresh = cumo_storage_new(call, target->dtype, target->buffer->count);
-    if (!fresh || !write_through(call, value, fresh, target->layout)) return false;
-    cumo_buffer_attach(target->buffer, fresh);
-    return true;
-}
-
-/* With every element replaced, pending readers can simply keep the old storage. */
 static bool
 write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_array *const *operands,
             cumo_layout *shape)
@@ -154,28 +77,8 @@ write_whole(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_
     if (!(is_due(buffer->storage) ? cumo_flush_due : cumo_make_room_for_due)(call)) return false;
     int home = buffer->storage ? cumo_storage_home(buffer->storage) : CUMO_HOST;
     if (home != CUMO_HOST) call->device = home;
-    if (!cumo_node_place(call, operands, arity, shape->size, &place) || !cumo_narrow_device(call, &home, place))
-        return false;
-    cumo_storage *value = cumo_node_new(call, operation, operands, arity, shape, place);
-    if (!value) return false;
-
-    if (target->layout->dense && cumo_setting.fusion && reads_no_array(value->node)) {
-        cumo_buffer_attach(buffer, value);
-        return true;
-    }
-    if (may_wait(target, value->node)) {
-        cumo_node_set_due(value->node, true);
-        cumo_buffer_attach(buffer, value);
-        return true;
-    }
-    if (buffer->storage && !cumo_flush_due_readers(call, buffer->storage)) return false;
-    if (!can_overwrite(&(cumo_hazard){buffer->storage, target->layout, value->node}, place))
-        return replace_storage(call, target, value->node);
-    if (cumo_stages_node(value->node)) {
-        if (replace_storage(call, target, value->node)) return true;
-        if (!cumo_staging_gives_way(call)) return false;
-    }
-    return write_through(call, value->node, buffer->storage, target->layout);
+    return cumo_node_place(call, operands, arity, shape->size, &place) && cumo_narrow_device(call, &home, place) &&
+           cumo_update_whole(call, target, (cumo_node_form){operation, .shape = shape, .place = place}, operands);
 }
 
 static bool
@@ -257,6 +160,5 @@ cumo_write_element(cumo_call *call, cumo_array *target, int64_t position, cumo_s
 {
     cumo_storage *storage = cumo_storage_for_writing(call, target);
     cumo_layout element = {.dense = true, .size = 1, .offset = position};
-    return storage && cumo_hazard_resolve(call, &(cumo_hazard){storage, &element, NULL}) &&
-           cumo_element_write(call, storage, position, value);
+    return storage && cumo_clear_readers(call, storage, &element) && cumo_element_write(call, storage, position, value);
 }

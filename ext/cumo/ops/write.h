@@ -3,6 +3,7 @@
 #define CUMO_WRITE_H
 #include "runtime/job.h"
 #include "runtime/record.h"
+#include "runtime/update.h"
 
 /* target = op(operands), as if every operand were read first. The operands broadcast to
  * the target's shape and are not checked. Through repeated indices the last value wins. */

@@ -17,7 +17,7 @@
 #include "ruby/scoped.h"
 #include "ruby/thread_number.h"
 #include "runtime/flush.h"
-#include "runtime/hazard.h"
+#include "runtime/readers.h"
 
 static ID id_start;
 static VALUE minor_options;

@@ -2,12 +2,21 @@
 
 #include "backend/backend.h"
 #include "backend/profile.h"
+#include "base/headroom.h"
+#include "base/threads/workers.h"
+#include "graph/range.h"
 #include "kernel/wordwise.h"
 #include "memory/pin.h"
 #include "runtime/explain.h"
 #include "runtime/job.h"
 #include "runtime/space.h"
+#include "schedule/cost.h"
 #include "schedule/lower.h"
+
+/* Rough times on one core, in nanoseconds. */
+#define LONG_WAIT 3e8
+#define FRESH_BYTE 0.5 /* To touch a byte of new memory, and copy it. */
+#define WORK_UNIT 0.25 /* Of schedule/cost.h. */
 
 /* Kernels that are launched as one: a lone kernel, or phases. */
 typedef struct {
@@ -27,10 +36,24 @@ prepare(cumo_plan *plan, int number, cumo_lowered *lowered)
     return cumo_space_lay_out(plan->call, &space, &lowered->program);
 }
 
+/* The storage whose memory an update writes. Pending bases are earlier updates in the same kernel. */
+static cumo_storage *
+owner_of_memory(cumo_storage *storage)
+{
+    while (storage->node && cumo_update_base(storage->node)->storage)
+        storage = cumo_update_base(storage->node)->storage;
+    return storage;
+}
+
 static void *
 bind(cumo_call *call, const cumo_binding *binding, int place)
 {
     cumo_storage *storage = binding->storage;
+    if (binding->role == CUMO_UPDATES) {
+        storage = owner_of_memory(storage);
+        bool is_copied = place == CUMO_HOST && storage->has_room && storage != binding->storage;
+        if (is_copied && !cumo_storage_reserve(call, binding->storage, place)) return NULL;
+    }
     if (storage->pin) return cumo_pin_read(call, storage, binding->layout, place);
     if (binding->role == CUMO_SENDS) return cumo_storage_reserve_mailbox(call, storage, place);
 
@@ -77,19 +100,35 @@ note_flushes(const cumo_call *call, const cumo_lowered *lowered)
 {
     for (int i = 0; i < lowered->binding_count; i++) {
         const cumo_item *item = lowered->bindings[i].item;
-        if (item && !item->node->reducing) cumo_profile_note_flush(call, origin_of(item->node), item->reason);
+        if (item && !item->node->reducing && !item->node->region)
+            cumo_profile_note_flush(call, origin_of(item->node), item->reason);
     }
     const cumo_kernel *kernel = lowered->kernel;
     for (int i = 0; i < kernel->output_count; i++) {
         const cumo_use *output = kernel->outputs[i];
         const cumo_node *node = output->item->node;
-        for (int j = 0; j < node->arity && (kernel->reduces || !output->is_stored); j++) {
+        for (int j = 0; j < node->arity && (kernel->reduces || kernel->updates || !output->is_stored); j++) {
             const cumo_use *use = output->operands[j].use;
             if (!use || !use->operands || use->is_stored || cumo_operand_repeats(node->operands, j)) continue;
             cumo_profile_note_flush(call, origin_of(use->item->node),
                                     kernel->reduces ? CUMO_FLUSH_REDUCED : CUMO_FLUSH_ASSIGNED);
         }
     }
+}
+
+/* Those who still read the base need nothing from the region, so they follow the memory. */
+static void
+settle_update(const cumo_binding *binding, int place)
+{
+    cumo_storage *result = cumo_retain(binding->item->storage);
+    cumo_storage *base = cumo_retain(cumo_update_base(binding->item->node)->storage);
+    if (base && base != binding->storage) cumo_storage_take_over(result, base, place);
+    cumo_storage_wrote(binding->storage, place);
+    if (base == binding->storage) cumo_range_inherit(base, binding->layout, result);
+    cumo_node_retire(result);
+    if (base && base != binding->storage) cumo_move_readers(base, result);
+    cumo_release(base);
+    cumo_release(result);
 }
 
 /* Stores were emitted operands first, so retiring a node frees only what has already been settled. */
@@ -101,18 +140,36 @@ settle(const cumo_lowered *lowered, int place, bool ran)
         if (binding->role == CUMO_READS || binding->role == CUMO_SENDS) continue;
         if (!ran) {
             cumo_storage_unreserve(binding->storage);
-            continue;
+        } else if (binding->role == CUMO_UPDATES) {
+            settle_update(binding, place);
+        } else {
+            cumo_storage_wrote(binding->storage, place);
+            if (binding->item) cumo_node_retire(binding->storage);
         }
-        cumo_storage_wrote(binding->storage, place);
-        if (binding->item) cumo_node_retire(binding->storage);
     }
+}
+
+/* Who could see a kernel's updates half done. */
+typedef enum { NOBODY, PENDING_READERS, USERS } witness;
+
+static witness
+find_witness(const cumo_lowered *last)
+{
+    witness found = NOBODY;
+    for (int i = 0; last->kernel->updates && i < last->binding_count; i++) {
+        if (last->bindings[i].role != CUMO_UPDATES) continue;
+        const cumo_storage *owner = owner_of_memory(last->bindings[i].storage);
+        if (owner->node) continue;
+        if (owner->in_buffer) return USERS;
+        if (owner->reader_count > 1) found = PENDING_READERS;
+    }
+    return found;
 }
 
 static bool
 start(const launch *l)
 {
     cumo_call *call = l->plan->call;
-    const cumo_storage *target = l->goal ? l->goal->target : NULL;
     cumo_phases phases = {.count = l->count, .rows = l->count > 1 ? l->kernels->program.order.kept_size : 1};
     for (int i = 0; i < l->count; i++) phases.programs[i] = &l->kernels[i].program;
     cumo_authors authors;
@@ -120,14 +177,15 @@ start(const launch *l)
     if (cumo_is_profiling() || call->tape) find_authors(l, &authors);
 
     /* A GPU writes nothing before its kernel is queued, so an interrupt may still end the compile. */
-    bool updates = target && target->in_buffer && (target->host_current || target->device_current);
-    call->is_committed |= updates && cumo_is_done_at_once(l->place);
+    witness seen_by = find_witness(&l->kernels[l->count - 1]);
+    bool was_committed = call->is_committed;
+    call->is_committed |= seen_by != NOBODY && cumo_is_done_at_once(l->place);
     call->authors = &authors;
     const cumo_backend *backend = cumo_backend_for_launch(l->place);
     bool ran =
         l->count > 1 ? backend->run_phases(call, l->place, &phases) : backend->run(call, l->place, *phases.programs);
     call->authors = NULL;
-    call->is_committed |= updates && ran;
+    call->is_committed = was_committed || (seen_by == USERS && (ran || call->is_committed));
     return ran;
 }
 
@@ -202,5 +260,42 @@ cumo_execute(cumo_plan *plan)
         if (!l.goal) call->depends_on = earlier;
         if (!ran || (next > 0 && !may_go_on(call, filled))) return false;
     }
+    return true;
+}
+
+static double
+time_of(const cumo_node *node)
+{
+    return (double)node->shape->size * cumo_node_work(node) * WORK_UNIT;
+}
+
+static bool
+is_worth_staging(double time, int threads, size_t bytes)
+{
+    return time >= LONG_WAIT * threads && time >= FRESH_BYTE * (double)bytes &&
+           2 * (double)bytes <= cumo_host_headroom();
+}
+
+bool
+cumo_stages_node(cumo_node *node)
+{
+    int64_t size = node->shape->size;
+    return size >= CUMO_LONG_WORK_ELEMENTS && cumo_is_done_at_once(node->place) &&
+           is_worth_staging(cumo_node_total(node, time_of), cumo_worker_count(),
+                            cumo_dtype_bytes(node->operation.result, size));
+}
+
+/* It counts on one thread, since there may be only one channel to share out. */
+bool
+cumo_stages_job(double time, int place, size_t bytes)
+{
+    return bytes > 0 && cumo_is_done_at_once(place) && is_worth_staging(time, 1, bytes);
+}
+
+bool
+cumo_staging_gives_way(cumo_call *call)
+{
+    if (!cumo_error_lacks_memory(&call->error)) return false;
+    call->error.kind = CUMO_OK;
     return true;
 }

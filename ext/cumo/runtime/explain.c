@@ -35,23 +35,23 @@ line_of(const cumo_call *call, const cumo_node *node)
     return origin ? origin : call->origin;
 }
 
-/* A store without an item is the goal's: a write, or results that the call hands over at once. */
+/* A store without an item is the goal's, whose results the call hands over at once. */
 static const char *
-reason_for(const cumo_lowered *lowered, const cumo_binding *binding, const cumo_goal *goal)
+reason_for(const cumo_lowered *lowered, const cumo_binding *binding)
 {
-    if (binding->item && !binding->item->node->reducing) return cumo_flush_reason_names[binding->item->reason];
-    if (lowered->kernel->reduces) return "reduction";
-    return goal && goal->target ? "write" : "immediate";
+    if (!binding->item) return lowered->kernel->reduces ? "reduction" : "immediate";
+    if (binding->item->node->reducing) return "reduction";
+    return binding->role == CUMO_UPDATES ? "write" : cumo_flush_reason_names[binding->item->reason];
 }
 
 static void
-add_stores(cumo_call *call, const cumo_lowered *lowered, const cumo_goal *goal)
+add_stores(cumo_call *call, const cumo_lowered *lowered)
 {
     for (int i = 0; i < lowered->binding_count; i++) {
         const cumo_binding *binding = &lowered->bindings[i];
         if (binding->role == CUMO_READS) continue;
         cumo_flow_store(&call->flow, &binding->storage->writer,
-                        (cumo_fact){CUMO_FACT_STORE, .name = reason_for(lowered, binding, goal),
+                        (cumo_fact){CUMO_FACT_STORE, .name = reason_for(lowered, binding),
                                     .origin = binding->item ? line_of(call, binding->item->node) : call->origin,
                                     .cause = call->origin, .dtype = binding->storage->dtype,
                                     .number = binding->layout->size});
@@ -70,7 +70,7 @@ cumo_explain_kernels(const cumo_plan *plan, const cumo_lowered *phases, int coun
             cumo_flow_add(&call->flow,
                           (cumo_fact){CUMO_FACT_OP, .name = name_of_node(node), .origin = line_of(call, node)});
         }
-        add_stores(call, phase, plan->goal);
+        add_stores(call, phase);
     }
 }
 

@@ -215,10 +215,12 @@ cumo_synchronize(cumo_call *call)
     return true;
 }
 
-/* Such a node holds a device or host block that no array can reach any more. */
+/* Such a node holds a device or host block that no array can reach any more. An update that nothing holds belongs to a
+ * call that has not ended, or that a fork has cut short. */
 static bool
 reads_abandoned_storage(const cumo_node *node)
 {
+    if (node->region && !node->storage->in_buffer && node->storage->reader_count == 0) return false;
     for (int i = 0; i < node->arity; i++) {
         if (node->operands[i].storage && node->operands[i].storage->counted_as_pending) return true;
     }

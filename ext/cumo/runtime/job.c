@@ -7,10 +7,11 @@
 #include "base/overlap.h"
 #include "base/thresholds.h"
 #include "memory/pin.h"
+#include "runtime/execute.h"
 #include "runtime/flush.h"
-#include "runtime/hazard.h"
+#include "runtime/readers.h"
 #include "runtime/record.h"
-#include "runtime/staging.h"
+#include "runtime/update.h"
 
 #define EACH_PORT for (cumo_port *port = job->ports; port < job->ports + job->port_count; port++)
 
@@ -172,7 +173,7 @@ static bool
 prepare_target(cumo_call *call, const cumo_array *array)
 {
     cumo_storage *storage = cumo_storage_for_writing(call, array);
-    return storage && cumo_hazard_resolve(call, &(cumo_hazard){storage, array->layout, NULL});
+    return storage && cumo_clear_readers(call, storage, array->layout);
 }
 
 static bool

@@ -64,6 +64,11 @@ cumo_record(cumo_call *call, const cumo_node_form *form, cumo_array *const *oper
     for (int i = 0; i < arity; i++) {
         if (!describe_operand(call, operands[i], form->job_bytes > 0, &described[i])) return NULL;
     }
+    if (form->region) {
+        cumo_dtype dtype = form->operation.result;
+        described[arity++] = (cumo_operand){.dtype = dtype, .layout = form->region, .storage = form->base};
+        described[arity++] = (cumo_operand){.dtype = dtype, .layout = form->shape};
+    }
     if (!limit_window(call, described, arity)) return NULL;
     call->may_collect = false; /* Running again would count the consumers twice, and so change kernels. */
     cumo_storage *storage = cumo_node_make(call, form, described, arity);
@@ -73,11 +78,11 @@ cumo_record(cumo_call *call, const cumo_node_form *form, cumo_array *const *oper
 }
 
 cumo_storage *
-cumo_record_copy(cumo_call *call, cumo_storage *storage, cumo_layout *part, int place)
+cumo_record_copy_as(cumo_call *call, cumo_node_form form, cumo_storage *storage, cumo_layout *part)
 {
     cumo_buffer buffer = {.count = storage->count, .storage = storage};
     cumo_array source = {.source = CUMO_FROM_STORAGE, .dtype = storage->dtype, .layout = part, .buffer = &buffer};
-    cumo_operation copy = {CUMO_OP_CAST, storage->dtype, storage->dtype};
-    cumo_layout *shape = cumo_layout_compact(call, part);
-    return shape ? cumo_node_new(call, copy, (cumo_array *[]){&source}, 1, shape, place) : NULL;
+    form.operation = (cumo_operation){CUMO_OP_CAST, storage->dtype, storage->dtype};
+    form.shape = part ? cumo_layout_compact(call, part) : NULL;
+    return form.shape ? cumo_record(call, &form, (cumo_array *[]){&source}, 1) : NULL;
 }

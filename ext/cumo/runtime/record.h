@@ -16,8 +16,15 @@ cumo_node_new(cumo_call *call, cumo_operation operation, cumo_array *const *oper
                        arity);
 }
 
-/* Pending storage with a part of other storage, which need not be in an array. */
-cumo_storage *cumo_record_copy(cumo_call *call, cumo_storage *storage, cumo_layout *part, int place);
+/* Pending storage with a part of other storage, which need not be in an array. The form gives the place, and may make
+ * the copy an update. */
+cumo_storage *cumo_record_copy_as(cumo_call *call, cumo_node_form form, cumo_storage *storage, cumo_layout *part);
+
+static inline cumo_storage *
+cumo_record_copy(cumo_call *call, cumo_storage *storage, cumo_layout *part, int place)
+{
+    return cumo_record_copy_as(call, (cumo_node_form){.place = place}, storage, part);
+}
 
 /* The form of a call of a function, for its first result. */
 static inline cumo_node_form

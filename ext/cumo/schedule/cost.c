@@ -84,6 +84,12 @@ input_bit(cumo_plan *plan, input_table *table, const cumo_operand *operand)
     return (uint64_t)1 << at;
 }
 
+static bool
+is_map(const cumo_node *node)
+{
+    return !node->reducing && !node->job && !node->region;
+}
+
 void
 cumo_estimate(cumo_plan *plan)
 {
@@ -95,13 +101,13 @@ cumo_estimate(cumo_plan *plan)
         const cumo_node *node = item->node;
         item->work = cumo_node_work(node);
         item->ops = node->weight;
-        for (int i = 0; i < node->arity; i++) {
+        for (int i = 0; i < cumo_node_inputs(node); i++) {
             const cumo_operand *operand = &node->operands[i];
             if (!operand->storage || cumo_operand_repeats(node->operands, i)) continue;
             const cumo_item *source = cumo_item_of(plan, operand->storage->node);
 
             /* What is dear will be stored rather than repeated, so it is an input like any other. */
-            if (source && !source->node->reducing && !source->node->job && source->ops <= MOST_REPEATED_OPS) {
+            if (source && is_map(source->node) && source->ops <= MOST_REPEATED_OPS) {
                 item->inputs |= source->inputs;
                 item->work += source->work * fmin(1, (double)source->storage->count / (double)node->shape->size);
                 item->ops += source->ops;

@@ -80,7 +80,11 @@ expand(cumo_plan *plan, cumo_use *use)
     for (int i = 0; i < node->arity; i++) {
         const cumo_operand *operand = &node->operands[i];
         edges[i].use = NULL;
-        kernel->size.instructions += casts_between(operand->dtype, cumo_node_operand_dtype(node, i));
+        if (i < cumo_node_inputs(node)) {
+            kernel->size.instructions += casts_between(operand->dtype, cumo_node_operand_dtype(node, i));
+        } else if (cumo_operand_is_base(operand) || !cumo_operand_node(operand)) {
+            continue;
+        }
         if (operand->source == CUMO_FROM_SCALAR) {
             kernel->size.instructions++;
             kernel->size.scalars++;
@@ -110,6 +114,14 @@ link_operands(cumo_plan *plan, cumo_use *use)
     for (int i = 0; i < node->arity; i++) {
         cumo_item *source = cumo_item_of(plan, cumo_operand_node(&node->operands[i]));
         if (!source) continue;
+        if (node->job || i >= cumo_node_inputs(node)) {
+            source->needs_memory = true;
+            if (!source->is_root) source->reason = node->job ? CUMO_FLUSH_DEMANDED : CUMO_FLUSH_WRITTEN;
+        }
+        if (cumo_operand_is_base(&node->operands[i])) {
+            source->successor = use->item;
+            continue;
+        }
         cumo_edge *edge = &use->operands[i];
         cumo_use *known = source->uses;
         while (known && !(known->kernel == use->kernel && cumo_layouts_coincide(known->layout, edge->layout)))
@@ -134,6 +146,13 @@ note_store(cumo_plan *plan, const cumo_use *use)
     plan->kernels[use->kernel]->stores_bits |= use->item->storage->dtype == CUMO_BIT;
 }
 
+static const cumo_layout *
+stored_layout(const cumo_use *use)
+{
+    const cumo_node *node = use->item->node;
+    return node->reducing ? node->reducing->kept : node->region ? node->region : use->layout;
+}
+
 typedef enum { FAILED, REFUSED, PLACED } outcome;
 
 /* Has each of `count` uses, from `first` on, compute the item in its kernel, or else changes nothing. */
@@ -151,8 +170,7 @@ compute_in_place(cumo_plan *plan, cumo_use *first, int count, cumo_flush_reason 
         cumo_kernel *kernel = plan->kernels[use->kernel];
         kernel->size.accesses--;
         kernel->size.instructions--;
-        if (use->is_stored)
-            count_store(kernel, use->item->node->reducing ? use->item->node->reducing->kept : use->layout);
+        if (use->is_stored) count_store(kernel, stored_layout(use));
         if (!expand(plan, use)) return FAILED;
         succeeds = use->operands && fits(&kernel->size);
         if (!succeeds) *refusal = use->operands ? CUMO_FLUSH_TOO_LARGE : CUMO_FLUSH_VIEWED;
@@ -181,7 +199,9 @@ find_host(const cumo_plan *plan, const cumo_item *item, int earliest)
         if (host) return NULL;
         host = use;
     }
-    if (!host || item->node->reducing || plan->kernels[earliest]->job) return NULL;
+    if (!host || item->node->reducing || item->node->region || plan->kernels[earliest]->job ||
+        (item->successor && item->successor->kernel == earliest))
+        return NULL;
     const cumo_kernel *kernel = plan->kernels[earliest];
     int64_t size = item->storage->count;
     bool is_aligned = host->layout->dense && host->layout->size == size && kernel->shape->size == size;
@@ -192,19 +212,41 @@ find_host(const cumo_plan *plan, const cumo_item *item, int earliest)
 static bool
 follows_same_order(const cumo_node *a, const cumo_node *b)
 {
+    if (a->region || b->region) return a->region && b->region && cumo_layouts_move_alike(a->region, b->region);
     if (!a->reducing || !b->reducing) return !a->reducing && !b->reducing;
     return a->reducing->axes == b->reducing->axes && cumo_layouts_move_alike(a->reducing->guide, b->reducing->guide) &&
            cumo_dtype_size(a->reducing->recipe.dtypes[0]) == cumo_dtype_size(b->reducing->recipe.dtypes[0]);
 }
 
-/* The host has one loop for all of such a reduction's accumulators, but only if it is alone. */
+/* The host has one loop for all of a joint reduction's accumulators, but only if it is alone. The store of an update
+ * that reads its own region must be its kernel's last step, and updates of bits may meet in a word. */
 static bool
-is_faster_alone(const cumo_node *node)
+stays_alone(const cumo_node *node)
 {
-    return node->place == CUMO_HOST && node->reducing && node->reducing->is_joint;
+    if (!node->region) return node->place == CUMO_HOST && node->reducing && node->reducing->is_joint;
+    const cumo_storage *base = cumo_update_base(node)->storage;
+    for (int i = 0; base && i < cumo_node_inputs(node); i++) {
+        if (node->operands[i].storage == base && cumo_layouts_coincide(node->operands[i].layout, node->region))
+            return true;
+    }
+    return cumo_update_saved(node)->storage || node->storage->dtype == CUMO_BIT;
 }
 
-/* Kernels over one shape gain from sharing a pass if they read the same large input. */
+/* Whether an update can write into the same memory side by side with the later ones that the kernel has. */
+static bool
+can_join_successors(const cumo_item *item, int number)
+{
+    if (!item->node->region || !item->successor || item->successor->kernel != number) return false;
+    for (const cumo_use *use = item->uses; use; use = use->next) {
+        if (use->kernel == number) return false;
+    }
+    for (const cumo_item *later = item->successor; later && later->kernel == number; later = later->successor) {
+        if (cumo_layouts_may_overlap(item->node->region, later->node->region)) return false;
+    }
+    return true;
+}
+
+/* Kernels over one shape gain from sharing a pass if they read the same large input, or write the same array. */
 static bool
 is_sibling(cumo_plan *plan, const cumo_item *item, int number)
 {
@@ -213,8 +255,9 @@ is_sibling(cumo_plan *plan, const cumo_item *item, int number)
     const cumo_node *first = kernel->outputs[0]->item->node;
     if ((plan->goal && number == 0) || kernel->job || kernel->place != node->place ||
         kernel->output_count == CUMO_KERNEL_OUTPUTS || !cumo_layout_same_shape(kernel->shape, node->shape) ||
-        !follows_same_order(first, node) || is_faster_alone(first) || is_faster_alone(node))
+        !follows_same_order(first, node) || stays_alone(first) || stays_alone(node))
         return false;
+    if (item->successor && item->successor->kernel == number) return true;
     cumo_estimate(plan);
     uint64_t inputs = 0;
     for (int i = 0; i < kernel->output_count; i++) inputs |= kernel->outputs[i]->item->inputs;
@@ -225,7 +268,8 @@ is_sibling(cumo_plan *plan, const cumo_item *item, int number)
 static outcome
 join_sibling(cumo_plan *plan, cumo_item *item, int earliest)
 {
-    for (int number = plan->kernel_count - 1; number > earliest && number >= plan->kernel_count - SIBLING_REACH;
+    int last = can_join_successors(item, earliest) ? earliest : earliest + 1;
+    for (int number = plan->kernel_count - 1; number >= last && number >= plan->kernel_count - SIBLING_REACH;
          number--) {
         if (!is_sibling(plan, item, number)) continue;
         cumo_kernel *kernel = plan->kernels[number];
@@ -249,11 +293,8 @@ link_job(cumo_plan *plan, cumo_use *use)
 {
     const cumo_node *node = use->item->node;
     use->operands = cumo_plan_allocate(plan, (size_t)node->arity * sizeof *use->operands);
-    for (int i = 0; use->operands && i < node->arity; i++) {
+    for (int i = 0; use->operands && i < node->arity; i++)
         use->operands[i] = (cumo_edge){node->operands[i].layout, NULL};
-        cumo_item *source = cumo_item_of(plan, cumo_operand_node(&node->operands[i]));
-        if (source) source->needs_memory = true;
-    }
     return use->operands && link_operands(plan, use);
 }
 
@@ -266,11 +307,12 @@ start_kernel(cumo_plan *plan, cumo_item *item, const cumo_goal *goal)
     cumo_kernel *kernel = cumo_plan_allocate(plan, sizeof *kernel);
     cumo_use *use = kernel ? new_use(plan, item, plan->kernel_count, node->shape) : NULL;
     if (!use) return false;
-    const cumo_layout *result = reducing ? reducing->kept : goal && goal->target ? goal->layout : node->shape;
+    const cumo_layout *result = stored_layout(use);
     kernel->job = node->job ? item->node : NULL;
     kernel->shape = node->shape;
     kernel->guide = reducing ? reducing->guide : result;
     kernel->reduces = reducing != NULL;
+    kernel->updates = node->region != NULL;
     kernel->reduced = reducing ? reducing->axes : 0;
     kernel->place = node->place;
     kernel->outputs[0] = use;
@@ -284,7 +326,7 @@ start_kernel(cumo_plan *plan, cumo_item *item, const cumo_goal *goal)
     note_store(plan, use);
     if (node->job) return link_job(plan, use);
     count_store(kernel, result);
-    if (goal && !goal->target) kernel->size.instructions += CUMO_FUNCTION_RESULTS;
+    if (goal) kernel->size.instructions += CUMO_FUNCTION_RESULTS;
     return expand(plan, use) && use->operands && link_operands(plan, use);
 }
 
@@ -301,9 +343,9 @@ static bool
 must_store(cumo_plan *plan, cumo_item *item, bool is_hosted)
 {
     const cumo_node *node = item->node;
-    if (item->is_root) return true;
+    if (item->is_root || item->needs_memory) return true;
     item->reason = CUMO_FLUSH_DEMANDED;
-    if (node->reducing || item->needs_memory) return true;
+    if (node->reducing || node->region) return true;
     if (cumo_node_is_generator(node)) return false;
     item->reason = CUMO_FLUSH_MOVED;
     for (const cumo_use *use = item->uses; use; use = use->next) {
@@ -319,7 +361,7 @@ static bool
 place(cumo_plan *plan, cumo_item *item)
 {
     if (item->node->job) return start_kernel(plan, item, NULL);
-    int earliest = -1;
+    int earliest = item->successor ? item->successor->kernel : -1;
     int use_count = 0;
     for (const cumo_use *use = item->uses; use; use = use->next, use_count++)
         earliest = use->kernel > earliest ? use->kernel : earliest;

@@ -64,7 +64,7 @@ emit_map(cumo_lowered *l, const cumo_use *use, cumo_value_id *results)
     const cumo_node *node = use->item->node;
     cumo_code *code = &l->program.map;
     cumo_value_id operands[CUMO_FUNCTION_ARGUMENTS];
-    for (int i = 0; i < node->arity; i++) operands[i] = emit_operand(l, use, i);
+    for (int i = 0; i < cumo_node_inputs(node); i++) operands[i] = emit_operand(l, use, i);
     note_node(l, node);
     if (node->function) {
         cumo_emit_function(&l->program, code, node->function, operands, results);
@@ -86,6 +86,19 @@ emit_use(cumo_lowered *l, cumo_use *use)
         cumo_emit_store(&l->program.map, add_access(l, binding), results[0]);
     }
     return use->value = results[0];
+}
+
+static void
+emit_update(cumo_lowered *l, const cumo_use *use)
+{
+    const cumo_node *node = use->item->node;
+    cumo_use *saved = use->operands[node->arity - 1].use;
+    if (saved && saved->operands) emit_use(l, saved);
+    cumo_value_id results[CUMO_FUNCTION_RESULTS];
+    emit_map(l, use, results);
+    cumo_storage *base = cumo_update_base(node)->storage;
+    cumo_binding binding = {base && base->in_buffer ? base : node->storage, node->region, CUMO_UPDATES, use->item};
+    cumo_emit_store(&l->program.map, add_access(l, binding), results[0]);
 }
 
 /* Its results are what the finish code yields from now on. */
@@ -118,12 +131,7 @@ emit_goal(cumo_call *call, cumo_lowered *l, cumo_use *use, cumo_goal *goal)
         for (int i = 0; i < code->yield_count; i++) values[i] = code->yields[i];
     } else {
         emit_map(l, use, values);
-        goal->result_count = goal->target ? 0 : node->function->result_count;
-    }
-    if (goal->target) {
-        bool has_values = goal->target->host_current || goal->target->device_current;
-        cumo_binding binding = {goal->target, goal->layout, has_values ? CUMO_UPDATES : CUMO_FILLS, NULL};
-        cumo_emit_store(code, add_access(l, binding), values[0]);
+        goal->result_count = node->function->result_count;
     }
     const cumo_layout *shape = node->reducing ? node->reducing->kept : node->shape;
     bool sends = cumo_goal_sends(goal);
@@ -152,6 +160,8 @@ cumo_lower(cumo_plan *plan, int kernel, cumo_lowered *lowered)
             cumo_binding binding = {use->item->storage, use->item->node->reducing->kept, CUMO_FILLS, use->item};
             cumo_emit_store(&program->finish, add_access(lowered, binding),
                             program->finish.yields[program->finish.yield_count - 1]);
+        } else if (own->updates) {
+            emit_update(lowered, use);
         } else {
             emit_use(lowered, use);
         }

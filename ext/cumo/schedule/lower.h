@@ -5,7 +5,7 @@
 
 typedef enum {
     CUMO_READS,
-    CUMO_UPDATES, /* Storage that has values already. */
+    CUMO_UPDATES, /* An update's own storage, or its base while an array holds that. */
     CUMO_FILLS,
     CUMO_SENDS, /* A result that goes straight to the host. */
 } cumo_access_role;
@@ -15,7 +15,7 @@ typedef struct {
     cumo_storage *storage; /* NULL for positions. */
     const cumo_layout *layout;
     cumo_access_role role;
-    const cumo_item *item; /* For a pending node's own storage that the kernel fills. */
+    const cumo_item *item; /* The pending node whose result the kernel stores here. */
 } cumo_binding;
 
 typedef struct {

@@ -14,13 +14,14 @@
 typedef struct cumo_use cumo_use;
 
 /* A pending node of the window. */
-typedef struct {
+typedef struct cumo_item {
     cumo_node *node; /* Gone once its kernel has run. */
     cumo_storage *storage;
     bool is_root;
-    bool needs_memory;        /* A job takes its address. */
-    cumo_flush_reason reason; /* Why it is stored, if it is. */
-    int consumers;            /* In the window. */
+    bool needs_memory;                 /* A job takes its address, or an update needs it as a base or a saved region. */
+    const struct cumo_item *successor; /* The update that takes over its memory. */
+    cumo_flush_reason reason;          /* Why it is stored, if it is. */
+    int consumers;                     /* In the window. */
     cumo_use *uses;
     int kernel; /* The one that stores it, or -1. */
 
@@ -57,7 +58,7 @@ typedef struct {
     const cumo_layout *shape;
     const cumo_layout *guide; /* Whose memory order the kernel follows. */
     cumo_axis_set reduced;
-    bool reduces, stores_bits;
+    bool reduces, updates, stores_bits;
     int place;
     cumo_use *outputs[CUMO_KERNEL_OUTPUTS]; /* The uses from which all its others are reached. */
     int output_count;
@@ -72,12 +73,7 @@ typedef struct {
 typedef struct {
     cumo_node *node;
 
-    /* A write. The storage is either computed, with its hazards resolved, or new and covered by the layout. If pinned,
-     * it is at the node's place. */
-    cumo_storage *target;
-    const cumo_layout *layout;
-
-    /* Otherwise, new storage for each result of the node's function or reduction. */
+    /* New storage for each result of the node's function or reduction. */
     int result_count;
     cumo_storage *results[CUMO_FUNCTION_RESULTS];
     bool is_awaited; /* The results come straight to the host, and the call waits for them. */
@@ -94,7 +90,7 @@ typedef struct {
     cumo_call *call;
     cumo_goal *goal; /* May be NULL. */
 
-    cumo_item *items; /* Oldest first. */
+    cumo_item *items; /* Each after its operands, and otherwise oldest first. */
     int item_count, item_capacity;
     cumo_kernel **kernels; /* The last to run comes first. */
     int kernel_count;

@@ -48,13 +48,15 @@ stays_in_row(const cumo_kernel *kernel, const cumo_use *use, int row_axes, int64
     return span.low >= 0 && span.high < part;
 }
 
-/* Whether kernel `number` can be the next phase after those from `first` on. It must need something of theirs. */
+/* Whether kernel `number` can be the next phase after those from `first` on. It must need something of theirs, but not
+ * as the base of an update. */
 static bool
 follows(const cumo_plan *plan, int first, int number, int row_axes, int64_t rows)
 {
     bool depends = false;
     for (const cumo_item *item = plan->items; item < plan->items + plan->item_count; item++) {
         if (item->kernel <= number || item->kernel > first) continue;
+        if (item->successor && item->successor->kernel == number) return false;
         for (const cumo_use *use = item->uses; use; use = use->next) {
             if (use->kernel != number) continue;
             if (!stays_in_row(plan->kernels[number], use, row_axes, rows)) return false;
@@ -84,7 +86,7 @@ cumo_find_phases(cumo_plan *plan)
         int leader_axes = row_axes_of_phase(plan, first, rows);
         for (; leader_axes >= 0 && next >= 0 && first - next < CUMO_MOST_PHASES; next--) {
             int row_axes = plan->kernels[next]->place == leader->place ? row_axes_of_phase(plan, next, rows) : -1;
-            if (row_axes < 0 || !follows(plan, first, next, row_axes, rows)) break;
+            if (row_axes < 0 || plan->kernels[next + 1]->updates || !follows(plan, first, next, row_axes, rows)) break;
             leader->phases++;
         }
     }

@@ -72,9 +72,43 @@ compare_ages(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static void
+append_after_operands(const cumo_plan *plan, cumo_node *node, cumo_item *ordered, int *count)
+{
+    if (!node || node->note < 0) return;
+    const cumo_item *item = cumo_item_of(plan, node);
+    node->note = -1;
+    for (int i = 0; i < node->arity; i++)
+        append_after_operands(plan, cumo_operand_node(&node->operands[i]), ordered, count);
+    ordered[(*count)++] = *item;
+}
+
+static void
+number_items(const cumo_plan *plan)
+{
+    for (int i = 0; i < plan->item_count; i++) plan->items[i].node->note = i;
+}
+
+/* Age is not enough once a write has pointed readers at newer copies. */
+static bool
+order_by_edges(cumo_plan *plan)
+{
+    cumo_item *ordered = cumo_plan_allocate(plan, (size_t)plan->item_count * sizeof *ordered);
+    if (!ordered) return false;
+    int count = 0;
+    for (int i = 0; i < plan->item_count; i++) {
+        if (plan->items[i].node->is_early) append_after_operands(plan, plan->items[i].node, ordered, &count);
+    }
+    for (int i = 0; i < plan->item_count; i++) append_after_operands(plan, plan->items[i].node, ordered, &count);
+    plan->items = ordered;
+    number_items(plan);
+    return true;
+}
+
 bool
 cumo_collect_window(cumo_plan *plan)
 {
+    bool goes_by_age = true;
     if (plan->goal && !item_for(plan, plan->goal->node)) return false;
     for (int i = 0; i < plan->item_count; i++) {
         const cumo_node *node = plan->items[i].node;
@@ -86,9 +120,11 @@ cumo_collect_window(cumo_plan *plan)
             cumo_item *operand = item_for(plan, storage->node);
             if (!operand) return false;
             operand->consumers++;
+            goes_by_age &= storage->node->serial < node->serial;
         }
+        goes_by_age &= !node->is_early;
     }
     if (plan->item_count > 1) qsort(plan->items, (size_t)plan->item_count, sizeof *plan->items, compare_ages);
-    for (int i = 0; i < plan->item_count; i++) plan->items[i].node->note = i;
-    return true;
+    number_items(plan);
+    return goes_by_age || order_by_edges(plan);
 }

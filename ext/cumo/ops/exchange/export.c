@@ -4,7 +4,7 @@
 #include "ops/apply.h"
 #include "ops/write.h"
 #include "runtime/flush.h"
-#include "runtime/hazard.h"
+#include "runtime/readers.h"
 
 cumo_inbox cumo_released_exports;
 
@@ -45,7 +45,7 @@ static bool
 resolve_readers(cumo_call *call, cumo_storage *storage)
 {
     cumo_layout *all = cumo_layout_dense(call, &(cumo_shape){1, {storage->count}}, 0);
-    return all && cumo_hazard_resolve(call, &(cumo_hazard){storage, all, NULL});
+    return all && cumo_clear_readers(call, storage, all);
 }
 
 static bool

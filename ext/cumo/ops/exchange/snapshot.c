@@ -26,14 +26,15 @@ cumo_snapshot(cumo_call *call, cumo_array *array)
                            layout->dense ? cumo_layout_compact(call, layout) : layout);
 }
 
-/* The operand of a node that only copies a dense run of computed storage, or else NULL. */
+/* The operand of a node that only copies a dense run of storage, or else NULL. */
 static const cumo_operand *
 copied_run(const cumo_storage *copy)
 {
     const cumo_node *node = copy->node;
-    if (!node || node->operation.op != CUMO_OP_CAST || node->operation.dtype != copy->dtype) return NULL;
+    if (!node || node->region || node->operation.op != CUMO_OP_CAST || node->operation.dtype != copy->dtype)
+        return NULL;
     const cumo_operand *run = &node->operands[0];
-    bool is_plain = run->storage && !run->storage->node && run->dtype == copy->dtype;
+    bool is_plain = run->storage && run->dtype == copy->dtype;
     return is_plain && run->layout->dense && run->layout->size == copy->count ? run : NULL;
 }
 
@@ -42,7 +43,16 @@ cumo_snapshot_source(cumo_call *call, cumo_array *view)
 {
     const cumo_storage *copy = cumo_array_storage(call, view);
     if (!copy) return NULL;
-    const cumo_operand *run = copied_run(copy);
+
+    /* Writes may have left the old values pending, or their memory promised to an update. */
+    const cumo_operand *run;
+    while ((run = copied_run(copy))) {
+        const cumo_node *obstacle = run->storage->node ? run->storage->node : cumo_storage_successor(run->storage);
+        if (!obstacle || (!run->storage->node && run->storage->in_buffer)) break;
+        size_t loans = call->loan_count;
+        if (!cumo_flush(call, cumo_borrow(call, obstacle->storage), CUMO_FLUSH_WRITTEN)) return NULL;
+        cumo_return_loans(call, loans);
+    }
     if (!run) return view;
     bool is_sole_owner = cumo_references(run->storage) == 1;
     cumo_storage *source = cumo_borrow(call, run->storage);

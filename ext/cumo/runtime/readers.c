@@ -1,4 +1,4 @@
-#include "runtime/hazard.h"
+#include "runtime/readers.h"
 
 #include <stdlib.h>
 
@@ -9,56 +9,38 @@
 #include "runtime/flush.h"
 #include "runtime/record.h"
 
-static cumo_storage *
-record_zeros(cumo_call *call, cumo_dtype dtype, int64_t count)
-{
-    int place;
-    cumo_array *zero = cumo_array_of_integer(call, dtype, 0);
-    cumo_layout *all = zero ? cumo_layout_dense(call, &(cumo_shape){1, {count}}, 0) : NULL;
-    if (!all || !cumo_place_for(call, count, &place)) return NULL;
-    return cumo_node_new(call, (cumo_operation){CUMO_OP_CAST, dtype, dtype}, &zero, 1, all, place);
-}
-
-cumo_storage *
-cumo_storage_for_writing(cumo_call *call, const cumo_array *target)
-{
-    cumo_buffer *buffer = target->buffer;
-    if (!cumo_call_claim(call, &buffer->claim)) return NULL;
-    if (!buffer->storage && buffer->count > 0) {
-        cumo_storage *zeros = record_zeros(call, target->dtype, buffer->count);
-        if (!cumo_flush(call, zeros, CUMO_FLUSH_DEMANDED)) return NULL;
-        cumo_buffer_attach(buffer, zeros);
-    }
-    cumo_storage *storage = cumo_array_storage(call, target);
-    return cumo_flush(call, storage, CUMO_FLUSH_WRITTEN) ? storage : NULL;
-}
-
 /* A reader on the host would have to fetch all of a large array again, for the few elements that it reads. */
 static bool
-loses_host_copy(const cumo_hazard *write, const cumo_operand *reader)
+loses_host_copy(const cumo_overwrite *write, const cumo_operand *reader)
 {
     return write->writer && write->writer->place != CUMO_HOST && reader->node->place == CUMO_HOST &&
            !cumo_is_small(write->storage->count);
 }
 
-/* Past a limit all readers count as endangered, so that a loop of writes does not check the same ones for ever. */
 static bool
-endangers(const cumo_hazard *write, const cumo_operand *reader, bool crowded)
+belongs_to_writer(const cumo_overwrite *write, const cumo_operand *reader)
 {
-    if (reader->node == write->writer && cumo_layouts_coincide(reader->layout, write->layout) &&
-        cumo_layout_is_distinct(write->layout)) {
-        return false;
-    }
-    return crowded || loses_host_copy(write, reader) || cumo_layouts_may_overlap(reader->layout, write->layout);
+    const cumo_node *writer = write->writer;
+    if (!writer) return false;
+    if (reader->node->storage == cumo_update_saved(writer)->storage) return true;
+    return reader->node == writer && cumo_layouts_coincide(reader->layout, write->layout) &&
+           cumo_layout_is_distinct(write->layout);
 }
 
 bool
-cumo_hazard_exists(const cumo_hazard *write)
+cumo_endangers(const cumo_overwrite *write, const cumo_operand *reader)
 {
-    for (const cumo_operand *reader = write->storage->readers; reader; reader = reader->next_reader) {
-        if (endangers(write, reader, false)) return true;
-    }
-    return false;
+    if (cumo_operand_is_base(reader) || belongs_to_writer(write, reader)) return false;
+    return (write->is_crowded && reader->node != write->writer) || loses_host_copy(write, reader) ||
+           cumo_layouts_may_overlap(reader->layout, write->layout);
+}
+
+cumo_operand *
+cumo_next_endangered(const cumo_overwrite *write, const cumo_operand *previous)
+{
+    cumo_operand *reader = previous ? previous->next_reader : write->storage->readers;
+    while (reader && !cumo_endangers(write, reader)) reader = reader->next_reader;
+    return reader;
 }
 
 static cumo_storage *
@@ -112,20 +94,10 @@ save_parts(cumo_call *call, cumo_storage *storage, cumo_operand **readers, int64
     return true;
 }
 
-static double
-cost_of_part(const cumo_operand *reader)
+double
+cumo_cost_of_part(const cumo_operand *reader)
 {
     return (double)(cumo_dtype_bytes(reader->storage->dtype, reader->layout->size) + CUMO_LAUNCH_COST_BYTES);
-}
-
-bool
-cumo_hazard_is_costly(const cumo_hazard *write)
-{
-    double cost = 0;
-    double whole = (double)cumo_storage_bytes(write->storage);
-    for (const cumo_operand *reader = write->storage->readers; reader && cost < whole / 2; reader = reader->next_reader)
-        cost += endangers(write, reader, false) ? cost_of_part(reader) : 0;
-    return cost >= whole / 2;
 }
 
 /* Keeps the reader's node alive, and other threads from computing it. */
@@ -137,27 +109,32 @@ hold_reader(cumo_call *call, const cumo_operand *reader)
 }
 
 bool
-cumo_hazard_resolve(cumo_call *call, const cumo_hazard *write)
+cumo_save_for_readers(cumo_call *call, const cumo_overwrite *write)
 {
     cumo_storage *storage = write->storage;
-    if (!cumo_flush_due_readers(call, storage)) return false;
-    bool crowded = storage->reader_count > CUMO_MAX_IDLE_READERS;
-    if (!crowded && !cumo_hazard_exists(write)) return true;
+    if (!cumo_next_endangered(write, NULL)) return true;
 
     cumo_operand **readers = cumo_scratch(call, (size_t)storage->reader_count * sizeof(cumo_operand *));
     if (!readers) return false;
     int64_t count = 0;
     double cost_of_parts = 0;
     for (cumo_operand *reader = storage->readers; reader; reader = reader->next_reader) {
-        if (!endangers(write, reader, crowded)) continue;
+        if (!cumo_endangers(write, reader)) continue;
         if (!hold_reader(call, reader)) return false;
         readers[count++] = reader;
-        cost_of_parts += cost_of_part(reader);
+        cost_of_parts += cumo_cost_of_part(reader);
     }
     if (count == 0) return true;
     return cost_of_parts >= (double)cumo_storage_bytes(storage)
                ? save_whole(call, storage, readers, count)
                : save_parts(call, storage, readers, count, CUMO_FLUSH_WRITTEN);
+}
+
+bool
+cumo_clear_readers(cumo_call *call, cumo_storage *storage, const cumo_layout *layout)
+{
+    return cumo_flush_due_readers(call, storage) &&
+           cumo_save_for_readers(call, &(cumo_overwrite){storage, layout, NULL, cumo_is_crowded(storage)});
 }
 
 /* Neighbouring readers with one layout, as in x * x, will share a copy. */
@@ -166,7 +143,9 @@ is_mostly_unread(const cumo_storage *storage)
 {
     double allowance = (double)cumo_storage_bytes(storage) / CUMO_ABANDONED_SHARE;
     for (const cumo_operand *reader = storage->readers; reader && allowance >= 0; reader = reader->next_reader) {
-        if (!reader->next_reader || reader->next_reader->layout != reader->layout) allowance -= cost_of_part(reader);
+        if (cumo_operand_is_base(reader)) return false;
+        if (!reader->next_reader || reader->next_reader->layout != reader->layout)
+            allowance -= cumo_cost_of_part(reader);
     }
     return allowance >= 0;
 }
