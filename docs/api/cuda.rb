@@ -38,6 +38,10 @@ module Cumo
     #   The bytes kept for reuse.
     # @!method self.total_bytes
     #   The used and the free bytes together.
+    # @!method self.peak_bytes
+    #   The most bytes that arrays have held at once, since the start or {reset_peak}. Uncollected garbage counts.
+    # @!method self.reset_peak
+    #   Lowers {peak_bytes} to {used_bytes}.
     module MemoryPool; end
 
     # NVIDIA's run-time compiler. Programs are Integer handles, and failures raise NVRTCError.

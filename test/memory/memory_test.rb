@@ -27,6 +27,19 @@ class MemoryTest < Test::Unit::TestCase
     RUBY
   end
 
+  test "the peak is the most that arrays have held since it was reset" do
+    assert_equal([12 * MIB, 4 * MIB, 8 * MIB], in_child(<<~RUBY))
+      pool = Cumo::CUDA::MemoryPool
+      kept, large = [2**20, 2**21].map { |size| Cumo::SFloat.new(size).seq.evaluate }
+      large.free
+      peaks = [pool.peak_bytes]
+      pool.reset_peak
+      peaks << pool.peak_bytes
+      (kept + 1).evaluate.free
+      peaks << pool.peak_bytes
+    RUBY
+  end
+
   test "free_all_blocks returns what is free and keeps what is used" do
     assert_equal([[true, true], 4999, [0, 0, 0]], in_child(<<~RUBY))
       pool = Cumo::CUDA::MemoryPool

@@ -260,6 +260,7 @@ cumo_pool_acquire(cumo_pool *pool, size_t bytes, cumo_error *error)
     cumo_block *block = pool->caching ? acquire_cached(pool, round_up(bytes, pool->allocator->alignment), error)
                                       : allocate_chunk(pool, bytes, UNCACHED, error);
     if (block) pool->used_bytes += block->bytes;
+    if (pool->used_bytes > pool->peak_bytes) pool->peak_bytes = pool->used_bytes;
     return block;
 }
 

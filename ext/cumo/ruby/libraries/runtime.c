@@ -121,12 +121,19 @@ yield_with_tf32(VALUE self, VALUE allowed)
 }
 
 /* The pool of the current device, or the host's on the CPU back end. */
-static bool
-copy_pool(cumo_call *call, void *pool)
+static cumo_pool *
+current_pool(cumo_call *call)
 {
     const cumo_backend *chosen = cumo_backend_open(call);
-    if (chosen) *(cumo_pool *)pool = *cumo_memory_pool(chosen->device_count > 0 ? call->device : CUMO_HOST);
-    return chosen != NULL;
+    return chosen ? cumo_memory_pool(chosen->device_count > 0 ? call->device : CUMO_HOST) : NULL;
+}
+
+static bool
+copy_pool(cumo_call *call, void *copy)
+{
+    const cumo_pool *pool = current_pool(call);
+    if (pool) *(cumo_pool *)copy = *pool;
+    return pool != NULL;
 }
 
 #define DEFINE_POOL_FIGURE(name, expression) \
@@ -140,6 +147,22 @@ DEFINE_POOL_FIGURE(used_bytes, pool.used_bytes)
 DEFINE_POOL_FIGURE(total_bytes, pool.total_bytes)
 DEFINE_POOL_FIGURE(free_bytes, pool.total_bytes - pool.used_bytes)
 DEFINE_POOL_FIGURE(free_blocks, pool.free_blocks)
+DEFINE_POOL_FIGURE(peak_bytes, pool.peak_bytes)
+
+static bool
+lower_peak(cumo_call *call, void *unused)
+{
+    cumo_pool *pool = current_pool(call);
+    if (pool) pool->peak_bytes = pool->used_bytes;
+    return pool != NULL;
+}
+
+static VALUE
+reset_peak(VALUE self)
+{
+    cumo_rb_run(lower_peak, NULL);
+    return Qnil;
+}
 
 static bool
 trim(cumo_call *call, void *unused)
@@ -247,6 +270,8 @@ cumo_rb_init_runtime(void)
     rb_define_singleton_method(pool, "used_bytes", used_bytes, 0);
     rb_define_singleton_method(pool, "free_bytes", free_bytes, 0);
     rb_define_singleton_method(pool, "total_bytes", total_bytes, 0);
+    rb_define_singleton_method(pool, "peak_bytes", peak_bytes, 0);
+    rb_define_singleton_method(pool, "reset_peak", reset_peak, 0);
 
     cumo_rb_init_requests();
 }
