@@ -127,7 +127,8 @@ static bool
 makes_handle(const char *name)
 {
     return (strstr(name, "Create") && !IS("cuEventCreate")) || strstr(name, "_create") || IS("cuDevicePrimaryCtx") ||
-           IS("cuModuleLoadData") || IS("cuModuleGetFunction");
+           IS("cuModuleLoadData") || IS("cuModuleGetFunction") || IS("cuGraphInstantiate") ||
+           (IS("cuGraphAdd") && strstr(name, "Node")) || IS("cuStreamEndCapture");
 }
 
 word
@@ -136,7 +137,7 @@ stand_in_call(const char *name, const word *a)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (!IS("cuGetError") && strstr(name, "String")) return (word) "a stand-in's error";
     pthread_mutex_lock(&lock);
-    if (makes_handle(name)) OUT(word, IS("cudnnBackendCreate") ? 1 : 0) = ++last_handle;
+    if (makes_handle(name)) OUT(word, IS("cudnnBackendCreate") || IS("cuStreamEndCapture") ? 1 : 0) = ++last_handle;
     play_facts(name, a);
     play_libraries(name, a);
     word status = play_queue(name, a);

@@ -5,7 +5,8 @@
 
 #include "backend/cuda/clock.h"
 #include "backend/cuda/copy.h"
-#include "backend/cuda/graph.h"
+#include "backend/cuda/graphs/commands.h"
+#include "backend/cuda/graphs/queue.h"
 #include "backend/cuda/kernels/compiler.h"
 #include "backend/cuda/kernels/kernel_cache.h"
 #include "backend/cuda/libraries/cublas.h"
@@ -28,6 +29,7 @@ allocate(int place, size_t bytes, cumo_error *error)
 static void
 deallocate(int place, void *address, size_t bytes)
 {
+    if (!cumo_queue_empty(&(cumo_error){0})) return; /* A kernel that is yet to run may need the memory. */
     const cumo_device *device = cumo_device_enter_to_release(place);
     cumo_driver.cuStreamSynchronize(device->stream);
     cumo_driver.cuMemFree((CUdeviceptr)address);
@@ -123,11 +125,7 @@ launch_plans(cumo_call *call, const cumo_device *device, cumo_launch_plan *plans
         plans->header.partials = partials->address;
         plans->header.arrivals = (cumo_uint32 *)device->arrivals;
     }
-    cumo_kernel_arguments arguments;
-    cumo_pack_arguments(&arguments, plans, count);
-    bool launched =
-        CUMO_DRIVER(&call->error, cuLaunchKernel, kernel.function, (unsigned)plans->blocks, (unsigned)plans->splits, 1,
-                    CUMO_BLOCK_THREADS, 1, 1, 0, device->stream, arguments.pointers, NULL);
+    bool launched = cumo_queue_add(call, device, kernel, plans, count);
     cumo_pool_release(partials);
     return launched;
 }
@@ -135,7 +133,7 @@ launch_plans(cumo_call *call, const cumo_device *device, cumo_launch_plan *plans
 static bool
 run(cumo_call *call, int place, const cumo_program *program)
 {
-    const cumo_device *device = cumo_device_enter(place, &call->error);
+    const cumo_device *device = cumo_device_find(place, &call->error);
     if (!device) return false;
     cumo_launch_plan plan;
     cumo_plan_program(&plan, program, device->multiprocessors);
@@ -146,7 +144,7 @@ static bool
 run_phases(cumo_call *call, int place, const cumo_phases *phases)
 {
     for (int first = 0, count; first < phases->count; first += count) {
-        const cumo_device *device = cumo_device_enter(place, &call->error);
+        const cumo_device *device = cumo_device_find(place, &call->error);
         if (!device) return false;
         cumo_launch_plan plans[CUMO_MOST_PHASES];
         count = cumo_plan_phases(plans, phases, first, device->multiprocessors);

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "backend/cuda/kernels/plan.h"
+#include "backend/cuda/graphs/queue.h"
 #include "backend/cuda/library.h"
 #include "base/arithmetic.h"
 #include "base/settings.h"
@@ -42,10 +42,13 @@ load_driver(cumo_error *error)
 {
 #define SYMBOL(name) {CUMO_QUOTE(name), &cumo_driver.name},
     const cumo_symbol symbols[] = {{"cuEventElapsedTime", &cumo_driver.elapsed_time},
+                                   {"cuGraphAddDependencies", &cumo_driver.add_plain_edges},
                                    CUMO_EACH_DRIVER_FUNCTION(SYMBOL)};
     library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) return cumo_error_fail(error, CUMO_ERROR_CUDA, "libcuda.so.1 was not found: install NVIDIA's driver");
     (void)cumo_library_bind(library, "cuda", &(cumo_symbol){"cuFuncGetParamInfo", &cumo_driver.parameter_info}, 1,
+                            &(cumo_error){0});
+    (void)cumo_library_bind(library, "cuda", &(cumo_symbol){"cuGraphAddDependencies_v2", &cumo_driver.add_edges}, 1,
                             &(cumo_error){0});
     return cumo_library_bind(library, "cuda", symbols, sizeof symbols / sizeof *symbols, error);
 }
@@ -76,6 +79,7 @@ note_fork(void)
     is_forked_child = true;
     CUMO_EACH_DRIVER_FUNCTION(REFUSE)
     REFUSE(elapsed_time)
+    cumo_queue_forget();
 }
 
 const cumo_driver_facts *
@@ -146,9 +150,16 @@ const cumo_device *
 cumo_device_enter(int number, cumo_error *error)
 {
     cumo_device *device = &devices[number];
+    if (!cumo_queue_empty(error)) return NULL;
     if (device->is_started) return CUMO_DRIVER(error, cuCtxSetCurrent, device->context) ? device : NULL;
     device->is_started = start_device(device, number, error);
     return device->is_started ? device : NULL;
+}
+
+const cumo_device *
+cumo_device_find(int number, cumo_error *error)
+{
+    return devices[number].is_started && !is_forked_child ? &devices[number] : cumo_device_enter(number, error);
 }
 
 const cumo_device *

@@ -58,12 +58,22 @@
     X(cuGraphDestroy)                 \
     X(cuLaunchKernel)
 
+/* CUgraphEdgeData, which headers before CUDA 12.3 lack. */
+typedef struct {
+    unsigned char from_port, to_port, type, reserved[5];
+} cumo_graph_edge;
+
 typedef struct {
 #define CUMO_FUNCTION_POINTER(name) __typeof__(name) *(name);
     CUMO_EACH_DRIVER_FUNCTION(CUMO_FUNCTION_POINTER)
 
     /* The first cuEventElapsedTime. Newer headers name a second, which drivers before CUDA 12.8 lack. */
     CUresult (*elapsed_time)(float *milliseconds, CUevent first, CUevent second);
+
+    /* The first cuGraphAddDependencies, and the second, which is NULL with a driver before CUDA 12.3. */
+    CUresult (*add_plain_edges)(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count);
+    CUresult (*add_edges)(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, const cumo_graph_edge *edges,
+                          size_t count);
 
     /* cuFuncGetParamInfo, or NULL with a driver before CUDA 12.4. */
     CUresult (*parameter_info)(CUfunction function, size_t index, size_t *offset, size_t *size);
@@ -96,8 +106,11 @@ const cumo_driver_facts *cumo_driver_start(cumo_error *error);
 int cumo_card_of(int device);
 
 /* Makes the device current on this thread, starting it on first use, which needs the engine lock.
- * Fails in a forked child. */
+ * It first launches what graphs/queue.h holds back. Fails in a forked child. */
 const cumo_device *cumo_device_enter(int number, cumo_error *error);
+
+/* For work that goes to that queue: it only starts the device. */
+const cumo_device *cumo_device_find(int number, cumo_error *error);
 
 /* The same for giving back what a started device owns, which is tried even if the device cannot be made current.
  * In a forked child every driver function refuses, so nothing of the parent's is touched. */

@@ -160,6 +160,7 @@ cumo_call_begin(cumo_call *call, int device, bool inherits)
     call->error.kind = CUMO_OK;
     call->device = device;
     call->depends_on = (cumo_launch_set){0};
+    call->before_unlocking = NULL;
     call->tape = NULL;
     call->trace = 0;
     call->origin = 0;
@@ -182,6 +183,7 @@ cumo_call_begin(cumo_call *call, int device, bool inherits)
 void
 cumo_call_end(cumo_call *call)
 {
+    if (call->before_unlocking) call->before_unlocking();
     cumo_return_loans(call, 0);
     if (call->loans != call->inline_loans) free(call->loans);
     if (call->has_left_lock) {
@@ -196,6 +198,7 @@ cumo_call_end(cumo_call *call)
 static void
 leave_lock(cumo_call *call, cumo_work work, void *argument, cumo_watch *watch)
 {
+    if (call->before_unlocking) call->before_unlocking();
     if (call->keeps_lock || (call->is_committed && pending_forks > 0)) {
         work(argument);
         return;

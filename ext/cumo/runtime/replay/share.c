@@ -8,6 +8,7 @@
  * long past, or if the memory is so large that its kernels fill the card alone. */
 #define HORIZON 64
 #define LARGE_BYTES CUMO_MIB(8)
+#define LARGE_POINTS (1 << 22)
 #define MOST_WASTE 4 /* A slot takes no memory that is more than this many times its size. */
 #define SEARCHED 256 /* Of the memory that was freed last. */
 
@@ -24,6 +25,7 @@ typedef struct {
     users *users;
     uint64_t *ancestors; /* For each command, a bit for each of the HORIZON before it that it waits for. */
     int *free, free_count;
+    int last_large;
 } sharing;
 
 static int
@@ -147,10 +149,27 @@ become_user(sharing *s, cumo_command *command, cumo_reference *reference)
     }
 }
 
+/* Two such commands would only get in each other's way. */
+static bool
+fills_card(const sharing *s, const cumo_command *command)
+{
+    CUMO_EACH (reference, command->references) {
+        const cumo_slot *slot = &s->slots[reference->slot];
+        if (slot->bytes >= 2 * LARGE_BYTES &&
+            (command->kind != CUMO_COMMAND_KERNEL || command->job.kernel.programs[0]->size >= LARGE_POINTS))
+            return true;
+    }
+    return false;
+}
+
 static bool
 place(sharing *s, cumo_command *command, const cumo_lifetime *lives, bool *is_freed)
 {
     s->ancestors[command->number] = 0;
+    if (fills_card(s, command)) {
+        if (!depend(s, command, s->last_large)) return false;
+        s->last_large = command->number;
+    }
     CUMO_EACH (reference, command->references) {
         if (!needs_memory(s, reference->slot) && !depend_on_users(s, command, reference)) return false;
     }
@@ -184,7 +203,8 @@ cumo_replay_share_memory(cumo_call *call, cumo_replay *replay, const cumo_lifeti
                  tape->slots.items,
                  .users = cumo_scratch(call, count * sizeof(users)),
                  .ancestors = cumo_scratch(call, (size_t)tape->commands.count * sizeof(uint64_t)),
-                 .free = cumo_scratch(call, count * sizeof(int))};
+                 .free = cumo_scratch(call, count * sizeof(int)),
+                 .last_large = -1};
     bool *is_freed = cumo_scratch(call, count);
     if (!s.users || !s.ancestors || !s.free || !is_freed) return false;
     memset(is_freed, 0, count);

@@ -285,7 +285,7 @@ write_entry(const writer *w, int phases)
 {
     SAY(w, "extern \"C\" __global__ void __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(");
     for (int i = 0; i < phases; i++) SAY(w, "%sconst phase%d::Parameters p%d", i ? ", " : "", i, i);
-    SAY(w, ")\n{\n");
+    SAY(w, ")\n{\n    await_earlier_kernels();\n");
     for (int i = 0; i < phases; i++) SAY(w, "%s    phase%d::run(p%d);\n", i ? "    __syncthreads();\n" : "", i, i);
     SAY(w, "}\n");
 }

@@ -90,7 +90,7 @@ cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_launch_pl
         return true;
     }
 
-    cumo_module *loaded = build(call, device, plans, count);
+    cumo_module *loaded = cumo_device_enter(device->number, &call->error) ? build(call, device, plans, count) : NULL;
     if (!loaded || !CUMO_DRIVER(&call->error, cuModuleGetFunction, &kernel->function, loaded->module, "cumo_kernel"))
         return false;
     kernel->module = loaded;

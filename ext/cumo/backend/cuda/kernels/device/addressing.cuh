@@ -87,9 +87,9 @@ position_of(const Parameters &p, Point point, int lane)
                 (is_first_table(Pattern, axis) ? p.tables[table].entries : entry) + coordinate * p.tables[table].step;
             entry_stride = stride;
         } else {
-            position += Position(__ldg(p.tables[table].entries + coordinate * p.tables[table].step)) * stride;
+            position += Position(p.tables[table].entries[coordinate * p.tables[table].step]) * stride;
         }
     }
-    if constexpr (JOINT_PATTERNS >> Pattern & 1) position += Position(__ldg(entry)) * entry_stride;
+    if constexpr (JOINT_PATTERNS >> Pattern & 1) position += Position(*entry) * entry_stride;
     return position;
 }

@@ -47,4 +47,17 @@ typedef struct {
     cumo_int64 step;
 } cumo_launch_table;
 
+#ifdef __CUDACC__
+/* In a graph, a kernel may start before those that it follows have ended, and so may the next from here on. No load may
+ * be a non-coherent one, as __ldg makes, since the compiler can move that ahead of this. */
+__device__ inline void
+await_earlier_kernels()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+#endif
+
 #endif

@@ -1,19 +1,18 @@
-#include "backend/cuda/graph.h"
+#include "backend/cuda/graphs/commands.h"
 
 #include <stdlib.h>
 
-#include "backend/cuda/kernels/kernel_cache.h"
+#include "backend/cuda/graphs/nodes.h"
 #include "backend/cuda/libraries/cublas.h"
 #include "backend/cuda/routines/routine.h"
 #include "base/arithmetic.h"
 #include "base/stats.h"
 
-#define FEWEST_NODES 3 /* Fewer are launched sooner one by one. */
-#define LANES 4        /* How many nodes that need scratch memory may run side by side. */
+#define LANES 4 /* How many nodes that need scratch memory may run side by side. */
 #define ALIGNMENT 256
 
 /* A kernel of Cumo's own, or all that a library queues for a command. */
-typedef struct {
+typedef struct node {
     cumo_command *command;
     cumo_launch_plan *plans; /* NULL for a library. */
     int plan_count;
@@ -21,12 +20,13 @@ typedef struct {
     size_t scratch_bytes;
     int lane; /* -1 if it needs no scratch memory. */
     CUgraphNode handle;
+    const struct node *last_follower;
 } node;
 
 typedef struct {
     size_t bytes, counters; /* The counters come first: see cumo_launch_header. */
     char *address;
-    const node *last_user;
+    node *last_user;
 } lane;
 
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
     int command_count;
     cumo_block *scratch;
     CUgraph graph;
-    CUgraphExec executable; /* NULL if there are too few nodes. */
+    CUgraphExec executable; /* NULL if there is just one node. */
 } graph;
 
 static cumo_cub_routine
@@ -158,15 +158,6 @@ lay_out_scratch(cumo_call *call, graph *g, const cumo_device *device, lane *lane
                        device->stream);
 }
 
-static CUDA_KERNEL_NODE_PARAMS
-describe_kernel(const node *n, cumo_kernel_arguments *arguments)
-{
-    cumo_pack_arguments(arguments, n->plans, n->plan_count);
-    return (CUDA_KERNEL_NODE_PARAMS){
-        n->kernel.function, (unsigned)n->plans->blocks, (unsigned)n->plans->splits, 1, CUMO_BLOCK_THREADS, 1, 1, 0,
-        arguments->pointers};
-}
-
 /* It has a stream of its own, so that no other thread's use of the device's can end up in it, or end it. */
 static CUgraph
 capture(cumo_call *call, const cumo_device *device, const node *n, void *scratch)
@@ -191,30 +182,30 @@ capture(cumo_call *call, const cumo_device *device, const node *n, void *scratch
 }
 
 static bool
-add_node(cumo_call *call, graph *g, const cumo_device *device, node *n, const lane *own, const CUgraphNode *earlier,
-         size_t count)
+add_node(cumo_call *call, graph *g, const cumo_device *device, node *n, const lane *own)
 {
     if (n->plans) {
-        cumo_kernel_arguments arguments;
+        cumo_kernel_launch launch;
+        uint64_t words[CUMO_MAX_PARAMETER_WORDS];
         if (own) n->plans->header.partials = own->address;
         if (own) n->plans->header.arrivals = (cumo_uint32 *)(own->address - own->counters);
-        CUDA_KERNEL_NODE_PARAMS parameters = describe_kernel(n, &arguments);
-        return CUMO_DRIVER(&call->error, cuGraphAddKernelNode, &n->handle, g->graph, earlier, count, &parameters);
+        cumo_describe_launch(&launch, n->kernel, n->plans, n->plan_count, words);
+        return cumo_node_add(g->graph, &launch, &n->handle, &call->error);
     }
     CUgraph child = capture(call, device, n, own ? own->address : NULL);
-    bool added =
-        child && CUMO_DRIVER(&call->error, cuGraphAddChildGraphNode, &n->handle, g->graph, earlier, count, child);
+    bool added = child && CUMO_DRIVER(&call->error, cuGraphAddChildGraphNode, &n->handle, g->graph, NULL, 0, child);
     if (child) cumo_driver.cuGraphDestroy(child);
     return added;
 }
 
-static void
-add_once(CUgraphNode *list, size_t *count, CUgraphNode handle)
+/* The earlier node may be NULL, or one that the later follows already. */
+static bool
+follow(cumo_call *call, const graph *g, const cumo_device *device, node *earlier, const node *later)
 {
-    for (size_t i = 0; i < *count; i++) {
-        if (list[i] == handle) return;
-    }
-    list[(*count)++] = handle;
+    if (!earlier || earlier->last_follower == later) return true;
+    earlier->last_follower = later;
+    return cumo_node_follow(device, g->graph, earlier->handle, later->handle, earlier->plans && later->plans,
+                            &call->error);
 }
 
 /* A command's nodes form a chain. Commands before the graph have ended when it starts. */
@@ -222,23 +213,19 @@ static bool
 add_nodes(cumo_call *call, graph *g, const cumo_device *device, lane *lanes)
 {
     int first = g->commands[0]->number;
-    CUgraphNode *ends = (CUgraphNode *)cumo_scratch(call, (size_t)g->command_count * sizeof(CUgraphNode));
-    CUgraphNode *earlier = (CUgraphNode *)cumo_scratch(call, ((size_t)g->command_count + 1) * sizeof(CUgraphNode));
-    if (!ends || !earlier) return false;
+    node **ends = (node **)cumo_scratch(call, (size_t)g->command_count * sizeof(node *));
+    if (!ends) return false;
     CUMO_EACH (n, g->nodes) {
-        size_t count = 0;
-        if (n > g->nodes.items && n[-1].command == n->command) {
-            earlier[count++] = n[-1].handle;
-        } else {
-            CUMO_EACH (number, n->command->dependencies) {
-                if (*number >= first) earlier[count++] = ends[*number - first];
-            }
-        }
         lane *own = n->lane >= 0 ? &lanes[n->lane] : NULL;
-        if (own && own->last_user) add_once(earlier, &count, own->last_user->handle);
-        if (!add_node(call, g, device, n, own, earlier, count)) return false;
+        bool goes_on = n > g->nodes.items && n[-1].command == n->command;
+        if (!add_node(call, g, device, n, own) || !follow(call, g, device, goes_on ? n - 1 : NULL, n) ||
+            !follow(call, g, device, own ? own->last_user : NULL, n))
+            return false;
+        CUMO_EACH (number, n->command->dependencies) {
+            if (!goes_on && *number >= first && !follow(call, g, device, ends[*number - first], n)) return false;
+        }
         if (own) own->last_user = n;
-        ends[n->command->number - first] = n->handle;
+        ends[n->command->number - first] = n;
         n->command->has_changed = false;
     }
     return true;
@@ -256,7 +243,7 @@ build(cumo_call *call, graph *g)
     }
     if (!load_kernels(call, g, device)) return false;
     lane lanes[LANES] = {{0}};
-    return g->nodes.count < FEWEST_NODES ||
+    return g->nodes.count == 1 ||
            (cumo_device_enter(g->place, &call->error) && lay_out_scratch(call, g, device, lanes) &&
             CUMO_DRIVER(&call->error, cuGraphCreate, &g->graph, 0) && add_nodes(call, g, device, lanes) &&
             CUMO_DRIVER(&call->error, cuGraphInstantiateWithFlags, &g->executable, g->graph, 0));
@@ -277,25 +264,20 @@ static bool
 run(cumo_call *call, void *pointer)
 {
     const graph *g = pointer;
-    if (!g->executable) {
-        for (int i = 0; i < g->command_count; i++) {
-            if (!cumo_command_run(call, g->place, g->commands[i])) return false;
-        }
-        return true;
-    }
+    if (!g->executable) return cumo_command_run(call, g->place, g->commands[0]);
     const cumo_device *device = cumo_device_enter(g->place, &call->error);
     if (!device) return false;
     CUMO_EACH (n, g->nodes) {
         if (!n->plans || !n->command->has_changed) continue;
-        cumo_kernel_arguments arguments;
-        CUDA_KERNEL_NODE_PARAMS parameters = describe_kernel(n, &arguments);
-        if (!CUMO_DRIVER(&call->error, cuGraphExecKernelNodeSetParams, g->executable, n->handle, &parameters))
-            return false;
+        cumo_kernel_launch launch;
+        uint64_t words[CUMO_MAX_PARAMETER_WORDS];
+        cumo_describe_launch(&launch, n->kernel, n->plans, n->plan_count, words);
+        if (!cumo_node_update(g->executable, n->handle, &launch, &call->error)) return false;
         n->command->has_changed = n + 1 < g->nodes.items + g->nodes.count && n[1].command == n->command;
     }
     cumo_stats.launches += (uint64_t)g->nodes.count;
     cumo_stats.device_launches += (uint64_t)g->nodes.count;
-    cumo_stats.graph_launches++;
+    __atomic_add_fetch(&cumo_stats.graph_launches, 1, __ATOMIC_RELAXED);
     return CUMO_DRIVER(&call->error, cuGraphLaunch, g->executable, device->stream);
 }
 
