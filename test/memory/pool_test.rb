@@ -39,6 +39,8 @@ class PoolTest < Test::Unit::TestCase
   test("blocks never overlap or get lost, and merge back to whole chunks") { assert_scenario("churn", 1..3) }
   test("the accounts stay right while memory keeps running out") { assert_scenario("scarce", 1..2) }
   test("caching can be turned off while blocks are out") { assert_scenario("uncached") }
+  test("the same holds while small blocks wait in bins") { assert_scenario("binned", 1..2) }
+  test("a small block is reused as it is, and merged before the pool grows") { assert_scenario("bins") }
   test("a request takes the smallest gap that holds it") { assert_scenario("best_fit", 1..2) }
   test("a block that another stream uses is reused only after its event") { assert_scenario("fence") }
   test("a failing allocator leaves the pool usable") { assert_scenario("failure") }

@@ -193,7 +193,7 @@ check_accounts(void)
     for (int i = 0; i < MAX_BLOCKS; i++) bytes[holdings[i].state] += holdings[i].extent.bytes;
     CHECK(pool.used_bytes == bytes[OWNED] && pool.fenced_bytes == bytes[FENCED]);
     CHECK(pool.total_bytes == device.allocated);
-    CHECK(pool.free_blocks == find_gaps(gaps));
+    CHECK(pool.binned_blocks > 0 || pool.free_blocks == find_gaps(gaps));
 }
 
 static void
@@ -246,6 +246,27 @@ churn_without_caching(void)
     churn();
     pool.caching = false;
     churn();
+}
+
+static void
+churn_with_bins(void)
+{
+    pool.has_bins = true;
+    churn_in_scarce_memory();
+}
+
+/* Blocks in bins are merged again before the pool grows. */
+static void
+bins(void)
+{
+    pool.has_bins = true;
+    device.capacity = CUMO_MIB(2);
+    for (int i = 0; i < MAX_BLOCKS; i++) CHECK(acquire(&holdings[i], CUMO_KIB(20)));
+    uintptr_t last = holdings[MAX_BLOCKS - 1].extent.start;
+    for (int i = 0; i < MAX_BLOCKS; i++) release(&holdings[i]);
+    CHECK(acquire(&holdings[0], CUMO_KIB(20)) && holdings[0].extent.start == last);
+    release(&holdings[0]);
+    for (int i = 0; i < 4; i++) CHECK(acquire(&holdings[i], CUMO_KIB(512)));
 }
 
 /* Every request is small, so that any gap may serve it. */
@@ -355,6 +376,8 @@ main(int argc, char **argv)
         {"churn", churn},
         {"scarce", churn_in_scarce_memory},
         {"uncached", churn_without_caching},
+        {"binned", churn_with_bins},
+        {"bins", bins},
         {"best_fit", best_fit},
         {"fence", fence},
         {"failure", allocator_failure},

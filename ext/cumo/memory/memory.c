@@ -122,8 +122,10 @@ memory_at(int place)
 {
     place_memory *memory = &places[place + 1];
     if (!memory->pool.allocator) {
-        memory->pool = (cumo_pool){
-            .allocator = cumo_transport->allocator(place), .device = place, .caching = cumo_setting.memory_pool};
+        memory->pool = (cumo_pool){.allocator = cumo_transport->allocator(place),
+                                   .device = place,
+                                   .caching = cumo_setting.memory_pool,
+                                   .has_bins = place == CUMO_HOST};
         if (!cumo_transport->describe(place, &memory->device)) memory->device = host_memory;
         memory->collect_above = garbage_budget(memory);
     }

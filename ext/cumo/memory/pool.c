@@ -193,6 +193,30 @@ recycle(cumo_block *block)
     insert_free(block);
 }
 
+static cumo_block **
+bin_for(cumo_pool *pool, size_t bytes)
+{
+    size_t units = bytes >> __builtin_ctzl(pool->allocator->alignment);
+    return pool->has_bins && units < CUMO_POOL_BINS ? &pool->bins[units] : NULL;
+}
+
+static cumo_block *
+take_binned(cumo_block **bin)
+{
+    cumo_block *block = *bin;
+    *bin = block->next_in_list;
+    block->pool->binned_blocks--;
+    return block;
+}
+
+static void
+empty_bins(cumo_pool *pool)
+{
+    for (int i = 0; i < CUMO_POOL_BINS && pool->binned_blocks > 0; i++) {
+        while (pool->bins[i]) recycle(take_binned(&pool->bins[i]));
+    }
+}
+
 static void
 recycle_fenced(cumo_pool *pool)
 {
@@ -234,10 +258,20 @@ is_pinned_already(const cumo_block *block, size_t bytes)
 static cumo_block *
 acquire_cached(cumo_pool *pool, size_t bytes, cumo_error *error)
 {
+    cumo_block **bin = bin_for(pool, bytes);
+    if (bin && *bin) {
+        __builtin_prefetch((*bin)->next_in_list);
+        return take_binned(bin);
+    }
+
     int tier = 0;
     while (bytes > tiers[tier].largest_request) tier++;
 
     cumo_block *block = take_best_fit(pool, tier, bytes, is_in_proportion);
+    if (!block && tier == 0 && pool->binned_blocks > 0) {
+        empty_bins(pool);
+        block = take_best_fit(pool, tier, bytes, is_in_proportion);
+    }
     if (!block) {
         size_t roomy = round_up(bytes > tiers[tier].smallest_chunk ? bytes : tiers[tier].smallest_chunk, CHUNK_GRANULE);
         block = allocate_chunk(pool, roomy, tier, error);
@@ -268,8 +302,16 @@ void
 cumo_pool_release(cumo_block *block)
 {
     if (!block) return;
-    block->pool->used_bytes -= block->bytes;
-    recycle(block);
+    cumo_pool *pool = block->pool;
+    pool->used_bytes -= block->bytes;
+    cumo_block **bin = block->tier == 0 ? bin_for(pool, block->bytes) : NULL;
+    if (!bin) {
+        recycle(block);
+        return;
+    }
+    block->next_in_list = *bin;
+    *bin = block;
+    pool->binned_blocks++;
 }
 
 void
@@ -288,6 +330,7 @@ static cumo_block *
 list_free_blocks(cumo_pool *pool)
 {
     cumo_block *list = NULL;
+    empty_bins(pool);
     for (int tier = 0; tier < CUMO_POOL_TIERS; tier++) {
         cumo_block *tree = pool->free_trees[tier];
         for (cumo_block *block = first_free_from(tree, &(cumo_block){0}); block; block = next_free(tree, block)) {

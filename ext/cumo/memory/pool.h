@@ -41,6 +41,10 @@ typedef struct cumo_block {
 
 #define CUMO_POOL_TIERS 3
 
+/* Merging a small block and splitting it off again costs more than a loop over it. So a pool may keep such blocks as
+ * they are, in a bin for each size, until it would otherwise have to grow. */
+#define CUMO_POOL_BINS 128
+
 struct cumo_pool {
     const cumo_allocator *allocator;
     int device;
@@ -50,6 +54,9 @@ struct cumo_pool {
     size_t cold_bytes, discarded_bytes; /* Running totals: handed out in cold blocks, and discarded. */
     cumo_block *free_trees[CUMO_POOL_TIERS];
     cumo_block *fenced;
+    bool has_bins;
+    size_t binned_blocks;
+    cumo_block *bins[CUMO_POOL_BINS]; /* By size in units of the alignment. */
 };
 
 /* Returns a block of at least `bytes`, which the caller owns until it releases it.

@@ -146,7 +146,7 @@ copy_pool(cumo_call *call, void *copy)
 DEFINE_POOL_FIGURE(used_bytes, pool.used_bytes)
 DEFINE_POOL_FIGURE(total_bytes, pool.total_bytes)
 DEFINE_POOL_FIGURE(free_bytes, pool.total_bytes - pool.used_bytes)
-DEFINE_POOL_FIGURE(free_blocks, pool.free_blocks)
+DEFINE_POOL_FIGURE(free_blocks, pool.free_blocks + pool.binned_blocks)
 DEFINE_POOL_FIGURE(peak_bytes, pool.peak_bytes)
 
 static bool
