@@ -60,7 +60,7 @@ typedef struct {
     int64_t extents[CUMO_PROGRAM_RANK];
     int64_t size;
     int64_t reach; /* No position, nor any part of its sum, is further from zero. */
-    bool in_order; /* For the host alone: each row of the last axis may read what those before it stored. */
+    bool in_order; /* For the host alone: stores are made in order, and a row of the last axis sees those before it. */
 
     /* The patterns whose axes with a table share one lookup, at the sum of their i * table_step. */
     unsigned joint_patterns;

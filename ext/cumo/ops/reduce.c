@@ -7,6 +7,7 @@
 #include "graph/range.h"
 #include "memory/element.h"
 #include "ops/apply.h"
+#include "runtime/direct.h"
 #include "runtime/flush.h"
 
 bool
@@ -66,6 +67,8 @@ record(cumo_call *call, const job *j, cumo_dtype result)
 static bool
 run_at_once(cumo_call *call, job *j)
 {
+    if (j->place == CUMO_HOST && cumo_is_direct_reduction(j->operands, j->arity, j->shape))
+        return cumo_reduce_directly(call, &j->reducing, j->operands, j->shape, &j->goal);
     j->reducing.accumulators = CUMO_MAX_ACCUMULATORS;
     const cumo_storage *pending = record(call, j, j->reducing.recipe.dtypes[0]);
     j->goal.node = pending ? pending->node : NULL;

@@ -13,6 +13,7 @@
 #include "ops/reduce.h"
 #include "ops/routines/order.h"
 #include "ops/view.h"
+#include "runtime/flush.h"
 
 /* Up to this length, looking for repeats now is cheaper than sorting at the first write. */
 #define SHORT_LIST 64
@@ -91,20 +92,33 @@ slice_by_range(cumo_call *call, const cumo_subscript *range, cumo_axis *axis, in
     return cumo_axis_slice(call, axis, first, count, range->step, offset);
 }
 
+/* These loops gather sign bits, which vectorises where a comparison of 64 bits would not. */
 static bool
-is_plainly_distinct(const int64_t *list, int64_t count)
+is_plainly_distinct(const int64_t *coordinates, int64_t count)
 {
-    bool rises = true;
-    bool falls = true;
-    for (int64_t i = 1; i < count && (rises || falls); i++) {
-        rises &= list[i] > list[i - 1];
-        falls &= list[i] < list[i - 1];
+    int64_t rises = -1;
+    int64_t falls = -1;
+    for (int64_t i = 1; i < count; i++) {
+        rises &= coordinates[i - 1] - coordinates[i];
+        falls &= coordinates[i] - coordinates[i - 1];
     }
-    if (rises || falls || count > SHORT_LIST) return rises || falls;
+    bool is_sorted = (rises | falls) < 0;
+    if (is_sorted || count > SHORT_LIST) return is_sorted;
     for (int64_t i = 1; i < count; i++) {
         for (int64_t j = 0; j < i; j++) {
-            if (list[i] == list[j]) return false;
+            if (coordinates[i] == coordinates[j]) return false;
         }
+    }
+    return true;
+}
+
+static bool
+resolve_in_place(cumo_call *call, int64_t *indices, int64_t count, int64_t extent)
+{
+    uint64_t outside = 0;
+    for (int64_t i = 0; i < count; i++) outside |= (uint64_t)indices[i] | ((uint64_t)extent - 1 - (uint64_t)indices[i]);
+    for (int64_t i = 0; outside >> 63 && i < count; i++) {
+        if (!resolve_index(call, indices[i], extent, &indices[i])) return false;
     }
     return true;
 }
@@ -113,10 +127,8 @@ static cumo_array *
 coordinates_of_list(cumo_call *call, const int64_t *indices, int64_t count, int64_t extent, bool *distinct)
 {
     int64_t *list = cumo_scratch(call, (size_t)count * sizeof *list);
-    if (!list) return NULL;
-    for (int64_t i = 0; i < count; i++) {
-        if (!resolve_index(call, indices[i], extent, &list[i])) return NULL;
-    }
+    if (list && count > 0) memcpy(list, indices, (size_t)count * sizeof *list);
+    if (!list || !resolve_in_place(call, list, count, extent)) return NULL;
     *distinct = is_plainly_distinct(list, count);
     return cumo_from_bytes(call, CUMO_INT64, &(cumo_shape){1, {count}}, list);
 }
@@ -146,13 +158,26 @@ check_indices(cumo_call *call, cumo_array *indices, int64_t extent)
     return cumo_fail(call, CUMO_ERROR_INDEX, "index %llu is out of range for size %" PRId64, culprit.as.uint64, extent);
 }
 
-/* A loop over a few indices is quicker than the kernels that would check them. */
-static cumo_array *
-coordinates_of_few(cumo_call *call, cumo_array *indices, int64_t extent, bool *distinct)
+/* A loop over a few indices on the host is quicker than the kernels that would check them. */
+static cumo_index *
+index_of_few(cumo_call *call, cumo_array *indices, int64_t extent)
 {
-    int64_t *list = cumo_scratch(call, (size_t)indices->layout->size * sizeof *list);
-    if (!list || !cumo_to_bytes(call, indices, CUMO_INT64, list)) return NULL;
-    return coordinates_of_list(call, list, indices->layout->size, extent, distinct);
+    cumo_storage *storage = indices->buffer ? indices->buffer->storage : NULL;
+    bool is_kept =
+        storage && cumo_covers(indices->layout, storage) && !storage->pin && cumo_dtype_is_integer(storage->dtype);
+    if (is_kept && storage->known.index && storage->known.index->bound == extent)
+        return cumo_borrow(call, storage->known.index);
+
+    cumo_storage *table = cumo_evaluate(call, cumo_copy(call, indices, CUMO_INT64));
+    int64_t *entries = table ? cumo_storage_read(call, table, CUMO_HOST) : NULL;
+    if (!entries || !resolve_in_place(call, entries, table->count, extent)) return NULL;
+    cumo_storage_forget(table);
+    cumo_index *index = cumo_index_new(call, table, extent, is_plainly_distinct(entries, table->count));
+    if (index && is_kept) {
+        cumo_release(storage->known.index);
+        storage->known.index = cumo_retain(index);
+    }
+    return index;
 }
 
 /* Copies valid indices, so that a view keeps its meaning when they are written. */
@@ -172,7 +197,7 @@ copy_as_index(cumo_call *call, cumo_array *indices, int64_t extent, bool may_be_
 static bool
 is_worth_sharing(const cumo_array *indices, int place)
 {
-    cumo_storage *storage = indices->buffer ? indices->buffer->storage : NULL;
+    cumo_storage *storage = indices->buffer->storage;
     const cumo_layout *layout = indices->layout;
     if (!storage || storage->pin || !cumo_dtype_is_integer(storage->dtype) || layout->axes[0].index) return false;
     if (layout->size == storage->count) return true;
@@ -218,7 +243,7 @@ index_of_array(cumo_call *call, cumo_array *indices, int64_t extent, int place)
     }
     bool may_share = place != CUMO_TRACED ||
                      (are_valid && cumo_covers(indices->layout, indices->buffer ? indices->buffer->storage : NULL));
-    if (may_share && is_worth_sharing(indices, place)) {
+    if (may_share && indices->buffer && is_worth_sharing(indices, place)) {
         cumo_array *whole =
             cumo_array_view(call, indices, cumo_layout_dense(call, &(cumo_shape){1, {indices->buffer->count}}, 0));
         if (!whole || (!are_valid && !cumo_find_range(call, whole, &range))) return NULL;
@@ -286,12 +311,9 @@ narrow_by_array(cumo_call *call, cumo_array *indices, cumo_axis *axis)
 
     int place;
     if (!cumo_node_place(call, &indices, 1, layout->size, &place)) return false;
-    if (place == CUMO_HOST && layout->size <= CUMO_DIRECT_ELEMENTS && indices->dtype != CUMO_UINT64) {
-        bool distinct = false;
-        cumo_array *coordinates = coordinates_of_few(call, indices, extent, &distinct);
-        return pick_coordinates(call, axis, coordinates, distinct);
-    }
-    cumo_axis picked = {layout->size, axis->stride, index_of_array(call, indices, extent, place)};
+    bool are_few = place == CUMO_HOST && layout->size <= CUMO_DIRECT_ELEMENTS && indices->dtype != CUMO_UINT64;
+    cumo_axis picked = {layout->size, axis->stride,
+                        are_few ? index_of_few(call, indices, extent) : index_of_array(call, indices, extent, place)};
     if (!picked.index) return false;
     if (axis->index) return pick_coordinates(call, axis, cumo_index_entries(call, &picked), picked.index->distinct);
     *axis = picked;
@@ -327,7 +349,8 @@ select_by_axis(cumo_call *call, cumo_array *array, const cumo_subscript *subscri
     if (!array) return NULL;
     const cumo_axis *source = array->layout->axes;
     int64_t offset = array->layout->offset;
-    cumo_axis *axes = cumo_scratch(call, (size_t)(count + rest) * sizeof *axes);
+    cumo_axis few[CUMO_MAX_RANK];
+    cumo_axis *axes = count + rest <= CUMO_MAX_RANK ? few : cumo_scratch(call, (size_t)(count + rest) * sizeof *axes);
     if (!axes) return NULL;
     int rank = 0;
     for (const cumo_subscript *subscript = subscripts; subscript < subscripts + count; subscript++) {
@@ -374,7 +397,8 @@ cumo_select(cumo_call *call, cumo_array *array, const cumo_subscript *subscripts
     if (count == 1 && consumed == 1) {
         bool is_mask = subscripts->kind == CUMO_SUBSCRIPT_ARRAY && subscripts->array->dtype == CUMO_BIT;
         if (is_mask) return select_by_mask(call, array, subscripts->array);
-        return select_by_axis(call, cumo_flatten(call, array), subscripts, 1, 0, keeps_axes, marked);
+        bool is_flat = array->layout->rank == 1 && array->layout->size > 1;
+        return select_by_axis(call, is_flat ? array : cumo_flatten(call, array), subscripts, 1, 0, keeps_axes, marked);
     }
     int rest = array->layout->rank - consumed;
     if (rest < 0 || (rest > 0 && rests == 0)) return fail_count(call, consumed, array->layout), NULL;

@@ -8,6 +8,7 @@
 #include "ops/routines/order.h"
 #include "ops/subscript.h"
 #include "ops/view.h"
+#include "runtime/direct.h"
 #include "runtime/flush.h"
 #include "runtime/readers.h"
 
@@ -132,6 +133,8 @@ cumo_write(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_a
     if (target->layout->size == 0) return true;
     if (!finish_loops(call, operands, cumo_op_arity(operation.op))) return false;
     operation.result = target->dtype;
+    if (cumo_is_direct_write(target, operands, cumo_op_arity(operation.op)))
+        return cumo_write_directly(call, target, operation, operands);
 
     cumo_scalar constant;
     bool is_fill = operation.op == CUMO_OP_CAST && operands[0] && cumo_array_constant(operands[0], &constant);

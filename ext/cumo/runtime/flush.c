@@ -53,8 +53,8 @@ run_with_due_nodes(cumo_plan *plan, int place)
 static bool
 run_plan(cumo_call *call, cumo_storage *const *roots, int count, cumo_flush_reason reason, bool takes_due_nodes)
 {
-    if (count == 1 && roots[0]->node && cumo_is_direct_fill(roots[0]->node) && !cumo_is_profiling())
-        return cumo_call_claim(call, &roots[0]->claim) && cumo_fill_directly(call, roots[0]->node);
+    if (count == 1 && roots[0]->node && cumo_is_direct_node(roots[0]->node))
+        return cumo_call_claim(call, &roots[0]->claim) && cumo_run_node_directly(call, roots[0]->node);
     cumo_plan plan;
     cumo_plan_start(&plan, call, NULL);
     for (int i = 0; i < count; i++) {
