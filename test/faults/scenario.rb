@@ -44,9 +44,9 @@ module Faults
       "reduction" => ->(a) { [a.sum, (a * 2).max(axis: 0).evaluate] },
       "index" => ->(a) { a[[3, 0, 2], true].dup.evaluate },
       "mask" => ->(a) { a[a > 3].dup.evaluate },
-      "sort" => ->(a) { a.sort(axis: 1) },
-      "scan" => ->(a) { a.cumsum(axis: 0) },
-      "join" => ->(a) { Cumo::DFloat.vstack([a, a]) },
+      "sort" => ->(a) { a.sort(axis: 1).evaluate },
+      "scan" => ->(a) { a.cumsum(axis: 0).evaluate },
+      "join" => ->(a) { Cumo::DFloat.vstack([a, a]).evaluate },
       "random" => ->(_) { Cumo::Random::Generator.new(seed: 1).uniform(shape: 100).evaluate },
       "kernel" => ->(a) { kernel.call(a).evaluate },
       "DLPack" => ->(a) { (Cumo.from_dlpack(a.to_dlpack) + 1).evaluate },
@@ -64,11 +64,11 @@ module Faults
     }.freeze
 
     LIBRARIES = {
-      "dot" => ->(a) { a.dot(a) },
+      "dot" => ->(a) { a.dot(a).evaluate },
       "solve" => ->(a) { Cumo::Linalg.solve(a, a[0, true]) },
-      "convolution" => ->(a) { a.reshape(1, 1, SIDE, SIDE).conv(Cumo::DFloat.ones(2, 1, 3, 3)) },
-      "sparse times dense" => ->(a) { sparse.dot(a) },
-      "sparse times vector" => ->(a) { sparse.dot(a[0, true]) }
+      "convolution" => ->(a) { a.reshape(1, 1, SIDE, SIDE).conv(Cumo::DFloat.ones(2, 1, 3, 3)).evaluate },
+      "sparse times dense" => ->(a) { sparse.dot(a).evaluate },
+      "sparse times vector" => ->(a) { sparse.dot(a[0, true]).evaluate }
     }.freeze
 
     # These repeat the calls to the driver above by longer ways, which on a GPU would only take time.
@@ -77,7 +77,7 @@ module Faults
       "window" => ->(_) { Cumo::Int32.new(50_000).seq[40_000] },
       "long copies" => ->(_) { copy_far },
       "two devices" => ->(a) { a.to_device(Cumo::CUDA::Runtime.cudaGetDeviceCount - 1) },
-      "pooling" => ->(a) { a.reshape(1, 1, SIDE, SIDE).avg_pool(2) },
+      "pooling" => ->(a) { a.reshape(1, 1, SIDE, SIDE).avg_pool(2).evaluate },
       "eigenvalues" => ->(a) { Cumo::Linalg.eigvalsh(a) },
       "sparse times sparse" => ->(_) { sparse.dot(sparse).nnz },
       "sparse sum" => ->(_) { (sparse + sparse).nnz },

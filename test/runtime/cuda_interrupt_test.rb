@@ -40,7 +40,8 @@ class CudaInterruptTest < Test::Unit::TestCase
   data(DRIVERS)
   test "an interrupt ends the compile of an expression or a write, and nothing is launched" do |driver|
     assert_equal([[0] * 3, Faults::Scenario::VALUES], on_cuda(driver, <<~RUBY))
-      steps = [-> { (a * 3).evaluate }, -> { a.transpose.inplace + 1 }, -> { a[1, true] = 9 }]
+      b = a.dup.evaluate
+      steps = [-> { (a * 3).evaluate }, -> { a.transpose.inplace + 1 }, -> { b.tap { b[1, true] = 9 }.evaluate }]
       [steps.map { |step| cuda.calls("cuLaunch") { cuda.stall("nvrtcCompile", step) { _1.kill.join } } }, a.to_a]
     RUBY
   end
@@ -80,7 +81,7 @@ class CudaInterruptTest < Test::Unit::TestCase
       trap(:USR1) { signals += 1 }
       sender = spawn("while kill -USR1 \#{Process.pid}; do sleep 0.005; done", err: File::NULL)
       sleep(0.001) while signals.zero?
-      counts = [-> { a[1.., true].inplace + 1 }, -> { (a.inplace * 2).evaluate }].map do |write|
+      counts = [-> { (a[1.., true].inplace + 1).evaluate }, -> { (a.inplace * 2).evaluate }].map do |write|
         launches = nil
         [cuda.calls("nvrtcCompile") { launches = cuda.calls("cuLaunch") { cuda.slowly("nvrtcCompile", 2, &write) } },
          launches]
@@ -91,14 +92,14 @@ class CudaInterruptTest < Test::Unit::TestCase
   end
 
   data(DRIVERS)
-  test "once a kernel in CUDA C has run, an interrupt waits for its results to reach a view" do |driver|
+  test "once a kernel in CUDA C has run, no interrupt keeps its results from reaching a view" do |driver|
     interrupted, whole = on_cuda(driver, <<~RUBY)
       source = 'extern "C" __global__ void clear(double *x) { *x = 0; }'
       kernel = Cumo::CUDA.const_get(:Launcher).new(source, "clear", []).tap(&:load)
       a[true, 0].dup.evaluate
-      work = -> { kernel.launch([a[true, 0]], [nil], [true], 1, 1, 0) }
-      [cuda.calls("cuLaunch") { cuda.stall("nvrtcCompile", work) { _1.kill.tap { |thread| thread.join(0.1) } }.join },
-       cuda.calls("cuLaunch", &work)]
+      work = -> { kernel.launch([a[true, 0]], [nil], [true], 1, 1, 0).then { a.evaluate } }
+      interrupt = -> { cuda.stall("nvrtcCompile", work) { _1.kill.tap { |thread| thread.join(0.1) } }.join }
+      [cuda.calls("cuLaunch") { interrupt.call && a.evaluate }, cuda.calls("cuLaunch", &work)]
     RUBY
     assert_equal(whole, interrupted)
   end
@@ -107,7 +108,7 @@ class CudaInterruptTest < Test::Unit::TestCase
   test "an interrupt ends cuDNN's choice of algorithm after the run in hand" do |driver|
     assert_equal(1, on_cuda(driver, <<~RUBY))
       x, w = [[8, 16, 32, 32], [16, 16, 3, 3]].map { Cumo::SFloat.ones(*_1).evaluate }
-      cuda.calls("cudnnBackendExecute") { cuda.stall("cudnnBackendExecute", -> { x.conv(w) }, &:kill).join }
+      cuda.calls("cudnnBackendExecute") { cuda.stall("cudnnBackendExecute", -> { x.conv(w).evaluate }, &:kill).join }
     RUBY
   end
 

@@ -37,6 +37,19 @@ class ReplayTest < Test::Unit::TestCase
     assert_stats(launches: 1) { assert_equal(1, replay.run([x], []).size) }
   end
 
+  test "a value that a kernel would store only for a dead reader takes no memory" do
+    x = ramp(300_000)
+    replay = traced(x) do |inner|
+      (inner * 2).then do |twice|
+        [twice - 1, (twice + 1).max(axis: 0, keepdims: true)].last(1)
+      end
+    end
+    GC.start
+    before = Cumo::CUDA::MemoryPool.used_bytes
+    assert_equal([[193.0]], replay.run([x], []).map(&:to_a))
+    assert_operator(Cumo::CUDA::MemoryPool.used_bytes - before, :<, x.byte_size)
+  end
+
   test "an optimiser's state is written in place, with no copy back" do
     mean, weight, slope = Array.new(3) { |index| ramp(SIZE, from: index) }
     step = ->(m, w) { w.inplace - (m.inplace + (0.5 * (slope - m))) }

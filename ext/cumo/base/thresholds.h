@@ -10,6 +10,7 @@
 /* Deferring. */
 #define CUMO_WINDOW_OPS 256                 /* Pending ops behind one node. */
 #define CUMO_MOST_DUE_NODES 32              /* Reductions, jobs and writes that wait for a plan. */
+#define CUMO_MOST_TRACED_DUE_NODES 256      /* The same in a trace, where no device is kept waiting. */
 #define CUMO_PLAN_ROOTS 32                  /* Unrelated results that one plan computes. */
 #define CUMO_FUSE_MAX_OPS 64                /* Ops in one kernel. */
 #define CUMO_FUSE_MAX_ACCESSES 32           /* Its loads and stores. */

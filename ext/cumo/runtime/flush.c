@@ -133,7 +133,8 @@ cumo_flush_due(cumo_call *call)
 bool
 cumo_make_room_for_due(cumo_call *call)
 {
-    return cumo_node_count(CUMO_NODES_DUE) < CUMO_MOST_DUE_NODES || cumo_flush_due(call);
+    return cumo_node_count(CUMO_NODES_DUE) < (call->tape ? CUMO_MOST_TRACED_DUE_NODES : CUMO_MOST_DUE_NODES) ||
+           cumo_flush_due(call);
 }
 
 bool

@@ -2,6 +2,7 @@
 #include "backend/backend.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "backend/cuda/clock.h"
 #include "backend/cuda/copy.h"
@@ -25,14 +26,36 @@ allocate(int place, size_t bytes, cumo_error *error)
     return (void *)address;
 }
 
-/* Errors are of no use here: the process is exiting, or is a forked child that owns nothing on the device. */
+typedef struct allocation {
+    int place;
+    void *address;
+    struct allocation *next;
+} allocation;
+
+static void
+give_back(const allocation *memory)
+{
+    cumo_driver.cuStreamSynchronize(cumo_device_enter_to_release(memory->place)->stream);
+    cumo_driver.cuMemFree((CUdeviceptr)memory->address);
+}
+
+/* Errors are of no use here: the process is exiting, or is a forked child that owns nothing on the device.
+ * While a kernel cannot be launched, memory that it may need waits for a later time. */
 static void
 deallocate(int place, void *address, size_t bytes)
 {
-    if (!cumo_queue_empty(&(cumo_error){0})) return; /* A kernel that is yet to run may need the memory. */
-    const cumo_device *device = cumo_device_enter_to_release(place);
-    cumo_driver.cuStreamSynchronize(device->stream);
-    cumo_driver.cuMemFree((CUdeviceptr)address);
+    static allocation *waiting;
+    allocation own = {place, address, waiting};
+    if (!cumo_queue_empty(&(cumo_error){0})) {
+        allocation *kept = malloc(sizeof *kept);
+        if (kept) *(waiting = kept) = own;
+        return;
+    }
+    give_back(&own);
+    for (allocation *earlier; (earlier = waiting); free(earlier)) {
+        waiting = earlier->next;
+        give_back(earlier);
+    }
 }
 
 static cumo_device_memory

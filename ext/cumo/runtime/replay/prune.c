@@ -1,8 +1,10 @@
 /* Takes from a tape what knowing all of it shows to be needless: work that nothing reads, copies of constants, and
  * copies of an input's new values back into it. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "kernel/dead_code.h"
 #include "runtime/replay/replay.h"
 
 static bool
@@ -12,6 +14,59 @@ is_needed(const cumo_command *command, const bool *needed)
         if (reference->writes && needed[reference->slot]) return true;
     }
     return command->kind == CUMO_COMMAND_CHECK;
+}
+
+static bool
+lies_in(const void *field, const void *start, size_t bytes)
+{
+    return (uintptr_t)field - (uintptr_t)start < bytes;
+}
+
+/* Makes the command's references follow the program's accesses. Without `numbers`, all of the program has gone. */
+static void
+follow_accesses(cumo_command *command, cumo_program *program, const int *numbers)
+{
+    int kept = 0;
+    CUMO_EACH (reference, command->references) {
+        if (!numbers && lies_in((const void *)reference->field, program, sizeof *program)) continue;
+        if (numbers && lies_in((const void *)reference->field, program->accesses, sizeof program->accesses)) {
+            int number = numbers[((char *)reference->field - (char *)program->accesses) / sizeof *program->accesses];
+            if (number < 0) continue;
+            reference->field = &program->accesses[number].data;
+        }
+        command->references.items[kept++] = *reference;
+    }
+    command->references.count = kept;
+}
+
+/* The scheduler stores what may be wanted later. The first phase leads the others, so it stays even if it is idle. */
+static void
+drop_dead_stores(cumo_command *command, bool *needed)
+{
+    cumo_phases *phases = &command->job.kernel;
+    for (int phase = phases->count - 1; phase >= 0; phase--) {
+        cumo_program *program = (cumo_program *)phases->programs[phase];
+        bool is_dead[CUMO_MAX_ACCESSES] = {false};
+        int numbers[CUMO_MAX_ACCESSES];
+        int live = 0;
+        for (int i = 0; i < program->access_count; i++) {
+            if (!cumo_program_stores(program, i)) continue;
+            is_dead[i] = !needed[cumo_tape_slot_at(program->accesses[i].data)];
+            live += !is_dead[i];
+        }
+        if (live == 0 && phase > 0) {
+            follow_accesses(command, program, NULL);
+            free(program);
+            for (int i = phase + 1; i < phases->count; i++) phases->programs[i - 1] = phases->programs[i];
+            phases->count--;
+            continue;
+        }
+        if (live > 0) cumo_program_drop_stores(program, is_dead, numbers);
+        if (live > 0) follow_accesses(command, program, numbers);
+        for (int i = 0; i < program->access_count; i++) {
+            if (program->accesses[i].data) needed[cumo_tape_slot_at(program->accesses[i].data)] = true;
+        }
+    }
 }
 
 /* A slot that only ever holds a constant becomes another name for it. Nothing then needs the copy. */
@@ -34,7 +89,9 @@ drop_dead_commands(cumo_call *call, cumo_replay *replay, const cumo_write_back *
             cumo_command_free(commands[i]);
             continue;
         }
+        if (commands[i]->kind == CUMO_COMMAND_KERNEL) drop_dead_stores(commands[i], needed);
         CUMO_EACH (reference, commands[i]->references) {
+            needed[reference->slot] = false; /* If it is another name, it is the constant that is needed. */
             reference->slot = replay->cells[reference->slot].home;
             needed[reference->slot] = true;
         }
