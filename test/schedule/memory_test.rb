@@ -21,4 +21,19 @@ class ScheduleMemoryTest < Test::Unit::TestCase
     RUBY
     assert_operator(held.max, :<=, 256, "a window has no more ops")
   end
+
+  test "a running average of large terms holds no more of them as the rounds go on" do
+    held = in_child(<<~RUBY, **Child::PLAIN_CPU, CUMO_FUSION: nil)
+      first = Cumo::SFloat.new(2**20).seq.evaluate
+      average = 0
+      Array.new(4) do
+        40.times { |i| average = (average * 0.9) + ((first + i).evaluate * 0.1) }
+        seen = Cumo.stats[:collections]
+        Cumo::SFloat.new(2**20).seq.evaluate while Cumo.stats[:collections] == seen
+        GC.start
+        Cumo::CUDA::MemoryPool.used_bytes / first.byte_size
+      end
+    RUBY
+    assert_operator(held.max, :<=, 12)
+  end
 end

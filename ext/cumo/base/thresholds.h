@@ -25,8 +25,9 @@
 #define CUMO_UNDONE_BYTES CUMO_KIB(256) /* From this size on, a write may keep old values by saving its region, */
 #define CUMO_MOST_UNDONE 32             /* so many times in a row. */
 #define CUMO_PENDING_BYTES_LIMIT CUMO_MIB(1024) /* Memory that only pending expressions keep alive. */
-#define CUMO_ABANDONED_BYTES CUMO_MIB(1)        /* From this size on, pending readers of a dropped array get copies */
-#define CUMO_ABANDONED_SHARE 4                  /* of their parts, if those cost at most one part in this of it. */
+#define CUMO_HOARD_RATIO 4               /* A collection computes a result that keeps so many times its size alive. */
+#define CUMO_ABANDONED_BYTES CUMO_MIB(1) /* From this size on, pending readers of a dropped array get copies */
+#define CUMO_ABANDONED_SHARE 4           /* of their parts, if those cost at most one part in this of it. */
 
 /* Compiled blocks: how many bytes of temporaries one, and all of them, keep between runs. */
 #define CUMO_KEPT_REPLAY_BYTES CUMO_MIB(128)

@@ -86,6 +86,7 @@ start_reading(cumo_operand *operand, cumo_storage *storage, cumo_layout *layout)
     if (storage->readers) storage->readers->previous_reader = operand;
     storage->readers = operand;
     storage->reader_count++;
+    if (cumo_operand_is_base(operand)) storage->is_base = true;
     cumo_storage_recount(storage);
 }
 
@@ -98,6 +99,7 @@ stop_reading(cumo_operand *operand)
     *(operand->previous_reader ? &operand->previous_reader->next_reader : &storage->readers) = operand->next_reader;
     if (operand->next_reader) operand->next_reader->previous_reader = operand->previous_reader;
     storage->reader_count--;
+    if (storage->is_base && cumo_operand_is_base(operand)) storage->is_base = false;
     cumo_storage_recount(storage);
     cumo_release(storage);
 }

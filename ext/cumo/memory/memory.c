@@ -87,13 +87,27 @@ held_bytes(const place_memory *memory)
     return memory->pool.used_bytes + memory->imported_bytes;
 }
 
+static size_t
+least_budget(const place_memory *memory)
+{
+    size_t least = memory->pool.allocator == &cumo_host_allocator ? CUMO_HOST_GARBAGE_BYTES : CUMO_DEVICE_GARBAGE_BYTES;
+    return memory->earned_bytes > least ? memory->earned_bytes : least;
+}
+
 /* Garbage may grow to half the size of the live data, so the cost of collecting stays in proportion. */
 static size_t
 garbage_budget(const place_memory *memory)
 {
-    size_t least = memory->pool.allocator == &cumo_host_allocator ? CUMO_HOST_GARBAGE_BYTES : CUMO_DEVICE_GARBAGE_BYTES;
-    if (memory->earned_bytes > least) least = memory->earned_bytes;
+    size_t least = least_budget(memory);
     return memory->live_bytes / 2 > least ? memory->live_bytes / 2 : least;
+}
+
+size_t
+cumo_memory_allowance(void)
+{
+    size_t most = 0;
+    EACH_OPEN_PLACE most = least_budget(memory) > most ? least_budget(memory) : most;
+    return most;
 }
 
 /* A collection is free while the device still has work queued, so garbage may also grow to what the device writes

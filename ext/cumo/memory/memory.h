@@ -42,6 +42,9 @@ bool cumo_memory_collection_is_overdue(void);
  * Returns the one that should follow it. */
 cumo_collection cumo_memory_collected(cumo_collection finished, size_t objects);
 
+/* The most garbage that any pool allows, leaving aside what a pool allows for the size of its live data. */
+size_t cumo_memory_allowance(void);
+
 /* Gives the free chunks of every pool back. */
 void cumo_memory_trim(void);
 

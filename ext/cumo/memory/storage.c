@@ -66,8 +66,8 @@ count_as_pending(cumo_storage *storage, bool counts)
 void
 cumo_storage_recount(cumo_storage *storage)
 {
-    bool counts =
-        !storage->in_buffer && storage->reader_count > 0 && (storage->host_current || storage->device_current);
+    bool counts = !storage->in_buffer && storage->reader_count > 0 &&
+                  (storage->host_current || storage->device_current) && !storage->is_base;
     if (counts || storage->counted_as_pending) count_as_pending(storage, counts);
 }
 

@@ -41,6 +41,7 @@ typedef struct cumo_storage {
     struct cumo_operand *readers; /* Operands of pending nodes that will read it. */
     int64_t reader_count;
     bool in_buffer;
+    bool is_base; /* A pending update will take over its memory, so it is as good as in a buffer. */
     bool counted_as_pending;
     struct cumo_storage *next_abandoned, **abandoned_link;
 
@@ -105,7 +106,7 @@ bool cumo_storage_download(cumo_call *call, cumo_storage *storage, size_t start,
 /* Copies a range of computed storage to the host, and keeps no copy of a large one. */
 bool cumo_storage_copy_out(cumo_call *call, cumo_storage *storage, size_t start, size_t bytes, void *target);
 
-/* Call after changing `in_buffer` or `reader_count`. */
+/* Call after changing `in_buffer`, `is_base` or `reader_count`. */
 void cumo_storage_recount(cumo_storage *storage);
 
 /* The bytes that nothing but pending expressions keeps alive. */

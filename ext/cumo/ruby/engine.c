@@ -16,7 +16,7 @@
 #include "ruby/deputy.h"
 #include "ruby/scoped.h"
 #include "ruby/thread_number.h"
-#include "runtime/flush.h"
+#include "runtime/hoard.h"
 #include "runtime/readers.h"
 
 static ID id_start;
@@ -191,6 +191,12 @@ report_collection(cumo_call *call, void *argument)
     return true;
 }
 
+static bool
+compute_hoarders(cumo_call *call, void *unused)
+{
+    return !cumo_hoard_is_large() || cumo_compute_hoarders(call);
+}
+
 static collection_report
 collect(cumo_collection kind)
 {
@@ -200,15 +206,16 @@ collect(cumo_collection kind)
     report.objects = rb_gc_stat(ID2SYM(rb_intern("heap_live_slots")));
     release_abandoned_storage();
     cumo_call call;
+    attempt(&call, compute_hoarders, NULL);
     attempt(&call, report_collection, &report);
     release_idle_lenders();
     return report;
 }
 
 static bool
-flush_down_to(cumo_call *call, void *bytes)
+shrink_hoard(cumo_call *call, void *bytes)
 {
-    return cumo_flush_down_to(call, *(size_t *)bytes);
+    return cumo_shrink_hoard(call, *(size_t *)bytes);
 }
 
 /* Evaluating here is only a way to free memory. A node that fails stays pending, and fails where it is needed. */
@@ -216,7 +223,7 @@ static void
 shrink_pending(size_t bytes)
 {
     cumo_call call;
-    attempt(&call, flush_down_to, &bytes);
+    attempt(&call, shrink_hoard, &bytes);
 }
 
 static CUMO_RARE void

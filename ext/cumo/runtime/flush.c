@@ -157,10 +157,8 @@ cumo_evaluate(cumo_call *call, const cumo_array *array)
     return cumo_flush(call, storage, CUMO_FLUSH_DEMANDED) ? storage : NULL;
 }
 
-/* Lends the storage of a list's chosen nodes, oldest last. Computing one changes the list, and so may other threads
- * meanwhile. It leaves out those that were made before profile number `since` opened. */
-static bool
-borrow_chosen(cumo_call *call, cumo_node_list list, bool (*is_chosen)(const cumo_node *), cumo_profile_number since)
+bool
+cumo_borrow_nodes(cumo_call *call, cumo_node_list list, bool (*is_chosen)(const cumo_node *), cumo_profile_number since)
 {
     for (const cumo_node *node = cumo_newest_node(list); node; node = node->older) {
         if (node->last_profile >= since && is_chosen(node) && !cumo_borrow(call, node->storage)) return false;
@@ -173,8 +171,8 @@ static bool
 flush_results(cumo_call *call, bool (*is_chosen)(const cumo_node *), cumo_profile_number since)
 {
     size_t first_loan = call->loan_count;
-    if (!borrow_chosen(call, CUMO_NODES_DUE, is_chosen, since) ||
-        !borrow_chosen(call, CUMO_NODES_UNCONSUMED, is_chosen, since))
+    if (!cumo_borrow_nodes(call, CUMO_NODES_DUE, is_chosen, since) ||
+        !cumo_borrow_nodes(call, CUMO_NODES_UNCONSUMED, is_chosen, since))
         return false;
     while (call->loan_count > first_loan) {
         cumo_storage *roots[CUMO_PLAN_ROOTS];
@@ -212,38 +210,6 @@ cumo_synchronize(cumo_call *call)
     if (!flush_results(call, is_in_array, 0)) return false;
     for (int device = 0; device < CUMO_MAX_DEVICES; device++) {
         if (cumo_memory_is_in_use(device) && !cumo_wait_for(call, device)) return false;
-    }
-    return true;
-}
-
-/* Such a node holds a device or host block that no array can reach any more. An update that nothing holds belongs to a
- * call that has not ended, or that a fork has cut short. */
-static bool
-reads_abandoned_storage(const cumo_node *node)
-{
-    if (node->region && !node->storage->in_buffer && node->storage->reader_count == 0) return false;
-    for (int i = 0; i < node->arity; i++) {
-        if (node->operands[i].storage && node->operands[i].storage->counted_as_pending) return true;
-    }
-    return false;
-}
-
-bool
-cumo_flush_down_to(cumo_call *call, size_t bytes)
-{
-    /* A computed node may itself be abandoned, and read by others: each round moves one op up the expressions. */
-    size_t first_loan = call->loan_count;
-    for (int round = 0; round < CUMO_WINDOW_OPS && cumo_storage_pending_bytes() > bytes; round++) {
-        for (int list = CUMO_NODE_LIST_COUNT - 1; list >= 0; list--) {
-            if (!borrow_chosen(call, list, reads_abandoned_storage, 0)) return false;
-        }
-        while (call->loan_count > first_loan) {
-            size_t last = call->loan_count - 1;
-            if (cumo_storage_pending_bytes() > bytes &&
-                !cumo_flush_alone(call, (cumo_storage *)call->loans[last], CUMO_FLUSH_MEMORY))
-                return false;
-            cumo_return_loans(call, last);
-        }
     }
     return true;
 }

@@ -42,7 +42,9 @@ bool cumo_synchronize(cumo_call *call);
 /* Computes those of them that were built since the profile opened, and does not wait. */
 bool cumo_flush_profiled(cumo_call *call, cumo_profile_number profile);
 
-/* Computes pending results until they keep no more than `bytes` alive. */
-bool cumo_flush_down_to(cumo_call *call, size_t bytes);
+/* Lends the storage of a list's chosen nodes, oldest last. Computing one changes the list, and so may other threads
+ * meanwhile. It leaves out those that were made before profile number `since` opened. */
+bool cumo_borrow_nodes(cumo_call *call, cumo_node_list list, bool (*is_chosen)(const cumo_node *),
+                       cumo_profile_number since);
 
 #endif

@@ -143,7 +143,6 @@ is_mostly_unread(const cumo_storage *storage)
 {
     double allowance = (double)cumo_storage_bytes(storage) / CUMO_ABANDONED_SHARE;
     for (const cumo_operand *reader = storage->readers; reader && allowance >= 0; reader = reader->next_reader) {
-        if (cumo_operand_is_base(reader)) return false;
         if (!reader->next_reader || reader->next_reader->layout != reader->layout)
             allowance -= cumo_cost_of_part(reader);
     }
