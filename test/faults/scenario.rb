@@ -36,6 +36,19 @@ module Faults
       bytes&.clear
     end
 
+    # Writes that have returned are seen, even if the plan that was to run them fails.
+    def self.write_and_retry(matrix)
+      readers = [matrix[1, true] * 2, matrix[9, true] + 1]
+      matrix[1, true] += 9
+      matrix[4.., true] = matrix[3..-2, true]
+      begin
+        matrix.evaluate
+      rescue Cumo::CUDA::OutOfMemoryError, NoMemoryError
+        nil
+      end
+      [matrix, *readers]
+    end
+
     ENGINE = {
       "start" => -> { Cumo::Int32.new(100).seq.evaluate },
       "upload" => ->(_) { Cumo::Int32.from_binary([*1..100].pack("l*")) },
@@ -47,6 +60,7 @@ module Faults
       "sort" => ->(a) { a.sort(axis: 1).evaluate },
       "scan" => ->(a) { a.cumsum(axis: 0).evaluate },
       "join" => ->(a) { Cumo::DFloat.vstack([a, a]).evaluate },
+      "writes that wait" => ->(a) { write_and_retry(a.dup.evaluate) },
       "random" => ->(_) { Cumo::Random::Generator.new(seed: 1).uniform(shape: 100).evaluate },
       "kernel" => ->(a) { kernel.call(a).evaluate },
       "DLPack" => ->(a) { (Cumo.from_dlpack(a.to_dlpack) + 1).evaluate },

@@ -376,6 +376,7 @@ finish(update *u)
 static bool
 finish_part(update *u)
 {
+    if (!u->old->node && u->old->reader_count == 1) return finish(u);
     remedy chosen = SAVE_PARTS;
     if (!find_remedy(u, &chosen)) return false;
     if (chosen == COPY_REST) {
