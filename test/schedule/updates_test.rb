@@ -74,6 +74,19 @@ class UpdatesTest < Test::Unit::TestCase
     assert_same_value(Array.new(8) { |row| (original * 2).tap { original[row, true] = 7 } }, results)
   end
 
+  test "writes of one source into two caches share a launch, with the saving of what they overwrite" do
+    needs_waiting_writes
+    source = matrix(2)
+    wanted = in_numo(@a, @b).map { |cache| cache * 2 }
+    readers = nil
+    assert_stats({ launches: 1, allocations: 2 }) do
+      readers = [@a, @b].map { |cache| cache * 2 }
+      [@a, @b].each_with_index { |cache, row| cache[7, true] = source[row, true] }
+      Cumo.evaluate(@a, @b)
+    end
+    assert_same_value([*wanted, source[1, true]], [*readers, @b[7, true]])
+  end
+
   test "the steps of a stencil on two grids share their launches, and the copies of their borders" do
     needs_waiting_writes
     assert_plan_of([@a, @b], { launches: 7 }) do |*start, _|

@@ -21,13 +21,19 @@ hoarded_by(const cumo_node *node)
     return bytes;
 }
 
+/* Looking back through an update makes a copy of the whole array. */
+static double
+freed_by(const cumo_node *node)
+{
+    return node->undone > 0 ? -(double)cumo_storage_bytes(node->storage) : hoarded_by(node);
+}
+
 /* Whether an array holds the node, and computing it would free much more than it takes. */
 static bool
 is_worth_computing(const cumo_node *node)
 {
     return node->storage->in_buffer && node->place != CUMO_TRACED &&
-           cumo_node_total((cumo_node *)node, hoarded_by) >=
-               CUMO_HOARD_RATIO * (double)cumo_storage_bytes(node->storage);
+           cumo_node_total((cumo_node *)node, freed_by) >= CUMO_HOARD_RATIO * (double)cumo_storage_bytes(node->storage);
 }
 
 /* An update that nothing holds belongs to a call that has not ended, or that a fork has cut short. */

@@ -218,18 +218,15 @@ follows_same_order(const cumo_node *a, const cumo_node *b)
            cumo_dtype_size(a->reducing->recipe.dtypes[0]) == cumo_dtype_size(b->reducing->recipe.dtypes[0]);
 }
 
-/* The host has one loop for all of a joint reduction's accumulators, but only if it is alone. The store of an update
- * that reads its own region must be its kernel's last step, and updates of bits may meet in a word. */
+/* The host has one loop for all of a joint reduction's accumulators, but only if it is alone. The CPU loads without
+ * copying, so nothing may use a saved region after its update has stored over it. Updates of bits may meet in a word.
+ */
 static bool
-stays_alone(const cumo_node *node)
+stays_alone(const cumo_plan *plan, const cumo_node *node)
 {
     if (!node->region) return node->place == CUMO_HOST && node->reducing && node->reducing->is_joint;
-    const cumo_storage *base = cumo_update_base(node)->storage;
-    for (int i = 0; base && i < cumo_node_inputs(node); i++) {
-        if (node->operands[i].storage == base && cumo_layouts_coincide(node->operands[i].layout, node->region))
-            return true;
-    }
-    return cumo_update_saved(node)->storage || node->storage->dtype == CUMO_BIT;
+    const cumo_item *saved = cumo_item_of(plan, cumo_operand_node(cumo_update_saved(node)));
+    return (saved && saved->consumers > 1) || node->storage->dtype == CUMO_BIT;
 }
 
 /* Whether an update can write into the same memory side by side with the later ones that the kernel has. */
@@ -255,7 +252,7 @@ is_sibling(cumo_plan *plan, const cumo_item *item, int number)
     const cumo_node *first = kernel->outputs[0]->item->node;
     if ((plan->goal && number == 0) || kernel->job || kernel->place != node->place ||
         kernel->output_count == CUMO_KERNEL_OUTPUTS || !cumo_layout_same_shape(kernel->shape, node->shape) ||
-        !follows_same_order(first, node) || stays_alone(first) || stays_alone(node))
+        !follows_same_order(first, node) || stays_alone(plan, first) || stays_alone(plan, node))
         return false;
     if (item->successor && item->successor->kernel == number) return true;
     cumo_estimate(plan);
