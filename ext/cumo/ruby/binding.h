@@ -102,6 +102,9 @@ VALUE cumo_rb_allocate(VALUE klass, cumo_dtype dtype);
 /* A new object of the dtype's class for what the maker returns. */
 VALUE cumo_rb_make(cumo_rb_maker maker, void *arguments);
 
+/* The same with no class, until the caller reveals it. */
+VALUE cumo_rb_make_hidden(cumo_rb_maker maker, void *arguments);
+
 /* The same for a view of `base`. */
 VALUE cumo_rb_make_view(VALUE base, cumo_rb_maker maker, void *arguments);
 

@@ -144,9 +144,9 @@ cumo_rb_remake(VALUE object, cumo_rb_maker maker, void *arguments)
     cumo_rb_run(make_and_adopt, &(making){object, maker, arguments});
 }
 
-/* The object exists first, so the array has an owner from the start. It stays hidden until it is given a class. */
-static inline VALUE
-make_hidden(cumo_rb_maker maker, void *arguments)
+/* The object exists first, so the array has an owner from the start. */
+VALUE
+cumo_rb_make_hidden(cumo_rb_maker maker, void *arguments)
 {
     VALUE object = wrap_nothing(0);
     cumo_rb_run(make_and_adopt, &(making){object, maker, arguments});
@@ -156,7 +156,7 @@ make_hidden(cumo_rb_maker maker, void *arguments)
 VALUE
 cumo_rb_make(cumo_rb_maker maker, void *arguments)
 {
-    VALUE object = make_hidden(maker, arguments);
+    VALUE object = cumo_rb_make_hidden(maker, arguments);
     return rb_obj_reveal(object, cumo_rb_classes[((cumo_rb_handle *)RTYPEDDATA_DATA(object))->dtype]);
 }
 
@@ -166,7 +166,7 @@ cumo_rb_make_view(VALUE base, cumo_rb_maker maker, void *arguments)
     /* A frozen view stands in for the owner, so that what is taken from it cannot be written either. */
     VALUE owner = cumo_rb_handle_of(base)->base;
     if (NIL_P(owner) || RB_OBJ_FROZEN_RAW(base)) owner = base;
-    VALUE view = make_hidden(maker, arguments);
+    VALUE view = cumo_rb_make_hidden(maker, arguments);
     RB_OBJ_WRITE(view, &((cumo_rb_handle *)RTYPEDDATA_DATA(view))->base, owner);
     return rb_obj_reveal(view, rb_obj_class(base));
 }

@@ -8,7 +8,7 @@ module Cumo
     # The axis counted from the front.
     def checked_axis(axis)
       raise ArgumentError, "axis must be an Integer, not #{axis.inspect}" unless axis.is_a?(Integer)
-      raise ArgumentError, "axis #{axis} is out of range for shape #{shape}" unless (-ndim...ndim).cover?(axis)
+      raise ArgumentError, "axis #{axis} is out of range for shape #{shape}" unless axis >= -ndim && axis < ndim
 
       axis % ndim
     end

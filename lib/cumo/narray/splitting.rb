@@ -7,9 +7,11 @@ module Cumo
     def split(indices_or_sections, axis: 0)
       axis = checked_axis(axis)
       length = shape.fetch(axis)
-      part_bounds(NumoBridge.import(indices_or_sections), length).each_cons(2).map do |bounds|
-        first, last = bounds.map { |bound| (bound.negative? ? bound + length : bound).clamp(0, length) }
-        self[*along(axis, first && last && first < last ? first...last : 0...0)]
+      bounds = part_bounds(indices_or_sections, length)
+      subscripts = Array.new(ndim, true) #: Array[untyped]
+      Array.new([bounds.size - 1, 0].max) do |part|
+        subscripts[axis] = bounds[part] < bounds[part + 1] ? bounds[part]...bounds[part + 1] : 0...0
+        self[*subscripts]
       end
     end
 
@@ -37,14 +39,21 @@ module Cumo
 
     private
 
+    # Where the parts start, and where the last one ends.
     def part_bounds(cuts, length)
-      case cuts
-      when Integer
-        short, longer = length.divmod(cuts)
-        NArray.send(:bounded, 0..cuts).map { |part| (part * short) + [part, longer].min }
-      when Array, NArray then [0, *cuts.to_a.map { |cut| Integer(cut) }, length]
-      else raise TypeError, "split takes an Integer or a list of positions, not #{cuts.class}"
+      return even_bounds(cuts, length) if cuts.is_a?(Integer)
+
+      cuts = NumoBridge.import(cuts)
+      unless cuts.is_a?(Array) || cuts.is_a?(NArray)
+        raise TypeError, "split takes an Integer or a list of positions, not #{cuts.class}"
       end
+
+      [0, *cuts.to_a.map { |cut| Integer(cut).then { (_1.negative? ? _1 + length : _1).clamp(0, length) } }, length]
+    end
+
+    def even_bounds(count, length)
+      short, longer = length.divmod(count)
+      NArray.send(:bounded, 0..count).map { |part| (part * short) + [part, longer].min }
     end
   end
 end

@@ -54,15 +54,22 @@ is_array_of(VALUE operand, cumo_dtype dtype)
     return handle && handle->dtype == dtype && handle->array && handle->array->source == CUMO_FROM_STORAGE;
 }
 
-/* Arrays that are all of the op's float dtype leave nothing to convert or to decide. */
+/* Arrays of the op's float dtype, and plain numbers within its range, leave nothing to decide. */
 static inline bool
 take_as_they_are(application *job, const VALUE *operands)
 {
     cumo_dtype dtype = job->operation.dtype;
     if (dtype != CUMO_SFLOAT && dtype != CUMO_DFLOAT) return false;
     for (int i = 0; i < job->arity; i++) {
-        if (!is_array_of(operands[i], dtype)) return false;
-        job->operands[i].array = operands[i];
+        cumo_rb_operand *operand = &job->operands[i];
+        operand->array = operands[i];
+        if (is_array_of(operands[i], dtype)) continue;
+        VALUE number = cumo_rb_uncoerce(operands[i]);
+        operand->array = Qnil;
+        operand->number = (cumo_scalar){dtype, {{0}}};
+        if (!cumo_rb_store_plainly(number, dtype, &operand->number.as, 0) || cumo_rb_is_beyond_single(number) ||
+            cumo_op_operand(job->operation.op, dtype, i) != dtype)
+            return false;
     }
     return true;
 }

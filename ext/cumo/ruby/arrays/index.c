@@ -32,37 +32,40 @@ typedef struct {
     VALUE owners[MAX_SUBSCRIPTS]; /* An index array, or the String that holds a list. */
 } selection;
 
+static const struct {
+    const char *name;
+    cumo_subscript_kind kind;
+} named[] = {
+    {"new", CUMO_SUBSCRIPT_NEW},         {"-", CUMO_SUBSCRIPT_NEW},    {"*", CUMO_SUBSCRIPT_ALL},
+    {"all", CUMO_SUBSCRIPT_ALL},         {"~", CUMO_SUBSCRIPT_REST},   {"rest", CUMO_SUBSCRIPT_REST},
+    {"+", CUMO_SUBSCRIPT_MARK},          {"sum", CUMO_SUBSCRIPT_MARK}, {"reduce", CUMO_SUBSCRIPT_MARK},
+    {"reverse", CUMO_SUBSCRIPT_REVERSE},
+};
+
+#define NAMED_COUNT (sizeof named / sizeof *named)
+static VALUE symbols[NAMED_COUNT];
+
 static cumo_subscript_kind
 kind_of_symbol(VALUE symbol)
 {
-    static const struct {
-        const char *name;
-        cumo_subscript_kind kind;
-    } known[] = {
-        {"*", CUMO_SUBSCRIPT_ALL},     {"all", CUMO_SUBSCRIPT_ALL},  {"reverse", CUMO_SUBSCRIPT_REVERSE},
-        {"-", CUMO_SUBSCRIPT_NEW},     {"new", CUMO_SUBSCRIPT_NEW},  {"~", CUMO_SUBSCRIPT_REST},
-        {"+", CUMO_SUBSCRIPT_MARK},    {"sum", CUMO_SUBSCRIPT_MARK}, {"reduce", CUMO_SUBSCRIPT_MARK},
-        {"rest", CUMO_SUBSCRIPT_REST},
-    };
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
-        if (strcmp(rb_id2name(SYM2ID(symbol)), known[i].name) == 0) return known[i].kind;
+    for (size_t i = 0; i < NAMED_COUNT; i++) {
+        if (symbol == symbols[i]) return named[i].kind;
     }
     rb_raise(rb_eIndexError, "%+" PRIsVALUE " is not an index", symbol);
 }
 
-static cumo_subscript
-read_range(VALUE range, const rb_arithmetic_sequence_components_t *parts)
+static inline void
+read_range(VALUE range, const rb_arithmetic_sequence_components_t *parts, cumo_subscript *subscript)
 {
-    cumo_subscript subscript = {.kind = CUMO_SUBSCRIPT_RANGE,
-                                .has_first = !NIL_P(parts->begin),
-                                .has_last = !NIL_P(parts->end),
-                                .excludes_last = parts->exclude_end,
-                                .step = NUM2LL(parts->step)};
-    if (subscript.has_first) subscript.first = NUM2LL(parts->begin);
-    if (subscript.has_last) subscript.last = NUM2LL(parts->end);
-    if (subscript.step == 0)
+    *subscript = (cumo_subscript){.kind = CUMO_SUBSCRIPT_RANGE,
+                                  .has_first = !NIL_P(parts->begin),
+                                  .has_last = !NIL_P(parts->end),
+                                  .excludes_last = parts->exclude_end};
+    subscript->step = NUM2LL(parts->step);
+    if (subscript->has_first) subscript->first = NUM2LL(parts->begin);
+    if (subscript->has_last) subscript->last = NUM2LL(parts->end);
+    if (subscript->step == 0)
         rb_raise(rb_eArgError, "the step of %+" PRIsVALUE " must be a whole number other than 0", range);
-    return subscript;
 }
 
 static cumo_subscript
@@ -79,29 +82,47 @@ read_list(VALUE list, VALUE *owner)
     return (cumo_subscript){.kind = CUMO_SUBSCRIPT_LIST, .count = count, .list = (const int64_t *)RSTRING_PTR(*owner)};
 }
 
-static cumo_subscript
-read_subscript(VALUE index, VALUE *owner)
+static CUMO_APART void
+read_collection(VALUE index, cumo_subscript *subscript, VALUE *owner)
 {
     rb_arithmetic_sequence_components_t parts;
-    if (!RB_SPECIAL_CONST_P(index) && RBASIC_CLASS(index) == rb_cRange) {
-        parts.step = INT2FIX(1);
-        rb_range_values(index, &parts.begin, &parts.end, &parts.exclude_end);
-        return read_range(index, &parts);
-    }
     index = cumo_rb_import(index);
     if (cumo_rb_holds_objects(index)) index = cumo_rb_from_objects(index, CUMO_INT64);
     *owner = index;
-    if (index == Qtrue || NIL_P(index)) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_ALL};
-    if (index == Qfalse) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_REST};
-    if (is_coordinate(index)) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_AT, .first = NUM2LL(index)};
-    if (SYMBOL_P(index)) return (cumo_subscript){.kind = kind_of_symbol(index)};
-    if (RB_TYPE_P(index, T_ARRAY)) return read_list(index, owner);
-    if (cumo_rb_is_array(index)) return (cumo_subscript){.kind = CUMO_SUBSCRIPT_ARRAY};
+    if (cumo_rb_is_array(index)) {
+        *subscript = (cumo_subscript){.kind = CUMO_SUBSCRIPT_ARRAY};
+        return;
+    }
     if (!cumo_rb_is_list(index)) rb_raise(rb_eIndexError, "%+" PRIsVALUE " is not an index", index);
-    if (!rb_arithmetic_sequence_extract(index, &parts))
-        index = rb_funcall(cumo_rb_narray, rb_intern("range_behind"), 1, index);
-    if (rb_arithmetic_sequence_extract(index, &parts)) return read_range(index, &parts);
-    return read_list(cumo_rb_expand(index), owner);
+    if (!RB_TYPE_P(index, T_ARRAY)) {
+        if (!rb_arithmetic_sequence_extract(index, &parts))
+            index = rb_funcall(cumo_rb_narray, rb_intern("range_behind"), 1, index);
+        if (rb_arithmetic_sequence_extract(index, &parts)) {
+            read_range(index, &parts, subscript);
+            return;
+        }
+        index = cumo_rb_expand(index);
+    }
+    *subscript = read_list(index, owner);
+}
+
+static inline void
+read_subscript(VALUE index, cumo_subscript *subscript, VALUE *owner)
+{
+    if (index == Qtrue || NIL_P(index) || index == Qfalse) {
+        *subscript = (cumo_subscript){.kind = index == Qfalse ? CUMO_SUBSCRIPT_REST : CUMO_SUBSCRIPT_ALL};
+    } else if (!RB_SPECIAL_CONST_P(index) && RBASIC_CLASS(index) == rb_cRange) {
+        rb_arithmetic_sequence_components_t parts;
+        parts.step = INT2FIX(1);
+        rb_range_values(index, &parts.begin, &parts.end, &parts.exclude_end);
+        read_range(index, &parts, subscript);
+    } else if (is_coordinate(index)) {
+        *subscript = (cumo_subscript){.kind = CUMO_SUBSCRIPT_AT, .first = NUM2LL(index)};
+    } else if (SYMBOL_P(index)) {
+        *subscript = (cumo_subscript){.kind = kind_of_symbol(index)};
+    } else {
+        read_collection(index, subscript, owner);
+    }
 }
 
 static cumo_array *
@@ -128,7 +149,7 @@ select_view(int argc, const VALUE *argv, VALUE self, int mode)
     job.mode = mode;
     job.count = argc;
     job.marked = 0;
-    for (int i = 0; i < argc; i++) job.subscripts[i] = read_subscript(argv[i], &job.owners[i]);
+    for (int i = 0; i < argc; i++) read_subscript(argv[i], &job.subscripts[i], &job.owners[i]);
     VALUE view = cumo_rb_make_view(self, make_selection, &job);
     cumo_rb_handle_of(view)->marked_axes = job.marked;
     return view;
@@ -225,6 +246,10 @@ void
 cumo_rb_init_index(void)
 {
     VALUE klass = cumo_rb_narray;
+    for (size_t i = 0; i < NAMED_COUNT; i++) {
+        symbols[i] = ID2SYM(rb_intern(named[i].name));
+        rb_gc_register_address(&symbols[i]);
+    }
     rb_define_method(klass, "[]", cumo_rb_aref, -1);
     rb_define_method(klass, "[]=", aset, -1);
     rb_define_method(klass, "aref_cpu", aref_number, -1);

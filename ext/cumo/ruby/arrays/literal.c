@@ -24,6 +24,7 @@ is_sequence(VALUE value)
 bool
 cumo_rb_is_list(VALUE value)
 {
+    if (RB_SPECIAL_CONST_P(value) || cumo_rb_is_array(value)) return false;
     return RB_TYPE_P(value, T_ARRAY) || is_sequence(value);
 }
 

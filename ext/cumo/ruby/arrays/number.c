@@ -124,8 +124,7 @@ VALUE
 cumo_rb_coerce_number(VALUE number, cumo_dtype dtype)
 {
     cumo_scalar scalar = remembered(number, dtype);
-    VALUE array = cumo_rb_allocate(0, dtype);
-    cumo_rb_remake(array, make_bare_scalar, &scalar);
+    VALUE array = cumo_rb_make_hidden(make_bare_scalar, &scalar);
     cumo_rb_handle_of(array)->dtype = dtype;
     return rb_obj_reveal(array, cumo_rb_classes[dtype]);
 }

@@ -30,7 +30,7 @@ read_numbers(rearrangement *how, int argc, const VALUE *argv, bool allows_unknow
     how->count = argc;
     for (int i = 0; i < argc; i++) {
         bool is_unknown = allows_unknown && (argv[i] == Qtrue || NIL_P(argv[i]));
-        if (!is_unknown && !rb_obj_is_kind_of(argv[i], rb_cNumeric)) {
+        if (!is_unknown && !FIXNUM_P(argv[i]) && !rb_obj_is_kind_of(argv[i], rb_cNumeric)) {
             rb_raise(rb_eArgError, "expected an Integer, not %+" PRIsVALUE, argv[i]);
         }
         how->numbers[i] = is_unknown ? UNKNOWN_EXTENT : NUM2LL(argv[i]);
