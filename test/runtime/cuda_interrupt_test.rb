@@ -60,6 +60,24 @@ class CudaInterruptTest < Test::Unit::TestCase
   end
 
   data(DRIVERS)
+  test "a plan's kernels are compiled side by side, and each once" do |driver|
+    assert_equal([true, 3, 3], on_cuda(driver, <<~RUBY, CUMO_NUM_THREADS: "4"))
+      results = [a.transpose * 3, a[1, true].abs, a[true, 2..] - 1]
+      before = Cumo.stats[:compiles]
+      count = -> { Dir.children("/proc/self/task").size }
+      overlaps = nil
+      compiles = cuda.calls("nvrtcCompile") do
+        threads = count.call
+        cuda.stall("nvrtcCompile", -> { Cumo.evaluate(*results) }) do |thread|
+          overlaps = 500.times.any? { count.call >= threads + 4 || !sleep(0.01) }
+          thread
+        end.join
+      end
+      [overlaps, compiles, Cumo.stats[:compiles] - before]
+    RUBY
+  end
+
+  data(DRIVERS)
   test "only four compiles are left running, and the next takes its turn" do |driver|
     assert_equal([[true] * 12, true], on_cuda(driver, <<~RUBY))
       nvrtc = Cumo::CUDA::NVRTC

@@ -49,6 +49,9 @@ typedef struct {
     bool (*read_file)(cumo_call *call, int place, const cumo_file_read *job);
     bool (*synchronize)(cumo_call *call, int place);
 
+    /* Says that such programs will soon run, so that it can start to compile them. NULL if it compiles none. */
+    void (*expect)(cumo_call *call, int place, const cumo_phases *phases);
+
     bool (*run)(cumo_call *call, int place, const cumo_program *program);
     bool (*run_phases)(cumo_call *call, int place, const cumo_phases *phases);
     bool (*multiply)(cumo_call *call, int place, const cumo_product *product);

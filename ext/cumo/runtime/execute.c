@@ -9,6 +9,7 @@
 #include "memory/pin.h"
 #include "runtime/explain.h"
 #include "runtime/job.h"
+#include "runtime/look_ahead.h"
 #include "runtime/space.h"
 #include "schedule/cost.h"
 #include "schedule/lower.h"
@@ -25,16 +26,8 @@ typedef struct {
     cumo_lowered *kernels;
     int count, place;
     int first_source; /* Where its own begin in the call's flow. */
+    int next;         /* The kernel that follows them. */
 } launch;
-
-static bool
-prepare(cumo_plan *plan, int number, cumo_lowered *lowered)
-{
-    if (!cumo_lower(plan, number, lowered)) return false;
-    const cumo_kernel *kernel = lowered->kernel;
-    cumo_space space = {kernel->shape, kernel->guide, kernel->reduced, kernel->place, lowered->patterns};
-    return cumo_space_lay_out(plan->call, &space, &lowered->program);
-}
 
 /* The storage whose memory an update writes. Pending bases are earlier updates in the same kernel. */
 static cumo_storage *
@@ -166,6 +159,14 @@ find_witness(const cumo_lowered *last)
     return found;
 }
 
+static void
+look_ahead(void *context)
+{
+    const launch *l = context;
+    l->plan->call->before_compiling = NULL;
+    cumo_look_ahead(l->plan, l->next, l->place);
+}
+
 static bool
 start(const launch *l)
 {
@@ -181,10 +182,13 @@ start(const launch *l)
     bool was_committed = call->is_committed;
     call->is_committed |= seen_by != NOBODY && cumo_is_done_at_once(l->place);
     call->authors = &authors;
+    call->before_compiling = look_ahead;
+    call->compiling_context = (void *)l;
     const cumo_backend *backend = cumo_backend_for_launch(l->place);
     bool ran =
         l->count > 1 ? backend->run_phases(call, l->place, &phases) : backend->run(call, l->place, *phases.programs);
     call->authors = NULL;
+    call->before_compiling = NULL;
     call->is_committed = was_committed || (seen_by == USERS && (ran || call->is_committed));
     return ran;
 }
@@ -250,8 +254,10 @@ cumo_execute(cumo_plan *plan)
         if (!l.kernels) return false;
         int prepared = 0;
         do {
-            if (!prepare(plan, next--, &l.kernels[prepared])) return false;
+            if (!cumo_lower(plan, next--, &l.kernels[prepared]) || !cumo_lay_out_kernel(call, &l.kernels[prepared]))
+                return false;
         } while (++prepared < l.count);
+        l.next = next;
         l.goal = next < 0 ? plan->goal : NULL;
         filled += next > 0 ? filled_bytes(&l) : 0;
         bool ran = run(&l);

@@ -170,3 +170,14 @@ cumo_lower(cumo_plan *plan, int kernel, cumo_lowered *lowered)
     return !cumo_program_overflowed(program) ||
            cumo_fail(plan->call, CUMO_ERROR_RUNTIME, "the expression is too large for one kernel");
 }
+
+void
+cumo_forget_lowering(const cumo_plan *plan)
+{
+    for (const cumo_item *item = plan->items; item < plan->items + plan->item_count; item++) {
+        for (cumo_use *use = item->uses; use; use = use->next) use->value = -1;
+    }
+    for (int i = 0; i < plan->kernel_count; i++) {
+        for (int j = 0; j < plan->kernels[i]->output_count; j++) plan->kernels[i]->outputs[j]->value = -1;
+    }
+}

@@ -32,4 +32,7 @@ typedef struct {
  * makes the goal's results. */
 bool cumo_lower(cumo_plan *plan, int kernel, cumo_lowered *lowered);
 
+/* Lets the kernels that have been lowered be lowered again. */
+void cumo_forget_lowering(const cumo_plan *plan);
+
 #endif

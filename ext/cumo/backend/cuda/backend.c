@@ -177,6 +177,17 @@ run_phases(cumo_call *call, int place, const cumo_phases *phases)
     return true;
 }
 
+static void
+expect(cumo_call *call, int place, const cumo_phases *phases)
+{
+    const cumo_device *device = cumo_device_find(place, &(cumo_error){0});
+    for (int first = 0, count; device && first < phases->count; first += count) {
+        cumo_launch_plan plans[CUMO_MOST_PHASES];
+        count = cumo_plan_phases(plans, phases, first, device->multiprocessors);
+        cumo_expect_kernel(device, plans, count);
+    }
+}
+
 static bool
 run_primitive(cumo_call *call, int place, cumo_cub_routine routine, const void *job)
 {
@@ -258,6 +269,7 @@ cumo_cuda_open(char *text, size_t capacity)
         .copy_across = copy_across,
         .read_file = cumo_cuda_read_file,
         .synchronize = synchronize,
+        .expect = expect,
         .run = run,
         .run_phases = run_phases,
         .multiply = cumo_cuda_multiply,

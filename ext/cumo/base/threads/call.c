@@ -161,6 +161,7 @@ cumo_call_begin(cumo_call *call, int device, bool inherits)
     call->device = device;
     call->depends_on = (cumo_launch_set){0};
     call->before_unlocking = NULL;
+    call->before_compiling = NULL;
     call->tape = NULL;
     call->trace = 0;
     call->origin = 0;

@@ -56,6 +56,8 @@ typedef struct cumo_call {
     const atomic_bool *is_recalled; /* NULL unless a deputy runs the call, out of the reach of harmless interrupts. */
     struct cumo_call *next;         /* Among the calls that are away, or among those that wait. */
     void (*before_unlocking)(void); /* Finishes what the call has put off, unless it is NULL. */
+    void (*before_compiling)(void *context); /* Names the kernels that will follow, unless it is NULL. */
+    void *compiling_context;
     size_t loan_count, loan_capacity;
     cumo_object **loans;
     cumo_object *inline_loans[CUMO_CALL_INLINE_LOANS];

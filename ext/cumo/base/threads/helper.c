@@ -139,3 +139,20 @@ cumo_compile_on_helper(cumo_call *call, size_t first_loan, cumo_work work, void 
 {
     return run_on_helper(call, first_loan, work, argument, true);
 }
+
+static void *
+help_alone(void *work)
+{
+    ((cumo_work)work)(NULL);
+    running--;
+    return NULL;
+}
+
+bool
+cumo_start_helper(cumo_work work)
+{
+    running++;
+    bool is_started = cumo_thread_start_deep(help_alone, (void *)work) == 0;
+    running -= !is_started;
+    return is_started;
+}

@@ -12,6 +12,9 @@ bool cumo_call_on_helper(cumo_call *call, size_t first_loan, cumo_work work, voi
 /* The same for a compile. */
 bool cumo_compile_on_helper(cumo_call *call, size_t first_loan, cumo_work work, void *argument);
 
+/* Starts work that nothing waits for, and that needs no argument. */
+bool cumo_start_helper(cumo_work work);
+
 /* Call it as late as may be before the process exits: the handlers that were registered last run first, and a library
  * may register its destructors at any time. */
 void cumo_helpers_guard_exit(void);

@@ -167,6 +167,10 @@ make_batches(cumo_call *call, cumo_replay *replay, int place)
 {
     cumo_command *const *commands = replay->tape.commands.items;
     int count = replay->tape.commands.count;
+    for (int i = 0; i < count; i++) {
+        if (commands[i]->kind == CUMO_COMMAND_KERNEL)
+            cumo_plain_backend_at(place)->expect(call, place, &commands[i]->job.kernel);
+    }
     for (int first = 0, end; first < count; first = end) {
         bool accepts = true;
         for (end = first; end < count; end++) {

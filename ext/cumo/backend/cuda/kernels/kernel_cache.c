@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/cuda/kernels/ahead.h"
 #include "backend/cuda/kernels/codegen.h"
 
 #define BUCKETS 4096
@@ -69,26 +70,45 @@ build(cumo_call *call, const cumo_device *device, const cumo_launch_plan *plans,
     return loaded;
 }
 
+static cached_kernel **
+find_bucket(kernel_key *key, const cumo_device *device, const cumo_launch_plan *plans, int count)
+{
+    key->size = 0;
+    extend(key, &device->number, sizeof device->number);
+    for (const cumo_launch_plan *plan = plans; plan < plans + count; plan++) {
+        extend(key, &plan->form, sizeof plan->form);
+        extend_with_code(key, &plan->program->map);
+        extend_with_code(key, &plan->program->combine);
+        extend_with_code(key, &plan->program->finish);
+    }
+    return &buckets[cumo_checksum(0, key->bytes, key->size) % BUCKETS];
+}
+
+static const cached_kernel *
+find(const cached_kernel *known, const kernel_key *key)
+{
+    while (known && (known->key_size != key->size || memcmp(known->key, key->bytes, key->size) != 0))
+        known = known->next;
+    return known;
+}
+
+void
+cumo_expect_kernel(const cumo_device *device, const cumo_launch_plan *plans, int count)
+{
+    kernel_key key;
+    char *source = find(*find_bucket(&key, device, plans, count), &key) ? NULL : cumo_generate_source(plans, count);
+    if (source) cumo_compile_ahead(source, device->architecture);
+}
+
 bool
 cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_launch_plan *plans, int count,
                 cumo_loaded_kernel *kernel)
 {
     kernel_key key;
-    key.size = 0;
-    extend(&key, &device->number, sizeof device->number);
-    for (const cumo_launch_plan *plan = plans; plan < plans + count; plan++) {
-        extend(&key, &plan->form, sizeof plan->form);
-        extend_with_code(&key, &plan->program->map);
-        extend_with_code(&key, &plan->program->combine);
-        extend_with_code(&key, &plan->program->finish);
-    }
-
-    cached_kernel **bucket = &buckets[cumo_checksum(0, key.bytes, key.size) % BUCKETS];
-    for (const cached_kernel *known = *bucket; known; known = known->next) {
-        if (known->key_size != key.size || memcmp(known->key, key.bytes, key.size) != 0) continue;
-        *kernel = known->kernel;
-        return true;
-    }
+    cached_kernel **bucket = find_bucket(&key, device, plans, count);
+    const cached_kernel *known = find(*bucket, &key);
+    if (known) *kernel = known->kernel;
+    if (known) return true;
 
     cumo_module *loaded = cumo_device_enter(device->number, &call->error) ? build(call, device, plans, count) : NULL;
     if (!loaded || !CUMO_DRIVER(&call->error, cuModuleGetFunction, &kernel->function, loaded->module, "cumo_kernel"))

@@ -13,4 +13,7 @@ typedef struct {
 bool cumo_kernel_for(cumo_call *call, const cumo_device *device, const cumo_launch_plan *plans, int count,
                      cumo_loaded_kernel *kernel);
 
+/* Starts to compile it in the background, unless it is loaded. */
+void cumo_expect_kernel(const cumo_device *device, const cumo_launch_plan *plans, int count);
+
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/cuda/kernels/ahead.h"
 #include "backend/profile.h"
 #include "base/stats.h"
 #include "base/threads/helper.h"
@@ -71,7 +72,7 @@ typedef struct {
     const cumo_device *device; /* NULL to load nothing. */
     const cumo_blob *compiled; /* NULL unless the cache had no sound cubin. */
     cumo_error *error;
-    bool is_loaded;
+    bool is_loaded, was_compiled_ahead;
     CUmodule module;
     char *signature; /* The holder frees it. */
 } build_job;
@@ -98,7 +99,11 @@ static void
 load_cached(void *argument)
 {
     build_job *job = argument;
-    cumo_blob cubin = cumo_compiler_look_up(job->source, job->architecture);
+    bool is_generated = job->device && job->source->option_count == 0;
+    cumo_blob cubin = {0};
+    if (is_generated && !cumo_take_compiled_ahead(job->source->text, job->architecture, &cubin)) return;
+    job->was_compiled_ahead = cubin.bytes != NULL;
+    if (!cubin.bytes) cubin = cumo_compiler_look_up(job->source, job->architecture);
     if (cubin.bytes) load(job, cubin, &(cumo_error){0});
     free(cubin.bytes);
 }
@@ -115,12 +120,14 @@ build(cumo_call *call, build_job *job)
 {
     double start = cumo_now();
     job->error = &call->error;
-    cumo_call_unlocked(call, load_cached, job);
+    if (!cumo_call_stoppable(call, load_cached, job)) return false;
+    if (!job->is_loaded && call->before_compiling) call->before_compiling(call->compiling_context);
     if (!job->is_loaded) job->compiled = compile(call, job->source, job->architecture);
     if (job->compiled) cumo_call_unlocked(call, load_compiled, job);
     if (!job->is_loaded) return false;
-    cumo_profile_note(call, job->compiled ? CUMO_ACTIVITY_COMPILE : CUMO_ACTIVITY_LOAD, start);
-    cumo_stats.compiles += job->compiled != NULL;
+    bool was_compiled = job->compiled || job->was_compiled_ahead;
+    cumo_profile_note(call, was_compiled ? CUMO_ACTIVITY_COMPILE : CUMO_ACTIVITY_LOAD, start);
+    cumo_stats.compiles += was_compiled;
     cumo_stats.kernel_loads += job->device != NULL;
     return true;
 }
