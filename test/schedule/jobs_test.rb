@@ -69,10 +69,19 @@ class JobsTest < Test::Unit::TestCase
   end
 
   data("by rows" => :itself, "by columns" => :transpose)
-  test "a vector times a matrix is one kernel with its producer" do |turn|
+  test "a product of a vector and a matrix is one kernel with its producer" do |turn|
     factor = matrix(1, :DFloat, [256, 256])
     assert_plan_of([@a, factor], { launches: 1 }, tolerance: 1e-12) { |a, b| (a[0, true] + 1).dot(b.send(turn)) }
     assert_plan_of([@a, factor], { launches: 1 }, tolerance: 1e-12) { |a, b| a[0..0, true].dot(b.send(turn)) }
+    assert_plan_of([@a, factor], { launches: 1 }, tolerance: 1e-12) { |a, b| b.send(turn).dot(a[0, true] + 1) }
+  end
+
+  test "a sum down the columns of a large matrix is the library's" do
+    factor = Cumo::DFloat.ones(2000, 2000).evaluate
+    row = Cumo::DFloat.new(2000).seq.evaluate
+    products = [-> { row.dot(factor) }, -> { factor.transpose.dot(row) }, -> { factor.dot(row) }]
+    kinds = products.map { |product| Cumo.explain(out: nil) { product.call.evaluate }.launches.last.kind }
+    assert_equal([%i[product product reduction], [1_999_000] * 3], [kinds, products.map { _1.call[7] }])
   end
 
   test "a product that waits keeps the TF32 setting of its call" do

@@ -1,6 +1,7 @@
 #include "ops/libraries/product.h"
 
 #include "backend/backend.h"
+#include "base/thresholds.h"
 #include "ops/apply.h"
 #include "ops/libraries/padding.h"
 #include "ops/reduce.h"
@@ -8,6 +9,8 @@
 #include "runtime/job.h"
 
 #define MULTIPLICATIONS_A_BYTE 10 /* A device does this many in the time that it takes to move a byte. */
+#define SHORT_COLUMN 32
+#define SMALL_MATRIX_BYTES CUMO_MIB(24)
 
 /* Whether BLAS can walk the layout, which is stretched to the whole batch, as it lies. */
 static bool
@@ -73,24 +76,32 @@ transposed(cumo_call *call, cumo_array *matrix)
     return matrix ? cumo_permute(call, matrix, (int[]){1, 0}) : NULL;
 }
 
-static cumo_array *
-sum_products(cumo_call *call, cumo_array *matrix, cumo_array *vector, int axis)
+/* Cumo's own reduction fuses, and starts sooner than cuBLAS's product. It is as fast along the rows of a matrix in
+ * memory, but not down the long columns of a large one. */
+static bool
+suits_reduction(const cumo_array *matrix, int summed)
 {
-    cumo_array *results[CUMO_MAX_ACCUMULATORS];
-    cumo_reduce_options options = {.axes = 1U << axis, .keepdims = true};
-    return matrix && vector && cumo_reduce(call, CUMO_REDUCE_MULSUM, matrix, vector, options, results) ? results[0]
-                                                                                                       : NULL;
+    const cumo_layout *layout = matrix->layout;
+    bool is_turned = layout->axes[1].stride != 1;
+    if (is_turned && layout->axes[0].stride != 1) return false;
+    return (summed == 1) != is_turned || layout->axes[summed].extent <= SHORT_COLUMN ||
+           cumo_dtype_bytes(matrix->dtype, layout->size) <= SMALL_MATRIX_BYTES;
 }
 
 /* A reduction walks its shape in order, so the matrix is turned the way that it lies in memory. */
 static cumo_array *
-row_times_matrix(cumo_call *call, cumo_array *row, cumo_array *matrix)
+sum_products(cumo_call *call, cumo_array *matrix, cumo_array *vector, int summed, cumo_layout *shape)
 {
-    const cumo_axis *axes = matrix->layout->axes;
-    if (axes[1].stride == 1) return sum_products(call, matrix, transposed(call, row), 0);
-    cumo_array *column = sum_products(call, transposed(call, matrix), row, 1);
-    cumo_layout *shape = cumo_layout_dense(call, &(cumo_shape){2, {1, axes[1].extent}}, 0);
-    return cumo_array_view(call, column, shape);
+    if (matrix->layout->axes[1].stride == 1) {
+        vector = transposed(call, vector);
+    } else {
+        matrix = transposed(call, matrix);
+        summed = 1 - summed;
+    }
+    cumo_array *results[CUMO_MAX_ACCUMULATORS];
+    cumo_reduce_options options = {.axes = 1U << summed, .keepdims = true};
+    if (!matrix || !vector || !cumo_reduce(call, CUMO_REDUCE_MULSUM, matrix, vector, options, results)) return NULL;
+    return cumo_layout_same_shape(results[0]->layout, shape) ? results[0] : cumo_array_view(call, results[0], shape);
 }
 
 static void
@@ -160,14 +171,11 @@ multiply(cumo_call *call, cumo_array *left, cumo_array *right, cumo_dtype dtype,
     int place;
     cumo_layout *shape = with_batch(call, batch, product.rows, product.columns);
     if (!shape || !cumo_node_place(call, (cumo_array *[]){left, right}, 2, shape->size, &place)) return NULL;
-
-    /* Cumo's own reduction reads a matrix at the card's full speed, which cuBLAS's product does not, and it fuses. */
     bool may_reduce = place != CUMO_HOST && shape->rank == 2;
-    if (may_reduce && product.columns == 1 && a->axes[1].stride == 1)
-        return sum_products(call, left,
-                            transposed(call, product.unrounded ? as_dtype(call, right, result_dtype) : right), 1);
-    if (may_reduce && product.rows == 1 && (b->axes[0].stride == 1 || b->axes[1].stride == 1))
-        return row_times_matrix(call, product.unrounded ? as_dtype(call, left, result_dtype) : left, right);
+    if (may_reduce && product.columns == 1 && suits_reduction(left, 1))
+        return sum_products(call, left, product.unrounded ? as_dtype(call, right, result_dtype) : right, 1, shape);
+    if (may_reduce && product.rows == 1 && suits_reduction(right, 0))
+        return sum_products(call, right, product.unrounded ? as_dtype(call, left, result_dtype) : left, 0, shape);
     if (cumo_plain_backend_at(place)->multiplies_halves) {
         if (cumo_padding_pays(call, &product, a, b)) return run_padded(call, product, left, right, batch, place);
         return run(call, product, left, right, batch, place);
