@@ -50,6 +50,7 @@ cumo_program_duplicate(const cumo_program *program)
     memcpy(copy->scalars, program->scalars, (size_t)program->scalar_count * sizeof *program->scalars);
     memcpy(copy->identities, program->identities, sizeof program->identities);
     copy->order = program->order;
+    copy->unguarded_sums = program->unguarded_sums;
     copy_code(&copy->map, &program->map);
     copy_code(&copy->combine, &program->combine);
     copy_code(&copy->finish, &program->finish);
