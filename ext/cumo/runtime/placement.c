@@ -14,10 +14,22 @@ cumo_narrow_device(cumo_call *call, int *device, int home)
     return true;
 }
 
+/* Other index tables are brought to the work, but this kind has no values to bring. */
+static bool
+has_traced_table(const cumo_layout *layout)
+{
+    for (int i = 0; i < layout->rank; i++) {
+        const cumo_storage *table = layout->axes[i].index ? layout->axes[i].index->table : NULL;
+        if (table && !table->host_current && cumo_storage_home(table) == CUMO_TRACED) return true;
+    }
+    return false;
+}
+
 /* Narrows the choice of place by one operand. `device` is where an earlier operand is bound to. */
 static bool
 consider_operand(cumo_call *call, const cumo_array *operand, bool *fits_host, int *device)
 {
+    if (call->tape && has_traced_table(operand->layout)) *device = CUMO_TRACED;
     if (operand->source != CUMO_FROM_STORAGE) return true;
     const cumo_storage *storage = cumo_array_claim(call, operand);
     if (!storage) return false;
