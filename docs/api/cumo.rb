@@ -8,6 +8,8 @@ module Cumo
   #   The card's name, or the CPU's features and why it was chosen.
   # @!method self.evaluate(*arrays)
   #   Computes the arrays in one plan, so that they share their passes over memory. It does not wait for a device.
+  # @!method self.where(condition, chosen, other)
+  #   +chosen+ where the Bit array +condition+ is 1, and +other+ elsewhere. They broadcast, and may be numbers.
   # @!method self.synchronize
   #   Evaluates the pending results that nothing consumed, then waits for the devices.
   # @!method self.stats

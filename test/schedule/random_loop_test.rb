@@ -2,6 +2,7 @@
 
 require_relative "../test_helper"
 require_relative "../support/random_loop"
+require_relative "../support/replayed_loop"
 
 # CUMO_TEST_PROGRAMS sets how many loops a test runs. A GPU compiles up to fifty kernels for each.
 class RandomLoopTest < Test::Unit::TestCase
@@ -29,6 +30,17 @@ class RandomLoopTest < Test::Unit::TestCase
     seeds(data[:batch]).each do |seed|
       wanted, planned = [Numo, Cumo].map { |xm| RandomLoop.new(xm, seed, exact: true) }
       assert_same_value(wanted.observations, planned.observations, "seed #{seed}:\n#{planned}\n", 1e-6)
+    end
+  end
+
+  data(:batch, [*11..15])
+  test "a compiled loop gives the bits of a plain one" do |data|
+    seeds(data[:batch]).each do |seed|
+      program = ReplayedLoop.new(seed)
+      compiled = Cumo.compile(&program)
+      difference = program.rounds(program.to_proc).zip(program.rounds(compiled)).find { |plain, seen| plain != seen }
+      assert_nil(difference, "seed #{seed}:\n#{program}")
+      assert_compare(compiled.trace_count, "<", ReplayedLoop::PLACES.size)
     end
   end
 end

@@ -25,6 +25,9 @@ module FirstUses
       added = Cumo.kernel { |x| repeat(1) { x += 1 } || x }.call(a)
       Cumo.reduction_kernel(combine: :+, identity: 0) { |x| x }.call(added) == 8
     RUBY
+    "cumo/compile" => <<~RUBY,
+      Cumo.compile { |x, n| (x[n] * (n + 1)) + x.new_narray.rand.floor.sum }.call(Cumo::DFloat[1, 2], 1) == 4
+    RUBY
     "cumo/profiling" => <<~RUBY,
       profile = Cumo.profile { Cumo::DFloat[1, 2].sum }
       profile.to_s && profile.save_trace(path) && profile.result == 3

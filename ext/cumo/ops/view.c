@@ -126,7 +126,7 @@ cumo_flatten(cumo_call *call, cumo_array *array)
     return array ? cumo_merge_leading_axes(call, array, array->layout->rank) : NULL;
 }
 
-/* The axis that moves along both of two axes of one extent. */
+/* The axis that moves along both of two axes of one extent. An indexed `columns` may also have extent 1. */
 static bool
 join(cumo_call *call, cumo_axis rows, cumo_axis columns, cumo_axis *joined, int64_t *offset)
 {
@@ -146,6 +146,25 @@ join(cumo_call *call, cumo_axis rows, cumo_axis columns, cumo_axis *joined, int6
     joined->stride = 1;
     joined->index = cumo_index_of(call, cumo_binary(call, CUMO_OP_ADD, parts[0], parts[1]), bound, false);
     return joined->index != NULL;
+}
+
+cumo_array *
+cumo_drop_axis(cumo_call *call, cumo_array *array, int axis)
+{
+    const cumo_layout *layout = array->layout;
+    cumo_axis axes[CUMO_MAX_RANK];
+    int64_t offset = layout->offset;
+    if (layout->rank < 2 || layout->axes[axis].extent != 1)
+        return cumo_fail_null(call, CUMO_ERROR_SHAPE, "shape %s needs its axis %d", cumo_layout_describe(layout).text,
+                              axis);
+    for (int i = 0; i < layout->rank - 1; i++) axes[i] = layout->axes[i < axis ? i : i + 1];
+    if (layout->size == 0 || !layout->axes[axis].index) return view_of(call, array, axes, layout->rank - 1, offset);
+
+    /* The outermost axis takes the position on, which leaves the inner ones their strides. */
+    bool distinct = cumo_layout_is_distinct(layout);
+    if (!join(call, axes[0], layout->axes[axis], &axes[0], &offset)) return NULL;
+    axes[0].index->distinct = distinct;
+    return view_of(call, array, axes, layout->rank - 1, offset);
 }
 
 cumo_array *

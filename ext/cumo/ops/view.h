@@ -16,6 +16,9 @@ cumo_array *cumo_merge_leading_axes(cumo_call *call, cumo_array *array, int coun
 /* Replaces two axes with their diagonal, `shift` columns to the right, as the last axis. */
 cumo_array *cumo_diagonal(cumo_call *call, cumo_array *array, int64_t shift, int row_axis, int column_axis);
 
+/* Takes out an axis of extent 1, which must not be the only one. Its index table need not have values yet. */
+cumo_array *cumo_drop_axis(cumo_call *call, cumo_array *array, int axis);
+
 /* Elements `first` to `first + count - 1` of a one-dimensional array. */
 cumo_array *cumo_subrange(cumo_call *call, cumo_array *array, int64_t first, int64_t count);
 

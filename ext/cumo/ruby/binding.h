@@ -357,7 +357,8 @@ VALUE cumo_rb_apply(cumo_op op, cumo_dtype dtype, const VALUE *operands, bool ma
 /* native.c */
 cumo_op cumo_rb_to_op(VALUE symbol);
 cumo_dtype cumo_rb_to_dtype(VALUE klass);
-VALUE cumo_rb_take_text(char *text); /* Frees it. NULL means that memory ran out. */
+VALUE cumo_rb_take_text(char *text);           /* Frees it. NULL means that memory ran out. */
+bool cumo_rb_are_same(VALUE one, VALUE other); /* Whether no trace could tell them apart. */
 void cumo_rb_init_native(VALUE kernels);
 
 void cumo_rb_init_errors(void);

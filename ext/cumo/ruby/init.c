@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 #include "ruby/binding.h"
+#include "ruby/compile/stand_in.h"
 
 VALUE cumo_rb_module, cumo_rb_cuda, cumo_rb_narray, cumo_rb_classes[CUMO_DTYPE_COUNT];
 
@@ -162,6 +163,7 @@ Init_cumo(void)
     cumo_rb_init_launch();
     cumo_rb_init_random();
     cumo_rb_init_function();
+    cumo_rb_init_stand_in();
     cumo_rb_init_exchange();
     cumo_rb_init_arrow();
     cumo_rb_init_feed();

@@ -15,9 +15,16 @@ module Cumo
 
       # `numbers` is an array of the numbers of faults, with 0 for none.
       def self.report(numbers, faults)
+        return report_in_replays(numbers, faults) if Replay.current
+
         number = numbers.empty? ? 0 : numbers.max.to_i
         faults.fetch(number - 1).then { |fault| raise fault.type, fault.message } if number.positive?
       end
+
+      def self.report_in_replays(numbers, faults)
+        faults.each.with_index(1) { |fault, at| Compile::Native.raise_if_any(numbers.eq(at), fault.type, fault.message) }
+      end
+      private_class_method :report_in_replays
 
       def initialize(checked, line)
         @faults = checked.faults
@@ -44,12 +51,17 @@ module Cumo
       end
 
       def surely_passes?(arguments)
-        screen = @screen or return false
+        return false unless @screen
+
         numbers = arguments.values_at(*@positions)
+        Replay.current ? Compile::Trace.current.holds?(numbers) { |values| clears?(values) } : clears?(numbers)
+      end
+
+      def clears?(numbers)
         return true if Native.same?(numbers, @cleared)
 
         index_axes = [] #: Array[Integer?]
-        return false unless screen.apply(numbers, index_axes, nil, false).to_i.zero?
+        return false unless @screen&.apply(numbers, index_axes, nil, false).to_i.zero?
 
         @cleared = numbers
         true

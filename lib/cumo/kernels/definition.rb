@@ -27,6 +27,7 @@ module Cumo
         variants = @variants.outdated? ? @variants = Variants.new : @variants
         compiled = variants.find(signature, constants) || compile(variants, signature, arguments, constants, &)
         check_ranges(compiled.narrowings, arguments) if signature.odd?
+        depend_on(variants) if Replay.current
         compiled
       end
 
@@ -62,12 +63,21 @@ module Cumo
         variants.add(signature, constants, &)
       end
 
+      # A compiled block that calls the kernel must be traced again when the kernel must.
+      def depend_on(variants)
+        return unless Compile::Trace.current.formulas.guard(variants.captures, :changed?)
+
+        Compile::Trace.refuse "the kernel at #{line} is traced again at every call, so a replay cannot call it"
+      end
+
       # As with arrays, a large Integer is refused and not cut short.
       def check_ranges(narrowings, arguments)
         narrowings.each do |position, dtype|
-          Native.convert(arguments[position], dtype)
+          number = arguments[position]
+          number = number.misfit(dtype) || 0 if number.is_a?(StandIn)
+          Native.convert(number, dtype)
         rescue RangeError
-          mistake("argument #{name_of(position)}, #{arguments[position]}, does not fit in #{Type.new(dtype)}",
+          mistake("argument #{name_of(position)}, #{number}, does not fit in #{Type.new(dtype)}",
                   RangeError)
         end
       end

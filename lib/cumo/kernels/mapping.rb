@@ -25,12 +25,14 @@ module Cumo
       def convert(arguments)
         arguments.map!.with_index do |argument, position|
           next argument if Native.signature([argument])
-          next Float(argument) if argument.is_a?(Numeric)
+          next as_float(argument) if argument.is_a?(Numeric)
 
           array = NArray.cast(argument) if argument.respond_to?(:to_a) && !argument.is_a?(Hash)
           array && Native.signature([array]) ? array : refuse_argument(argument, position)
         end
       end
+
+      def as_float(number) = number.is_a?(StandIn) ? number * 1.0 : Float(number)
 
       def refuse_argument(argument, position)
         name = @definition.name_of(position)

@@ -9,6 +9,8 @@ module Cumo
       Entry = ::Struct.new(:constants, :compiled, :earlier)
       LIMIT = 512
 
+      attr_reader :captures
+
       def initialize
         @captures = Captures.new
         @entries = {}

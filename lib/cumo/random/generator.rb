@@ -26,7 +26,7 @@ module Cumo
       end
 
       # The Integer that the stream started from.
-      def seed = forked? ? synchronize { @seed } : @seed
+      def seed = forked? || replayed? ? synchronize { @seed } : @seed
 
       # Always "philox".
       def algorithm = "philox"
@@ -45,7 +45,10 @@ module Cumo
       end
 
       # A Float in [0, 1).
-      def random = draw { |stream| stream.uniform(1) }.to_f
+      def random
+        values = draw { |stream| stream.uniform(1) } #: untyped
+        replayed? ? values[0] : values.to_f
+      end
 
       # Names the seed.
       def inspect = "#<#{self.class} seed=#{seed}>"
@@ -86,6 +89,7 @@ module Cumo
         @place = place
         @process = process
         @moves = 0
+        @made_in = Replay.current
         @lock = Mutex.new
         self
       end
@@ -97,7 +101,11 @@ module Cumo
         @moves += 1
       end
 
+      # Whether a compiled block is being traced, whose every call must find the generator as it then is.
+      def replayed? = Replay.current && !Replay.current.equal?(@made_in)
+
       def synchronize
+        Compile::Trace.refuse("a compiled block can only draw from a generator that is made outside it") if replayed?
         SignalHandler.synchronize(@lock) do
           restart(fresh_seed, Process.pid) if forked?
           yield
@@ -106,7 +114,10 @@ module Cumo
 
       def forked? = !@process.nil? && @process != Process.pid && !frozen?
 
-      def fresh_seed = ::Random.new_seed % (1 << 63)
+      def fresh_seed
+        Compile::Trace.refuse("a replay takes no new seed. Make the generator outside the block") if Replay.current
+        ::Random.new_seed % (1 << 63)
+      end
 
       def checked_seed(value)
         seed = Check.integer("seed", value)
@@ -114,7 +125,26 @@ module Cumo
       end
 
       # Lends the stream to the block, and keeps its new place once the block has succeeded.
-      def draw(&work) = synchronize { advance(work) }
+      def draw(&work) = replayed? ? trace(work) : synchronize { advance(work) }
+
+      def trace(work)
+        Compile::Trace.current.streams.draw(self) do |seed, *place|
+          stream = Stream.new(seed, place)
+          [work.call(stream), [seed, *stream.place]]
+        end
+      end
+
+      # Compile::Streams reads and moves the stream with these two, at each call.
+      def place = forked? ? Replay.aside { synchronize { place } } : [@seed, *@place]
+
+      def move(from, to)
+        synchronize do
+          next false unless from == [@seed, *@place]
+
+          @place = to.drop(1)
+          @moves += 1
+        end
+      end
 
       # If a signal's handler moved the stream meanwhile, the block runs again, so that no number is given twice.
       def advance(work)

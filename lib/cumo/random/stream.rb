@@ -78,8 +78,15 @@ module Cumo
 
       def logarithm(uniforms) = DFloat::Math.log(uniforms.clip(ALMOST_ZERO, nil))
 
+      # Under Cumo.compile the place is made of stand-ins.
+      def run_of(kind)
+        return Compile::Streams.run_of(kind, @kind, @run) if @kind.is_a?(StandIn)
+
+        kind == @kind ? @run : 0
+      end
+
       def packed(kind, shape)
-        skipped = kind == @kind ? @run : 0
+        skipped = run_of(kind)
         Draws.public_send(kind, shape, @key, (take(shape, kind) - skipped) % BLOCKS, skipped)
       end
 
@@ -90,7 +97,7 @@ module Cumo
         return first if size.zero?
 
         @position = (first + size) % BLOCKS
-        @run = ((kind == @kind ? @run : 0) + size) % BLOCKS
+        @run = (run_of(kind) + size) % BLOCKS
         @kind = kind
         first
       end

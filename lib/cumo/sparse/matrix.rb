@@ -83,7 +83,10 @@ module Cumo
 
       # The transposed matrix, in the same format. It is computed once, and kept as long as this one is.
       def transpose
-        @memo.fetch(:transpose) { transposed.tap { |matrix| @memo[:transpose] = matrix unless @memo.frozen? } }
+        @memo.fetch(:transpose) do
+          matrix = @is_traced ? transposed : Replay.aside { Placement.beside(data) { transposed } }
+          @memo.frozen? ? matrix : @memo[:transpose] = matrix
+        end
       end
 
       # The elements of the main diagonal, as an array.
@@ -150,6 +153,7 @@ module Cumo
         @pattern, @data = entries
         @data.freeze
         @memo = {}
+        @is_traced = !Replay.current.nil? # Otherwise what it keeps must outlast a compiled block's trace.
         self
       end
 

@@ -18,6 +18,7 @@ module Cumo
         @shape = shape.freeze
         @columns = columns.freeze
         @known = rows_or_offsets.transform_values(&:freeze)
+        @is_traced = !Replay.current.nil?
       end
 
       def size = columns.size
@@ -63,7 +64,10 @@ module Cumo
       def ranks(numbers, last) = Int32.cast(numbers.bincount(minlength: last + 1).cumsum)
 
       # Sharing between Ractors freezes the Hash.
-      def known(name) = @known[name] || (@known.frozen? ? yield : (@known[name] = yield.freeze))
+      def known(name, &) = @known[name] || (@known.frozen? ? lasting(&) : (@known[name] = lasting(&).freeze))
+
+      # What is kept with a pattern from outside a compiled block must outlast the block's trace.
+      def lasting(&work) = @is_traced ? yield : Replay.aside { Placement.beside(columns, &work) }
     end
     private_constant :Pattern
   end

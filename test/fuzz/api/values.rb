@@ -62,6 +62,7 @@ module Fuzz
       /Loader/ => ["Cumo::Data::Loader.new(<ARRAY>, batch_size: 2, seed: 1, resident: <SMALL>.even?)"],
       /FileSource/ => ["Cumo::Data.npy(sample_file)"], /Neural/ => ["Cumo::SFloat.new(3, 3, 3, 3).seq"],
       /Kernels::Elementwise/ => list("Cumo.kernel { |x| x * 2 } ; Cumo.kernel { |x, y| [x / y, index(0)] }"),
+      /Compiled/ => list("Cumo.compile { |*values| values } ; Cumo.compile { |*| Cumo::SFloat.new(2).rand }"),
       /Kernels::Reduction/ => ["Cumo.reduction_kernel(combine: :+, identity: 0) { |x| x * x }"],
       /Tiled/ => %w[tiled], /Autotuned/ => ["tiled.autotune([{ block: 2 }, { block: 4 }])"],
       /Profile\z/ => %w[profile], /Line/ => %w[profile.lines.first],

@@ -11,6 +11,20 @@ word(cumo_call *call, uint64_t value)
     return cumo_array_of_integer(call, CUMO_UINT64, (int64_t)value);
 }
 
+static cumo_array *
+first_block(cumo_call *call, cumo_random_stream stream)
+{
+    if (!stream.replayed_first) return word(call, stream.first);
+    return stream.first == 0 ? stream.replayed_first
+                             : cumo_binary(call, CUMO_OP_ADD, stream.replayed_first, word(call, stream.first));
+}
+
+uint64_t
+cumo_draws_per_block(cumo_op op, cumo_dtype dtype)
+{
+    return op == CUMO_OP_UNIFORM || op == CUMO_OP_NORMAL ? BLOCK_BYTES / cumo_dtype_size(dtype) : 1;
+}
+
 int
 cumo_draw_parameter_count(cumo_op op)
 {
@@ -22,7 +36,7 @@ cumo_draw(cumo_call *call, cumo_op op, cumo_dtype dtype, cumo_layout *like, cumo
           cumo_array *const *parameters)
 {
     if (!like) return NULL;
-    uint64_t per_block = op == CUMO_OP_UNIFORM || op == CUMO_OP_NORMAL ? BLOCK_BYTES / cumo_dtype_size(dtype) : 1;
+    uint64_t per_block = cumo_draws_per_block(op, dtype);
     stream.first += stream.skipped / per_block;
     cumo_shape shape = cumo_layout_shape(like);
     int count = cumo_draw_parameter_count(op);
@@ -32,12 +46,12 @@ cumo_draw(cumo_call *call, cumo_op op, cumo_dtype dtype, cumo_layout *like, cumo
         cumo_array_of_positions(call, cumo_layout_dense(call, &shape, (int64_t)(stream.skipped % per_block)));
     if (count == 2) {
         /* To leave room for them, the op takes the position and the first block as their sum. */
-        operands[next++] = cumo_binary(call, CUMO_OP_ADD, word(call, stream.first), positions);
+        operands[next++] = cumo_binary(call, CUMO_OP_ADD, first_block(call, stream), positions);
     } else {
         operands[next++] = positions;
-        operands[next++] = word(call, stream.first);
+        operands[next++] = first_block(call, stream);
     }
-    operands[next++] = word(call, stream.seed);
+    operands[next++] = stream.replayed_seed ? stream.replayed_seed : word(call, stream.seed);
     for (int i = 0; i < count; i++) operands[next++] = parameters[i];
     return cumo_apply(call, cumo_operation_of(op, dtype), operands);
 }

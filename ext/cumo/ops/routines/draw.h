@@ -7,12 +7,18 @@
  * share a block, so `skipped` counts those of one op and dtype. A draw uses no more blocks than it has elements. */
 typedef struct {
     uint64_t seed, first, skipped;
+
+    /* Under a trace, UInt64 arrays without axes that each replay fills: the seed, and what to add to `first`. */
+    cumo_array *replayed_seed, *replayed_first;
 } cumo_random_stream;
 
 /* A Generator starts at block 0. NArray.srand starts far away, so that the two differ under one seed too,
  * and imaginary parts lie far from real ones. */
 #define CUMO_SRAND_BLOCKS (1ULL << 62)
 #define CUMO_IMAGINARY_BLOCKS (1ULL << 63)
+
+/* How many values of one of the op table's random ops come from a block. */
+uint64_t cumo_draws_per_block(cumo_op op, cumo_dtype dtype);
 
 /* How many parameters one of the op table's random ops takes. */
 int cumo_draw_parameter_count(cumo_op op);

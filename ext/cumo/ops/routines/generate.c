@@ -13,11 +13,10 @@ positions_in(cumo_call *call, const cumo_array *target)
 }
 
 bool
-cumo_fill_sequence(cumo_call *call, cumo_array *target, cumo_scalar start, cumo_scalar step)
+cumo_fill_sequence(cumo_call *call, cumo_array *target, cumo_array *start, cumo_array *step)
 {
-    cumo_array *operands[] = {positions_in(call, target), cumo_array_of_scalar(call, start),
-                              cumo_array_of_scalar(call, step)};
-    return cumo_write(call, target, cumo_operation_of(CUMO_OP_SEQUENCE, start.dtype), operands);
+    cumo_array *operands[] = {positions_in(call, target), start, step};
+    return start && cumo_write(call, target, cumo_operation_of(CUMO_OP_SEQUENCE, start->dtype), operands);
 }
 
 /* offset + scale * deviates, for one real part. */

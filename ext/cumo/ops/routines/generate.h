@@ -3,8 +3,8 @@
 #define CUMO_GENERATE_H
 #include "ops/routines/draw.h"
 
-/* start + i * step, computed in the dtype that both scalars have. */
-bool cumo_fill_sequence(cumo_call *call, cumo_array *target, cumo_scalar start, cumo_scalar step);
+/* start + i * step, computed in the dtype that both have. Neither has axes. */
+bool cumo_fill_sequence(cumo_call *call, cumo_array *target, cumo_array *start, cumo_array *step);
 
 /* Uniform in [low, high), or in [low, high] for integers. The parts of a complex number are independent. */
 bool cumo_fill_uniform(cumo_call *call, cumo_array *target, cumo_random_stream stream, cumo_scalar low,

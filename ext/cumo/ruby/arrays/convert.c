@@ -4,6 +4,7 @@
 #include "ops/exchange/relocate.h"
 #include "ops/write.h"
 #include "ruby/binding.h"
+#include "ruby/compile/stand_in.h"
 
 #define NUMBERS_AT_ONCE 128
 
@@ -56,7 +57,8 @@ cumo_rb_cast(VALUE klass, VALUE value)
         if (dtype == CUMO_DTYPE_COUNT) return rb_funcall(cumo_rb_robject, rb_intern("cast"), 1, value);
     }
     conversion job = {cumo_rb_to_operand(value, dtype), dtype, Qnil};
-    bool is_ready = !NIL_P(job.source.array) && cumo_rb_handle_of(job.source.array)->dtype == dtype;
+    bool is_ready =
+        !NIL_P(job.source.array) && cumo_rb_handle_of(job.source.array)->dtype == dtype && !cumo_rb_is_stand_in(value);
     return is_ready ? job.source.array : cumo_rb_make(make_cast, &job);
 }
 
@@ -66,7 +68,7 @@ cast(VALUE klass, VALUE value)
 {
     if (cumo_rb_is_array(value) || RB_SPECIAL_CONST_P(value)) return cumo_rb_cast(klass, value);
     value = cumo_rb_import(value);
-    bool is_known = cumo_rb_is_list(value) || rb_obj_is_kind_of(value, cumo_rb_narray);
+    bool is_known = cumo_rb_is_list(value) || cumo_rb_is_stand_in(value) || rb_obj_is_kind_of(value, cumo_rb_narray);
     VALUE list = is_known ? Qnil : rb_check_convert_type(value, T_ARRAY, "Array", "to_a");
     return cumo_rb_cast(klass, NIL_P(list) ? value : list);
 }
@@ -161,6 +163,7 @@ static VALUE
 fill(VALUE self, VALUE value)
 {
     cumo_dtype dtype = cumo_rb_handle_of(self)->dtype;
+    if (cumo_rb_is_stand_in(value)) return cumo_rb_store(self, value);
     if (dtype == CUMO_BIT && value != Qtrue && value != Qfalse && value != INT2FIX(0) && value != INT2FIX(1)) {
         rb_raise(rb_eArgError, "a Bit is 0, 1, true or false, not %+" PRIsVALUE, value);
     }

@@ -5,6 +5,7 @@
 #include "ops/subscript.h"
 #include "ops/write.h"
 #include "ruby/binding.h"
+#include "ruby/compile/stand_in.h"
 
 typedef struct {
     VALUE self;
@@ -119,6 +120,10 @@ cumo_rb_read_element(VALUE self, int count, const VALUE *indices)
 
 static void __attribute__((noinline)) write_by_call(VALUE self, int count, const VALUE *indices, cumo_scalar value)
 {
+    if (cumo_rb_is_gathered_in_trace(self)) {
+        cumo_rb_store(cumo_rb_select_moving(self, count, indices, "write"), cumo_rb_from_scalar(value));
+        return;
+    }
     element_job job;
     read_coordinates(&job, self, count, indices);
     job.value = value;

@@ -3,6 +3,7 @@
 #include "ops/integers.h"
 #include "ops/update.h"
 #include "ruby/binding.h"
+#include "ruby/compile/stand_in.h"
 
 typedef struct {
     cumo_operation operation;
@@ -154,7 +155,8 @@ power(int argc, VALUE *argv, VALUE self)
     VALUE operands[CUMO_MAX_ARITY] = {self, other};
     cumo_dtype dtype = cumo_rb_promote(dtype_of(self), other);
     if (other == INT2FIX(2)) return cumo_rb_apply(CUMO_OP_SQUARE, dtype, operands, true);
-    bool is_whole = RB_INTEGER_TYPE_P(other) || (cumo_rb_is_array(other) && dtype_of(other) == CUMO_INT32);
+    bool is_whole =
+        RB_INTEGER_TYPE_P(cumo_rb_example(other)) || (cumo_rb_is_array(other) && dtype_of(other) == CUMO_INT32);
     return cumo_rb_apply(is_whole ? CUMO_OP_POW_INT : CUMO_OP_POW, dtype, operands, true);
 }
 
@@ -219,6 +221,23 @@ minimum(int argc, VALUE *argv, VALUE klass)
     return extremum(argc, argv, klass, CUMO_OP_MINIMUM, CUMO_OP_MIN_OR_NAN);
 }
 
+/* The two choices combine as they would in a sum. Two numbers take the dtype of a list of them. */
+static VALUE
+where(VALUE module, VALUE condition, VALUE chosen, VALUE other)
+{
+    VALUE operands[CUMO_MAX_ARITY] = {cumo_rb_import(condition)};
+    if (!cumo_rb_is_array(operands[0]) || dtype_of(operands[0]) != CUMO_BIT)
+        rb_raise(rb_eTypeError, "the condition must be a Cumo::Bit, not %" PRIsVALUE, rb_obj_class(condition));
+    operands[1] = cumo_rb_import_operand(chosen);
+    operands[2] = cumo_rb_import_operand(other);
+    VALUE array = cumo_rb_is_array(operands[1]) ? operands[1] : operands[2];
+    cumo_dtype dtype =
+        cumo_rb_is_array(array) ? dtype_of(array) : cumo_rb_infer_dtype(rb_assoc_new(operands[1], operands[2]));
+    if (dtype == CUMO_DTYPE_COUNT) rb_raise(rb_eTypeError, "Cumo.where chooses between numeric arrays or numbers");
+    dtype = cumo_rb_promote(cumo_rb_promote(dtype, operands[1]), operands[2]);
+    return cumo_rb_apply(CUMO_OP_SELECT, dtype, operands, false);
+}
+
 static VALUE
 replace_part(int argc, const VALUE *argv, VALUE self, int part)
 {
@@ -260,6 +279,7 @@ cumo_rb_init_elementwise(void)
         rb_define_singleton_method(klass, "maximum", maximum, -1);
         rb_define_singleton_method(klass, "minimum", minimum, -1);
     }
+    rb_define_singleton_method(cumo_rb_module, "where", where, 3);
     cumo_rb_define_for_kinds(CUMO_RB_NUMERIC, "**", power);
     cumo_rb_define_for_kinds(CUMO_RB_REAL, "divmod", divmod);
     cumo_rb_define_for_kinds(CUMO_RB_REAL, "clip", clip);

@@ -3,6 +3,7 @@
 #include "ops/subscript.h"
 #include "ruby/binding.h"
 #include "ruby/compile/replay.h"
+#include "ruby/compile/stand_in.h"
 
 /* Room for a subscript on every axis, as many new axes, and one for the rest. */
 #define MAX_SUBSCRIPTS (2 * CUMO_MAX_RANK + 1)
@@ -25,7 +26,7 @@ cumo_rb_are_coordinates(int count, const VALUE *indices)
 
 typedef struct {
     VALUE self;
-    enum { DROPS_AXES, KEEPS_AXES, PAIRS_UP } mode;
+    enum { DROPS_AXES, TAKES_A_STORE, KEEPS_AXES, PAIRS_UP } mode;
     int count;
     cumo_axis_set marked;
     cumo_subscript subscripts[MAX_SUBSCRIPTS];
@@ -140,6 +141,15 @@ make_selection(cumo_call *call, void *argument)
     return cumo_select(call, array, job->subscripts, job->count, job->mode == KEEPS_AXES, &job->marked);
 }
 
+/* Whether only a replay knows where the subscript leads. */
+static bool
+moves(VALUE self, VALUE index, int mode)
+{
+    if (mode == PAIRS_UP) return false;
+    return cumo_rb_is_moving_index(index) ||
+           (mode != KEEPS_AXES && is_coordinate(index) && cumo_rb_is_gathered_in_trace(self));
+}
+
 static VALUE
 select_view(int argc, const VALUE *argv, VALUE self, int mode)
 {
@@ -149,6 +159,10 @@ select_view(int argc, const VALUE *argv, VALUE self, int mode)
     job.mode = mode;
     job.count = argc;
     job.marked = 0;
+    for (int i = cumo_rb_tracing() ? 0 : argc; i < argc; i++) {
+        if (moves(self, argv[i], mode))
+            return cumo_rb_select_moving(self, argc, argv, (const char *[]){"read", "write", "slice"}[mode]);
+    }
     for (int i = 0; i < argc; i++) read_subscript(argv[i], &job.subscripts[i], &job.owners[i]);
     VALUE view = cumo_rb_make_view(self, make_selection, &job);
     cumo_rb_handle_of(view)->marked_axes = job.marked;
@@ -195,9 +209,10 @@ aref_number(int argc, VALUE *argv, VALUE self)
 
 static VALUE __attribute__((noinline)) store_or_scatter(int count, VALUE *indices, VALUE self, VALUE value)
 {
+    if (cumo_rb_fill_masked(self, count, indices, value)) return value;
     VALUE grid = cumo_rb_grid_of_indices(count, indices);
     if (!NIL_P(grid)) return rb_funcall(self, rb_intern("scatter"), 2, grid, value);
-    cumo_rb_store(count == 0 ? self : select_view(count, indices, self, DROPS_AXES), value);
+    cumo_rb_store(count == 0 ? self : select_view(count, indices, self, TAKES_A_STORE), value);
     return value;
 }
 
@@ -209,7 +224,8 @@ aset(int argc, VALUE *argv, VALUE self)
     bool is_element = RB_SPECIAL_CONST_P(value);
     if (!is_element) {
         value = cumo_rb_import(value);
-        is_element = !cumo_rb_is_array(value) && !cumo_rb_holds_objects(value) && !cumo_rb_is_list(value);
+        is_element = !cumo_rb_is_array(value) && !cumo_rb_holds_objects(value) && !cumo_rb_is_list(value) &&
+                     !cumo_rb_is_stand_in(value);
     }
     if (count == 0 || !is_element || !cumo_rb_are_coordinates(count, argv))
         return store_or_scatter(count, argv, self, value);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "ruby/binding.h"
+#include "ruby/compile/stand_in.h"
 
 #define BYTES_TAKEN_FOR_GRANTED (256 << 20)
 #define ITEMS_BETWEEN_INTERRUPTS 4096
@@ -244,7 +245,7 @@ dtype_of_item(VALUE item)
     if (RB_FLOAT_TYPE_P(item)) return CUMO_DFLOAT;
     if (RB_TYPE_P(item, T_COMPLEX)) return CUMO_DCOMPLEX;
     if (cumo_rb_is_array(item)) return cumo_rb_handle_of(item)->dtype;
-    return CUMO_DTYPE_COUNT;
+    return cumo_rb_is_stand_in(item) ? cumo_rb_stand_in_dtype(item) : CUMO_DTYPE_COUNT;
 }
 
 /* Promotes, where -1 stands for nothing yet and CUMO_DTYPE_COUNT for RObject. */
@@ -324,6 +325,8 @@ fill(literal *l, VALUE list, int depth, int64_t position)
             fill(l, item, depth + 1, position);
         } else if (!RB_SPECIAL_CONST_P(item) && cumo_rb_is_array(item)) {
             note_nested(l, item, depth + 1);
+        } else if (cumo_rb_is_stand_in(item)) {
+            note_nested(l, cumo_rb_stand_in_operand(item, l->dtype), depth + 1);
         } else {
             store_number(item, l->dtype, l->bytes, position);
         }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ruby/binding.h"
+#include "ruby/compile/stand_in.h"
 
 static cumo_dcomplex
 to_complex(VALUE number)
@@ -166,6 +167,7 @@ cumo_rb_promote(cumo_dtype dtype, VALUE operand)
     if (RB_FLOAT_TYPE_P(operand)) return cumo_promote_number(dtype, CUMO_KIND_FLOAT);
     if (cumo_rb_is_array(operand)) return cumo_promote(dtype, cumo_rb_handle_of(operand)->dtype);
     if (RB_TYPE_P(operand, T_COMPLEX)) return cumo_promote_number(dtype, CUMO_KIND_COMPLEX);
+    if (cumo_rb_is_stand_in(operand)) return cumo_rb_promote(dtype, cumo_rb_example(operand));
     if (rb_obj_is_kind_of(operand, rb_cNumeric)) return cumo_promote_number(dtype, CUMO_KIND_FLOAT);
     rb_raise(rb_eTypeError, "%" PRIsVALUE " cannot be combined with Cumo::%s", rb_obj_class(operand),
              cumo_dtypes[dtype].name);
@@ -177,6 +179,7 @@ cumo_rb_to_operand(VALUE value, cumo_dtype dtype)
     if (FIXNUM_P(value) || FLONUM_P(value)) return (cumo_rb_operand){Qnil, cumo_rb_to_scalar(value, dtype)};
     value = cumo_rb_import(value);
     if (cumo_rb_holds_objects(value)) value = cumo_rb_from_objects(value, dtype);
+    if (cumo_rb_is_stand_in(value)) value = cumo_rb_stand_in_operand(value, dtype);
     VALUE cast_error = cumo_rb_error_class(CUMO_ERROR_CAST);
     if (cumo_rb_is_array(value)) {
         cumo_dtype own = cumo_rb_handle_of(value)->dtype;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ruby/binding.h"
+#include "ruby/compile/stand_in.h"
 
 typedef enum { WRAPS, COMPARES, DIVIDES, BOUNDS, COUNTS } integer_rule;
 
@@ -159,6 +160,7 @@ cumo_rb_is_beyond_single(VALUE operand)
 {
     if (RB_FLOAT_TYPE_P(operand)) return leaves_single_range(RFLOAT_VALUE(operand));
     if (RB_SPECIAL_CONST_P(operand) || cumo_rb_is_array(operand)) return false;
+    if (cumo_rb_is_stand_in(operand)) return RTEST(rb_funcall(operand, rb_intern("beyond_single?"), 0));
     if (RB_TYPE_P(operand, T_ARRAY)) return has_leaf_beyond_single(operand);
     if (RB_TYPE_P(operand, T_COMPLEX))
         return cumo_rb_is_beyond_single(rb_complex_real(operand)) || cumo_rb_is_beyond_single(rb_complex_imag(operand));
@@ -183,7 +185,12 @@ dtype_for_floats(cumo_op op, cumo_dtype dtype, const VALUE *operands)
 cumo_op
 cumo_rb_equivalent_op(cumo_op op, cumo_dtype dtype, VALUE *operands, bool may_write)
 {
-    if (!cumo_dtype_is_integer(dtype)) return op;
+    if (cumo_dtype_is_inexact(dtype) || rule_of(op) == WRAPS) return op;
+    for (int i = 0; i < cumo_op_arity(op); i++) {
+        if (cumo_rb_is_stand_in(operands[i]))
+            operands[i] = cumo_rb_stand_in_by_value(operands[i], dtype, rule_of(op) == DIVIDES && i == 1);
+    }
+    if (dtype == CUMO_BIT) return op;
     /* Integers that are close are equal. */
     if (op == CUMO_OP_NEARLY_EQ) return CUMO_OP_EQ;
     if (rule_of(op) != DIVIDES || !RB_INTEGER_TYPE_P(operands[1])) return op;

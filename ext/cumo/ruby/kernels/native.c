@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "ruby/binding.h"
+#include "ruby/compile/stand_in.h"
 
 /* Up to here, 32-bit offsets have room for tiles that reach past the end. */
 #define NARROW_LIMIT (1L << 30)
@@ -19,6 +20,7 @@ enum {
     SMALL_INTEGER = CUMO_DTYPE_COUNT,
     NEGATIVE_INTEGER,
     LARGE_INTEGER,
+    ANY_INTEGER, /* A stand-in whose sign and size are not known. */
     FLOAT_NUMBER,
     EXTREME_FLOAT,
     COMPLEX_NUMBER,
@@ -158,6 +160,11 @@ kind_of(VALUE argument, bool *is_wide)
     if (RB_FLOAT_TYPE_P(argument)) return cumo_rb_is_beyond_single(argument) ? EXTREME_FLOAT : FLOAT_NUMBER;
     if (RB_TYPE_P(argument, T_COMPLEX)) return cumo_rb_is_beyond_single(argument) ? EXTREME_COMPLEX : COMPLEX_NUMBER;
     if (NIL_P(argument)) return NOTHING;
+    if (cumo_rb_is_stand_in(argument)) {
+        VALUE example = rb_funcall(argument, rb_intern("kernel_example"), 0);
+        *is_wide |= NIL_P(example);
+        return NIL_P(example) ? ANY_INTEGER : kind_of(example, is_wide);
+    }
     if (!RB_INTEGER_TYPE_P(argument)) return -1;
     *is_wide |= !FIXNUM_P(argument) || labs(FIX2LONG(argument)) > NARROW_LIMIT;
     if (FIXNUM_P(argument) ? FIX2LONG(argument) < 0 : RBIGNUM_NEGATIVE_P(argument)) return NEGATIVE_INTEGER;
@@ -271,10 +278,46 @@ are_same(VALUE one, VALUE other, int depth)
 
 /* Whether no kernel could tell the two apart. Unlike eql?, it tells 0.0 from -0.0, finds NaN the same as itself and
  * minds a Hash's order. Objects other than numbers, Strings and collections must be identical. */
+bool
+cumo_rb_are_same(VALUE one, VALUE other)
+{
+    return are_same(one, other, 0);
+}
+
 static VALUE
 is_same(VALUE module, VALUE one, VALUE other)
 {
     return are_same(one, other, 0) ? Qtrue : Qfalse;
+}
+
+/* The members of a Captures::Watch. */
+enum { WATCH_HOLDER = 1, WATCH_KEY, WATCH_HELD };
+
+/* What a watch finds now: a lambda's value, an instance variable, a Binding's local variable, or else a method. */
+static VALUE
+read_watch(VALUE module, VALUE watch)
+{
+    VALUE holder = RSTRUCT_GET(watch, WATCH_HOLDER);
+    VALUE key = RSTRUCT_GET(watch, WATCH_KEY);
+    if (NIL_P(key)) return rb_proc_call_with_block(holder, 0, NULL, Qnil);
+    ID name = rb_sym2id(key);
+    if (rb_is_instance_id(name)) return rb_attr_get(holder, name);
+    if (CLASS_OF(holder) == rb_cBinding) return rb_funcall(holder, rb_intern("local_variable_get"), 1, key);
+    return rb_obj_method(holder, key);
+}
+
+/* Whether each watch finds what it holds. Every call of a kernel or of a compiled block asks. */
+static VALUE
+are_unchanged(VALUE module, VALUE watches)
+{
+    Check_Type(watches, T_ARRAY);
+    for (long i = 0; i < RARRAY_LEN(watches); i++) {
+        VALUE watch = RARRAY_AREF(watches, i);
+        VALUE now = read_watch(module, watch);
+        VALUE held = RSTRUCT_GET(watch, WATCH_HELD);
+        if (!are_same(now, held, 0) && !(CLASS_OF(now) == rb_cMethod && RTEST(rb_equal(now, held)))) return Qfalse;
+    }
+    return Qtrue;
 }
 
 static VALUE
@@ -303,5 +346,7 @@ cumo_rb_init_native(VALUE kernels)
     rb_define_singleton_method(native, "formulas", formulas, 1);
     rb_define_singleton_method(native, "signature", signature, 1);
     rb_define_singleton_method(native, "same?", is_same, 2);
+    rb_define_singleton_method(native, "read", read_watch, 1);
+    rb_define_singleton_method(native, "unchanged?", are_unchanged, 1);
     rb_define_singleton_method(native, "code_at", code_at, 1);
 }

@@ -3,6 +3,7 @@
 #include "ops/routines/draw.h"
 #include "ops/subscript.h"
 #include "ruby/binding.h"
+#include "ruby/compile/stand_in.h"
 
 #define MOST_PARAMETERS 2
 
@@ -10,7 +11,7 @@ typedef struct {
     cumo_op op;
     cumo_dtype dtype;
     cumo_shape shape;
-    cumo_random_stream stream;
+    cumo_rb_stream stream;
     cumo_rb_operand parameters[MOST_PARAMETERS];
 } draw_job;
 
@@ -19,9 +20,11 @@ make_draw(cumo_call *call, void *argument)
 {
     const draw_job *job = argument;
     cumo_array *parameters[MOST_PARAMETERS];
+    cumo_random_stream stream;
+    if (!cumo_rb_use_stream(call, &job->stream, &stream)) return NULL;
     for (int i = 0; i < cumo_draw_parameter_count(job->op); i++)
         parameters[i] = cumo_rb_use_operand(call, &job->parameters[i]);
-    return cumo_draw(call, job->op, job->dtype, cumo_layout_dense(call, &job->shape, 0), job->stream, parameters);
+    return cumo_draw(call, job->op, job->dtype, cumo_layout_dense(call, &job->shape, 0), stream, parameters);
 }
 
 /* The arguments are the shape, the seed, the first block, the values to skip and the op's parameters. */
@@ -31,9 +34,7 @@ draw(cumo_op op, cumo_dtype dtype, int argc, const VALUE *argv)
     int count = cumo_draw_parameter_count(op);
     rb_check_arity(argc, 4 + count, 4 + count);
     draw_job job = {.op = op, .dtype = dtype, .shape = cumo_rb_to_shape(1, argv)};
-    job.stream.seed = NUM2ULL(argv[1]);
-    job.stream.first = NUM2ULL(argv[2]);
-    job.stream.skipped = NUM2ULL(argv[3]);
+    job.stream = cumo_rb_to_stream(argv + 1, op, dtype);
     for (int i = 0; i < count; i++)
         job.parameters[i] = cumo_rb_to_operand(argv[4 + i], cumo_op_operand(op, dtype, cumo_op_arity(op) - count + i));
     return cumo_rb_make(make_draw, &job);

@@ -7,6 +7,7 @@ module Cumo
     # What a block or a method mentions and tests. It reads bytecode, which exists in irb and eval too, unlike source.
     class Bytecode
       VARIABLE = /\A[@$]*[[:alpha:]_][[:word:]]*|(?<=\A")<it>/
+      VARIABLE_STEP = /\A[gs]et(local|blockparam|\w+variable|global)/
       # The line is given only where it changes.
       STEP = /^(\d+) (\w+) *(.*?) *(?:\( *(-?\d+)\))?(?:\[(?:\w\w)+\])?$/
 
@@ -34,11 +35,11 @@ module Cumo
         end
 
         def call = name == "invokeblock" ? "yield" : argument[/\A<calldata!mid:([^,]+),/, 1]
-        def variable = (argument.delete_prefix(":")[VARIABLE] if name.match?(/\A[gs]et(local|\w+variable|global)/))
+        def variable = (argument.delete_prefix(":")[VARIABLE] if name.match?(VARIABLE_STEP))
         def read = (variable if name.start_with?("get"))
 
-        # How many blocks further out the local variable that it reads belongs.
-        def level = name.start_with?("getlocal") ? (name[/_WC_(\d)/, 1] || argument[/\d+\z/]).to_i : 0
+        # How many blocks further out the local variable that it reads or assigns belongs.
+        def level = name.match?(/\A[gs]et(local|blockparam)/) ? (name[/_WC_(\d)/, 1] || argument[/\d+\z/]).to_i : 0
 
         # How many values it takes from the stack to leave one. Nil for any other kind of step.
         def taken
@@ -102,6 +103,13 @@ module Cumo
         reads = all.select.with_index { |step, at| step.level > depth && (counters || !counts?(all[at, 7])) }
         names = reads.filter_map(&:read)
         @code.each_child { |inner| names |= Bytecode.new(inner).captured(depth + 1, counters:) }
+        names.uniq
+      end
+
+      # The same for those that it assigns.
+      def assigned_outside(depth = 0)
+        names = steps.filter_map { |step| step.variable if step.level > depth && !step.read }
+        @code.each_child { |inner| names |= Bytecode.new(inner).assigned_outside(depth + 1) }
         names.uniq
       end
 

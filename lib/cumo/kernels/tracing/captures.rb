@@ -9,7 +9,8 @@ module Cumo
     # The state from outside that traced code reads, and what it held before. That is each variable and constant that
     # the code names, with the contents of collections and small arrays, and each method that it runs.
     class Captures
-      Watch = ::Struct.new(:name, :reader, :held)
+      # The `holder` is a lambda, or has the local variable, instance variable or method that `key` names.
+      Watch = ::Struct.new(:name, :holder, :key, :held)
 
       LARGEST_ARRAY = 4096 # Every call compares this many elements.
 
@@ -25,19 +26,13 @@ module Cumo
         @noted.compare_by_identity
       end
 
-      # Every call asks, and a block would cost as much as the rest.
-      def changed?
-        at = @watches.size - 1
-        at -= 1 while at >= 0 && Native.same?(@watches[at].reader.call, @watches[at].held)
-        at >= 0 || @volatile
-      end
-
-      def changes = @watches.reject { |watch| Native.same?(watch.reader.call, watch.held) }
+      def changed? = @volatile || !Native.unchanged?(@watches)
+      def changes = @watches.reject { |watch| Native.unchanged?([watch]) }
 
       # A value that a trace has left in a variable is of no use to the next. Any other change that it has made, such
       # as a shift from an Array, makes the next call trace again.
       def accept_values
-        changes.each { |watch| watch.reader.call.then { |now| watch.held = now if Variables.traced?(now) } }
+        changes.each { |watch| Native.read(watch).then { |now| watch.held = now if Variables.traced?(now) } }
       end
 
       # A copy that stays as the object is now. What it refers to is watched too.
@@ -72,7 +67,7 @@ module Cumo
         return if noted?(object, :created) || !first?(object, name)
 
         label = Variables.one_of?(object, [Scope]) ? name : "#{name} of #{Variables.class_of(object)}"
-        watch(label, Variables.attribute_reader(object, name))
+        watch(label, object, name.to_sym)
       end
 
       # As a copy of the object does.
@@ -104,11 +99,18 @@ module Cumo
       def note(object, aspect) = (@noted[object] ||= []) << aspect
       def first?(object, aspect) = !noted?(object, aspect) && note(object, aspect).any?
 
-      def watch(name, reader) = @watches << Watch.new(name, reader, snapshot(reader.call))
+      def watch(name, holder, key = nil)
+        watch = Watch.new(name, holder, key, nil)
+        watch.held = snapshot(Native.read(watch))
+        @watches << watch
+        watch
+      end
 
       def watch_locals(code, variables)
-        (code.captured(counters: @in_round) & variables.names).each { |name| watch(name, variables.reader(name)) }
+        (locals_of(code) & variables.names).each { |name| watch(name, variables.binding, name.to_sym) }
       end
+
+      def locals_of(code) = code.captured(counters: @in_round)
 
       # A block shares $~ with the code around it, whereas a method starts with none.
       def watch_match(code, variables)
@@ -164,11 +166,11 @@ module Cumo
       end
 
       def watch_method(owner, name)
-        return if @in_round || noted?(owner, :created) || !first?(owner, "#{name}()")
+        watch_definition(owner, name) if !@in_round && !noted?(owner, :created) && first?(owner, "#{name}()")
+      end
 
-        getter = Kernel.instance_method(:method).bind(owner)
-        original = getter.call(name)
-        watch(name, -> { getter.call(name) == original })
+      def watch_definition(owner, name)
+        @watches << Watch.new(name, owner, name, nil).tap { |watch| watch.held = Native.read(watch) }
       rescue NameError
         nil # A refinement's method has no name outside it.
       end

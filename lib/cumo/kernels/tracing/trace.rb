@@ -61,6 +61,9 @@ module Cumo
 
       # An argument that is a Ruby number. It relies on just what Native.signature tells apart.
       def number_argument(number, position, wide:)
+        number = number.kernel_example if number.is_a?(StandIn)
+        return argument(Type.of_number(0), position) unless number
+
         type = Type.of_number(number)
         whole = wide ? type.range : NARROW if type.integer?
         value = argument(type, position, range: whole && (number.negative? ? whole.begin..-1 : 0..whole.end))

@@ -22,12 +22,6 @@ module Cumo
 
         def class_of(object) = Kernel.instance_method(:class).bind_call(object)
 
-        def attribute_reader(object, name)
-          getter = Kernel.instance_method(:instance_variable_get).bind(object)
-          symbol = name.to_sym
-          -> { getter.call(symbol) }
-        end
-
         def traced?(object) = one_of?(object, [Value])
         def condition?(object) = traced?(object) && object.dtype == Bit
 
@@ -54,6 +48,8 @@ module Cumo
         end
       end
 
+      attr_reader :binding
+
       def initialize(binding)
         @binding = binding
       end
@@ -73,13 +69,7 @@ module Cumo
         is_attribute ? owner.instance_variable_get(name) : @binding.eval(name)
       end
 
-      # These are lambdas that give what a name holds, and are faster than []. This one is for a local variable.
-      def reader(name)
-        symbol = name.to_sym
-        -> { @binding.local_variable_get(symbol) }
-      end
-
-      # For a global, a class variable or a constant.
+      # A lambda that gives what a global, a class variable or a constant holds.
       def global_reader(name)
         @binding.eval("-> { #{name} if defined?(#{name}) }", __FILE__, __LINE__) # -> { PI if defined?(PI) }
       end

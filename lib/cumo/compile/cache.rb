@@ -1,0 +1,40 @@
+# frozen_string_literal: true
+
+require_relative "program"
+
+module Cumo
+  module Compile
+    # The programs that one block has been traced into. Its table is replaced and never changed, so threads need no
+    # lock. At worst one of them loses a program, and traces again.
+    class Cache
+      LIMIT = 64
+
+      def initialize
+        @programs = {}
+        @clock = 0
+      end
+
+      # What the newest program that fits the inputs gives, or MISS.
+      def run(inputs)
+        programs = @programs[inputs.digest] or return Program::MISS
+        at = -1
+        while (program = programs[at += 1])
+          result = program.run(inputs)
+          next if Program::MISS.equal?(result)
+
+          program.last_use = (@clock += 1)
+          return result
+        end
+        Program::MISS
+      end
+
+      # Programs whose state has changed hold arrays that may be garbage. One stays, for a flag that goes to and fro.
+      def add(inputs, program)
+        program.last_use = (@clock += 1)
+        outdated = @programs[inputs.digest].to_a.select { |other| other.outdated_for?(inputs) }
+        kept = @programs.values.flatten - outdated + outdated.max_by(1, &:last_use)
+        @programs = [program, *kept].max_by(LIMIT, &:last_use).group_by(&:digest)
+      end
+    end
+  end
+end

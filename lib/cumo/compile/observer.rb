@@ -1,0 +1,106 @@
+# frozen_string_literal: true
+
+module Cumo
+  module Compile
+    # Follows the Ruby that runs during a trace. It tells the State what the user's code reads, and refuses the calls
+    # whose answers nothing could watch, such as those of the clock, a file or Ruby's own random numbers.
+    class Observer < NativeCalls
+      EVENTS = %i[call b_call c_call return c_return].freeze
+      LOADS = %i[require require_relative load].freeze
+      ATTRIBUTES = %i[instance_variable_get instance_variable_set instance_variable_defined? instance_variables].freeze
+      # Of what any object or Kernel can do, these reach the outside world.
+      IMPURE = %i[rand srand gets readline readlines open select system spawn ` exec fork test].freeze
+      PRINTING = %i[write print puts printf << flush sync tty?].freeze
+      HARMLESS = [Mutex, Binding, UnboundMethod, Encoding, Thread::Backtrace::Location, Time].freeze
+      HARMLESS_MODULES = %w[GC Warning Monitor Marshal ObjectSpace::WeakMap].freeze
+      CODE_DEPTH = 4 # Past code_at, enter, follow and the tracer's block.
+
+      def initialize(state)
+        super(Trace, [state])
+        @state = state
+        @loading = 0
+        @codes = {}
+        @entered = {}
+        @entered.compare_by_identity
+      end
+
+      def watch(&)
+        fiber = Fiber.current
+        TracePoint.new(*EVENTS) { |event| follow(event) if Fiber.current.equal?(fiber) }.enable(&)
+      end
+
+      private
+
+      # A kernel that is being traced watches its own code.
+      def follow(event)
+        return if loading?(event) || event.event.end_with?("return") || Thread.current[:cumo_captures]
+        return follow_builtin(event) if UserCode.library?(event.path)
+
+        event.event == :c_call ? classify(event.self, event.method_id, event.defined_class) : enter(event)
+      end
+
+      # What a file does as it loads is no part of the block.
+      def loading?(event)
+        is_load = LOADS.include?(event.method_id) && [Kernel, Kernel.singleton_class].include?(event.defined_class)
+        @loading += event.event.end_with?("return") ? -1 : 1 if is_load && event.event != :b_call
+        @loading.positive?
+      end
+
+      # Some of Ruby's own methods are written in Ruby.
+      def follow_builtin(event)
+        return unless event.event == :call && event.path.start_with?("<internal:")
+
+        name = event.method_id
+        unknown(name) if draw?(event.self, name) || [Time, Dir].any? { |source| source.equal?(event.self) }
+      end
+
+      def enter(event)
+        place = [event.event, event.path, event.lineno, event.method_id, event.defined_class]
+        return unless first_entry?(event.self, place)
+
+        code = @codes[place] ||= Bytecode.new(KernelNative.code_at(CODE_DEPTH))
+        name = event.callee_id if event.event == :call
+        @state.created(event.self) if CONSTRUCTORS.include?(name)
+        @state.enter(code, Variables.new(event.binding), name)
+      end
+
+      def first_entry?(owner, place)
+        places = @entered[owner] ||= {} #: untyped
+        !places.key?(place) && (places[place] = true)
+      end
+
+      def classify(receiver, name, home)
+        return @state.read_attributes(receiver) if ATTRIBUTES.include?(name)
+        return @state.read_shape(receiver) if DESCRIPTIONS.include?(name) && Variables.one_of?(receiver, [NArray])
+
+        super
+      end
+
+      def reflect(receiver, name) = (super unless name == :respond_to? || Snapshot.collection?(receiver))
+      def draw?(receiver, name) = array?(receiver) ? false : super && !Variables.one_of?(receiver, [StandIn])
+      def draw(_receiver, name, _home) = unknown(name)
+      def use_array(_name, _home) = nil
+
+      def unknown(name)
+        Trace.refuse "a replay runs no Ruby, so it would not call #{name} again. Call it outside the block, and " \
+                     "pass the answer as an argument. An array's rand and a Cumo::Random::Generator draw afresh"
+      end
+
+      def pure?(receiver, name, home)
+        return !IMPURE.include?(name) if general?(receiver, home)
+
+        type = type_of(receiver)
+        PRINTING.include?(name) || super || Variables.plain?(type) || harmless?(receiver, type, name)
+      end
+
+      def general?(receiver, home) = Kernel.equal?(receiver) || (GENERAL.include?(home) && home != IO)
+
+      def harmless?(receiver, type, name)
+        return true if HARMLESS_MODULES.include?(type.name) || HARMLESS.any? { |other| type <= other }
+        return HARMLESS_MODULES.include?(receiver.name) || Variables.plain?(receiver) if type == Module
+
+        type.name.to_s.start_with?("Numo::") || (%i[current pass].include?(name) && [Thread, Fiber].include?(type))
+      end
+    end
+  end
+end
