@@ -5,6 +5,7 @@
 
 require "cumo"
 require "cumo/distributed"
+require_relative "mnist/compiled_trainer"
 require_relative "mnist/conv_network"
 require_relative "mnist/dataset"
 require_relative "mnist/options"
@@ -12,8 +13,7 @@ require_relative "mnist/progress_bar"
 require_relative "mnist/source"
 require_relative "mnist/trainer"
 
-def train(network, dataset, epochs, seed)
-  trainer = MNIST::Trainer.new(network, dataset.train, seed:)
+def train(network, trainer, dataset, epochs)
   (1..epochs).each do |number|
     label = "Epoch #{number}/#{epochs}"
     epoch = MNIST::ProgressBar.show(label) do |bar|
@@ -38,7 +38,9 @@ begin
   puts "Data: #{source.description} (#{dataset.train.count} training and #{dataset.test.count} test images)"
 
   Cumo::NArray.srand(options.seed)
-  train(options.conv ? MNIST::ConvNetwork.new : MNIST::Network.new, dataset, options.epochs, options.seed)
+  network = options.conv ? MNIST::ConvNetwork.new : MNIST::Network.new
+  trainer = (options.compile ? MNIST::CompiledTrainer : MNIST::Trainer).new(network, dataset.train, seed: options.seed)
+  train(network, trainer, dataset, options.epochs)
 rescue OptionParser::ParseError => e
   abort "mnist: #{e.message}\nRun with --help for the options."
 rescue MNIST::DataError => e

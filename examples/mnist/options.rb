@@ -8,13 +8,13 @@ module MNIST
     SEEDS = (0...(2**32))
     CONV_EPOCHS = 3
 
-    attr_reader :conv, :data, :seed
+    attr_reader :compile, :conv, :data, :seed
 
     # Raises OptionParser::ParseError for anything it does not understand.
     def self.parse(arguments) = new.parse(arguments)
 
     def initialize
-      @conv = false
+      @compile = @conv = false
       @epochs = nil
       @data = nil
       @seed = 0
@@ -34,6 +34,7 @@ module MNIST
     def parser
       OptionParser.new("Usage: mnist [options]") do |parser|
         parser.on("--conv", "Train a convolutional network (default: a multilayer perceptron)") { @conv = true }
+        parser.on("--compile", "Record the training step once with Cumo.compile, and replay it") { @compile = true }
         parser.on("--epochs N", "Passes over the training images (default: 1, or #{CONV_EPOCHS} with --conv)") do |text|
           @epochs = integer(text, 1.., "a whole number, 1 or more")
         end
