@@ -30,16 +30,11 @@ cumo_prefetch(const void *memory, size_t bytes)
 }
 
 /* Each op makes several small objects and a collection frees thousands at once, which is malloc's slow case.
- * So they are kept by size. Those that are too large for that have the class CUMO_SIZE_CLASSES. */
+ * So they come from slabs, by size. Those that come from malloc have the class CUMO_SIZE_CLASSES. */
 #define CUMO_SIZE_CLASSES 32
 #define CUMO_CLASS_STEP 16
 
-typedef struct {
-    cumo_object *first;
-    size_t bytes;
-} cumo_spare_list;
-
-extern cumo_spare_list cumo_spares[CUMO_SIZE_CLASSES];
+extern cumo_object *cumo_spares[CUMO_SIZE_CLASSES];
 
 static inline size_t
 cumo_size_class(size_t bytes)
@@ -60,13 +55,9 @@ CUMO_INLINE cumo_object *
 cumo_object_allocate(size_t bytes, void (*clear)(void *object))
 {
     size_t size_class = cumo_size_class(bytes);
-    cumo_object *object = size_class < CUMO_SIZE_CLASSES ? cumo_spares[size_class].first : NULL;
+    cumo_object *object = size_class < CUMO_SIZE_CLASSES ? cumo_spares[size_class] : NULL;
     if (!object) return cumo_object_allocate_fresh(bytes, clear);
-    cumo_spares[size_class].first = object->next_spare;
-    cumo_spares[size_class].bytes -= cumo_class_bytes(size_class);
-
-    /* The next spare has been out of use since the last collection, and so is out of the cache. */
-    cumo_prefetch(object->next_spare, bytes);
+    cumo_spares[size_class] = object->next_spare;
     *object = (cumo_object){CUMO_REFERENCE + size_class, {clear}};
     return object;
 }
