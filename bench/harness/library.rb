@@ -13,7 +13,9 @@ module Bench
     end
 
     # The library whose worker runs this one. A graph captures what torch.compile has compiled there.
-    def host = key == "graph" ? Library::PEERS.fetch("compile") : self
+    def host = { "graph" => Library::PEERS["compile"], "replay" => Library::CUMO }.fetch(key, self)
+
+    def cumo? = host == Library::CUMO
 
     def compiler? = Library::COMPILERS.include?(host.key)
 
@@ -27,6 +29,7 @@ module Bench
     COMPILERS = %w[compile jax].freeze
 
     CUMO = new("cumo", "Cumo", :ruby, 6)
+    REPLAY = new("replay", "Cumo.compile", :ruby, 6)
     PEERS = [
       new("numo", "Numo", :ruby, 0),
       new("openblas", "Numo+OpenBLAS", :ruby, 0),

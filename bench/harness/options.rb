@@ -27,12 +27,17 @@ module Bench
           selection(flags)
           flags.on("--json FILE", "Save the results after each suite, for bench/render.rb")
           flags.on("--peer-file FILE", "Save the figures of the peers that run, and read those of the others")
-          flags.on("--spare-cores N", /\A\d+\z/, "Cores on which slow CPU peers are timed meanwhile",
-                   "(default: a quarter of them beside a GPU, else none)", &:to_i)
-          flags.on("--timeout SECONDS", /\A[1-9]\d*\z/, "When a row counts as hung (default: 30)",
-                   "Warming up may take twice as long", &:to_i)
+          scheduling(flags)
           flags.separator "\nPYTHON names the interpreter that has NumPy, CuPy, PyTorch and JAX (default: python3)."
         end
+      end
+
+      def scheduling(flags)
+        flags.on("--in-turn", "Time the first calls of Cumo and of JAX with the cores to itself, which is slow")
+        flags.on("--spare-cores N", /\A\d+\z/, "Cores on which slow CPU peers are timed meanwhile",
+                 "(default: a quarter of them beside a GPU, else none)", &:to_i)
+        flags.on("--timeout SECONDS", /\A[1-9]\d*\z/, "When a row counts as hung (default: 30)",
+                 "Warming up may take three times as long", &:to_i)
       end
 
       def selection(flags)

@@ -27,7 +27,7 @@ module Bench
 
     # Saves at once, so that a run that is cut short keeps what it has measured.
     def add(row, library, reply)
-      return if @path.nil? || library == Library::CUMO || reply.key?("absent")
+      return if @path.nil? || library.cumo? || reply.key?("absent")
 
       # A later run shows that the peer failed, but does not fail for it.
       kept = reply.key?("error") ? { "skipped" => "failed" } : reply

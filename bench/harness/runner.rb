@@ -64,7 +64,7 @@ module Bench
     end
 
     def measure(rows)
-      replies = rows.to_h { |row| [row, [Library::CUMO, *@setup.peers(row)].to_h { [_1, time(_1, row)] }] }
+      replies = rows.to_h { |row| [row, @setup.libraries(row).to_h { [_1, time(_1, row)] }] }
       # Each suite starts with an empty pool and a small heap.
       @warm_up.stop { |library| library.language == :ruby }
       replies.each do |row, by_library|

@@ -6,6 +6,7 @@ require_relative "library"
 module Bench
   # Turns the workers' replies for a suite into times, ratios and verdicts, as they are saved and printed.
   class Scorecard
+    REPLAY = Library::REPLAY.name
     GPU_EAGER = %w[CuPy PyTorch].freeze
     COMPILERS = Library::PEERS.values.select(&:compiler?).map(&:name).freeze
 
@@ -32,11 +33,12 @@ module Bench
       ratios = ratios(times).merge("bandwidth" => share(ours["bytes"] || row.bytes, times["Cumo"])).compact
       { "label" => row.label, "title" => row.title, "size" => row.elements, "group" => row.group, "seconds" => times,
         "ratios" => ratios, "goals" => goals(row, ratios), "counters" => ours["counters"],
-        "notes" => notes(replies), "problems" => problems(row, replies), **(row.program ? costs(replies) : {}) }
+        "compiled_counters" => replies.dig(Library::REPLAY, "counters"), "notes" => notes(replies),
+        "problems" => problems(row, replies), **(row.program ? costs(replies) : {}) }
     end
 
     def costs(replies)
-      %w[peak_bytes first_seconds].to_h do |cost|
+      %w[peak_bytes loop_bytes first_seconds].to_h do |cost|
         [cost, replies.to_h { |library, reply| [library.name, reply[cost]] }.compact]
       end
     end
@@ -46,10 +48,15 @@ module Bench
     end
 
     # Beside a GPU, "eager" is the fastest eager library on the GPU. "best" is the fastest peer of any kind.
+    # "compiled" is that peer's time over Cumo.compile's.
     def ratios(times)
-      return {} unless times.key?("Cumo")
+      peers = times.except("Cumo", REPLAY)
+      compiled = times[REPLAY] && peers.values.min&.fdiv(times[REPLAY])
+      { **(times.key?("Cumo") ? plain_ratios(peers, times["Cumo"]) : {}), "compiled" => compiled }
+    end
 
-      ratios = times.except("Cumo").transform_values { |seconds| seconds / times["Cumo"] }
+    def plain_ratios(peers, ours)
+      ratios = peers.transform_values { |seconds| seconds / ours }
       eager = ratios.except(*COMPILERS)
       ratios.merge("eager" => (@gpu ? eager.slice(*GPU_EAGER) : eager).values.min, "best" => ratios.values.min)
     end

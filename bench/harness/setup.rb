@@ -51,8 +51,13 @@ module Bench
 
     def peers(row) = Library::PEERS.values_at(*(@options[:peers] & row.peers))
 
+    def libraries(row) = [Library::CUMO, *([Library::REPLAY] if row.compiled), *peers(row)]
+
+    # Whether Cumo and JAX each make their first calls with no other library at work.
+    def in_turn? = @options.fetch(:in_turn, false)
+
     def variables(library, row)
-      own = library == Library::CUMO ? row.variables : row.variables.reject { |name, _| name.start_with?("CUMO_") }
+      own = library.cumo? ? row.variables : row.variables.reject { |name, _| name.start_with?("CUMO_") }
       threads = library.cpu_only? && one_thread? ? ONE_THREAD : {}
       { "BENCH_RANDOM_BYTES" => "#{scratch}/random", **threads, **own }
     end

@@ -1,5 +1,6 @@
 """The Python libraries. `xp` is the module; the methods cover what they spell differently."""
 
+import contextlib
 import functools
 import importlib
 import os
@@ -11,6 +12,9 @@ class Unavailable(Exception):
 
 
 class NumPy:
+    # Whether the row in hand is to run in a CUDA graph.
+    captures = False
+
     def __init__(self, _device):
         self.numpy = self.xp = importlib.import_module("numpy")
         # The keywords that put a new array on the device.
@@ -49,7 +53,8 @@ class NumPy:
         part += value
         return array
 
-    def compile(self, function):
+    def compile(self, function, whole=True):
+        """Unless `whole`, a compiler may leave parts of the function to Python."""
         return function
 
     def bind(self, program, *operands):
@@ -74,8 +79,12 @@ class NumPy:
         """Gives the bytes of device memory that are in use."""
         return 0
 
+    def watching_memory(self):
+        """A context for the work whose peak is wanted."""
+        return contextlib.nullcontext()
+
     def peak_bytes(self):
-        """The most device memory in use since `reset_peak`, or None if the library cannot say."""
+        """The most device memory that arrays have held since `reset_peak`, or None if the library cannot say."""
         return None
 
 
@@ -87,6 +96,7 @@ class CuPy(NumPy):
         self.xp = importlib.import_module("cupy")
         if not self.xp.is_available():
             raise Unavailable("it finds no GPU")
+        self._peak = 0
 
     def from_numpy(self, array):
         return self.xp.asarray(array)
@@ -102,10 +112,22 @@ class CuPy(NumPy):
 
     def reset_peak(self):
         self.xp.get_default_memory_pool().free_all_blocks()
-        return self.peak_bytes()
+        self._peak = self.xp.get_default_memory_pool().used_bytes()
+        return self._peak
+
+    def watching_memory(self):
+        """The pool keeps no peak, so each allocation notes it."""
+
+        class Hook(self.xp.cuda.MemoryHook):
+            name = "peak"
+
+            def malloc_postprocess(_hook, **_allocation):
+                self._peak = max(self._peak, self.xp.get_default_memory_pool().used_bytes())
+
+        return Hook()
 
     def peak_bytes(self):
-        return self.xp.get_default_memory_pool().total_bytes()
+        return self._peak
 
 
 class PyTorch(NumPy):
@@ -169,8 +191,8 @@ class CompiledPyTorch(PyTorch):
         # The default stream cannot be captured.
         self.stream = self.xp.cuda.Stream() if device == "cuda" else None
 
-    def compile(self, function):
-        return self.xp.compile(function, dynamic=False, fullgraph=True)
+    def compile(self, function, whole=True):
+        return self.xp.compile(function, dynamic=False, fullgraph=whole)
 
     def in_graph(self, work):
         """Gives a function that calls `work` once, since nothing may compile in a capture, and then replays it.
@@ -235,11 +257,11 @@ class Jax(NumPy):
 
     def bind(self, program, *operands):
         self._result = operands
-        return functools.partial(self._jit(program), *operands)
+        return functools.partial(self.jit(program), *operands)
 
     def bind_state(self, program, state, *operands):
         self._result = state, operands
-        compiled = self._jit(program, donate_argnums=0)
+        compiled = self.jit(program, donate_argnums=0)
 
         def work():
             nonlocal state
@@ -260,7 +282,7 @@ class Jax(NumPy):
         results = plan.output_size_in_bytes - plan.alias_size_in_bytes
         return plan.argument_size_in_bytes + results + plan.temp_size_in_bytes
 
-    def _jit(self, program, **options):
+    def jit(self, program, **options):
         """Compiles at the first call, and keeps the executable for later rows with the same shapes."""
         executable = None
 

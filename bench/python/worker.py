@@ -26,6 +26,7 @@ class Measurer:
         self.inputs = Inputs(peer, None)
 
     def answer(self, request):
+        self.peer.captures = request["peer"] == "graph"
         if request["program"]:
             reply = self._program(request)
             # Many workers warm up on one card.
@@ -50,14 +51,15 @@ class Measurer:
         self.inputs = Inputs(self.peer, None)
         held = self.peer.reset_peak()
         work = self._find(request)
-        if request["peer"] == "graph":
+        if self.peer.captures:
             work = self.peer.in_graph(work)
         self.peer.reset_peak()
         self.peer.synchronize()
         started = time.perf_counter()
         for _ in range(FIRST_CALLS - 1):
             work()
-        result = work()
+        with self.peer.watching_memory():
+            result = work()
         self.peer.synchronize()
         first_seconds = time.perf_counter() - started
         peak = self.peer.peak_bytes()

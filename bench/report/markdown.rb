@@ -2,15 +2,18 @@
 
 require_relative "../harness/library"
 require_relative "../harness/row"
+require_relative "cells"
 require_relative "table"
 
 module Bench
   # Saved results as Markdown.
   module Markdown
-    LIBRARIES = [Library::CUMO, *Library::PEERS.values].map(&:name).freeze
+    LIBRARIES = [Library::CUMO, Library::REPLAY, *Library::PEERS.values].map(&:name).freeze
     VERDICTS = { true => "met", false => "MISS" }.freeze
 
     class << self
+      include Cells
+
       def machine(run)
         versions = run.fetch("versions").map { |pair| pair.join(" ") }.join(", ")
         ["Measured on #{run["machine"]}, with #{run["cores"]} cores: Ruby #{run["ruby"]}, #{versions}.",
@@ -19,10 +22,15 @@ module Bench
          *run.fetch("absent").map { |name, reason| "#{name} is left out: #{reason}." }].join("\n")
       end
 
-      def suite(suite)
+      def suite(suite) = "\n## #{suite["title"]}\n\n#{body(suite)}"
+
+      # If `brief`, the two longest tables are condensed, and the first calls are only summed up.
+      def body(suite, brief: false)
         rows, figures = suite.fetch_values("rows", "figures")
-        problems = (rows + figures).flat_map { |row| row["problems"].to_a }.map { |problem| "Failed: #{problem}" }
-        ["\n## #{suite["title"]}", notes(suite), *tables(rows, figures), *problems].join("\n\n")
+        programs = rows.select { |row| row["peak_bytes"] }
+        tables = [brief ? condensed(suite["name"], rows) : rows.map { cells(_1) }, programs.map { memory_cells(_1) },
+                  brief ? [] : programs.map { first_call_cells(_1) }, figures.map { figure_cells(_1) }]
+        [notes(suite), *tables.map { Table.format(_1) }, *failures(rows + figures)].compact.join("\n\n")
       end
 
       def tally(suites)
@@ -32,18 +40,36 @@ module Bench
 
       private
 
-      def tables(rows, figures)
-        programs = rows.select { |row| row["peak_bytes"] }
-        [rows.map { |row| cells(row) },
-         costs(programs, "peak_bytes", "Peak MB") { |bytes| format("%.1f", bytes / 1e6) },
-         costs(programs, "first_seconds", "First calls, s") { |seconds| format("%.2f", seconds) },
-         figures.map { |figure| figure_cells(figure) }].reject(&:empty?).map { |table| Table.format(table) }
+      def failures(rows) = rows.flat_map { |row| row["problems"].to_a }.map { |problem| "Failed: #{problem}" }
+
+      def condensed(name, rows)
+        return by_size(rows) if name == "parity"
+
+        (name == "cliffs" ? rows.select { missed?(_1) } : rows).map { cells(_1) }
       end
 
-      def costs(rows, cost, heading, &cell)
-        rows.reject { |row| row[cost].empty? }.map do |row|
-          { heading => "`#{row["label"]}`", **LIBRARIES.to_h { |name| [name, row[cost][name]&.then(&cell)] } }
+      def missed?(row) = row["goals"].any? { |goal| goal["met"] == false }
+
+      # A line for each piece of work and a column for each size, with the speed-ups over Numo. A miss is in bold.
+      def by_size(rows)
+        empty = rows.map { |row| row["size"] }.sort.to_h { |size| [Row.count(size), nil] }
+        rows.group_by { |row| row["label"] }.map do |work, group|
+          { "Over Numo" => label(work), **empty, **group.to_h { |row| [Row.count(row["size"]), over_numo(row)] } }
         end
+      end
+
+      def over_numo(row) = ratio(row["ratios"]["Numo"]).then { |text| missed?(row) ? "**#{text}**" : text }
+
+      def memory_cells(row)
+        columns = LIBRARIES.flat_map do |name|
+          [[name, row["peak_bytes"][name]], ["#{name}, looping", row.dig("loop_bytes", name)]]
+        end
+        { "Peak MB" => label(row["label"]), **columns.to_h.transform_values { megabytes(_1) } }
+      end
+
+      def first_call_cells(row)
+        seconds = LIBRARIES.to_h { |name| [name, row["first_seconds"][name]&.then { format("%.2f", _1) }] }
+        { "First calls, s" => label(row["label"]), **seconds }
       end
 
       def notes(suite)
@@ -55,10 +81,14 @@ module Bench
 
       def cells(row)
         times = LIBRARIES.to_h { |name| ["#{name} ms", milliseconds(row["seconds"][name]) || row["notes"][name]] }
-        { "Work" => "`#{row["label"]}`", "n" => row["size"] && Row.count(row["size"]), **times,
-          **(row["peak_bytes"] ? program_cells(row) : { "Speed-up" => ratio(row["ratios"]["eager"]) }),
-          "Bandwidth" => percent(row["ratios"]["bandwidth"]),
+        { "Work" => label(row["label"]), "n" => row["size"] && Row.count(row["size"]), **times, **ratio_cells(row),
           "Target" => row["goals"].map { |goal| target(goal, row) }.join("; "), "Verdict" => verdict(row) }
+      end
+
+      def ratio_cells(row)
+        eager, compiled, bandwidth = row["ratios"].values_at("eager", "compiled", "bandwidth")
+        { **(row["peak_bytes"] ? program_cells(row) : { "Speed-up" => ratio(eager) }),
+          "Compiled, over the best" => ratio(compiled), "Bandwidth" => percent(bandwidth) }
       end
 
       def program_cells(row)
@@ -75,6 +105,7 @@ module Bench
       def target(goal, row)
         against, least, measured = goal.values_at("against", "least", "ratio")
         return percent(least) if against == "bandwidth"
+        return "#{least}× compiled" if against == "compiled"
         return "#{least}×" if %w[eager best].include?(against)
 
         "#{least}× #{against}#{" (#{ratio(measured)})" if measured && measured != row["ratios"]["eager"]}"
@@ -83,15 +114,6 @@ module Bench
       def verdict(row)
         row["problems"].empty? ? row["goals"].map { |goal| VERDICTS.fetch(goal["met"], "-") }.join("; ") : "FAILED"
       end
-
-      # At least three significant digits.
-      def milliseconds(seconds)
-        seconds && format("%.*f", (2 - Math.log10(seconds * 1000).floor).clamp(0..), seconds * 1000)
-      end
-
-      def ratio(value) = value && format("%.*f×", value < 100 ? 2 : 0, value)
-
-      def percent(value) = value && format("%.0f%%", 100 * value)
     end
   end
 end

@@ -6,9 +6,16 @@ module Bench
     module_function
 
     # `rows` are Hashes from heading to cell, all with the same headings. Empty columns are left out.
+    # Gives nil if there is nothing but labels.
     def format(rows)
+      return if rows.empty?
+
       columns = rows.first.keys.map { |heading| [heading, *rows.map { |row| row[heading].to_s }] }
       columns.reject! { |_, *cells| cells.all?(&:empty?) }
+      join(columns) if columns.size > 1
+    end
+
+    def join(columns)
       lines = columns.map.with_index { |cells, index| align(cells, left: index.zero?) }.transpose
       lines.map { |cells| "| #{cells.join(" | ")} |" }.join("\n")
     end

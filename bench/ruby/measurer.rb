@@ -39,7 +39,8 @@ module Bench
 
     def find(request)
       topic, _, name = request[:work].rpartition(".")
-      owner(topic, name).new(@inputs).public_send(name, *request[:argument])
+      options = request[:peer] == "replay" ? { compiled: true } : {}
+      owner(topic, name).new(@inputs).public_send(name, *request[:argument], **options)
     end
 
     def owner(topic, name)

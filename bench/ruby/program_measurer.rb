@@ -16,28 +16,49 @@ module Bench
     end
 
     def answer
-      held = trim_pool
-      @program = Programs.build(@request[:work], Cumo, @request[:size])
-      trim_pool
-      first_seconds, fingerprint = first_calls
+      held = collect
+      apart { @program = Programs.build(@request[:work], Cumo, @request[:size], compiled: @request[:peer] == "replay") }
+      collect
+      first_seconds, fingerprint = apart { first_calls }
       return { first_seconds: } if @request[:warm_up]
 
-      seconds = @timer.measure { run }
-      { fingerprint:, seconds:, peak_bytes: Cumo::CUDA::MemoryPool.total_bytes - held, counters: }
+      seconds = nil
+      loop_bytes = peak { seconds = @timer.measure { run } }
+      reply = { fingerprint:, seconds:, counters: apart { counters } }
+      # The peers free a call's results before the next, and a collection does that here.
+      collect
+      peak_bytes = peak { run && nil }
+      @program = nil
+      # An array of the program before may have been collected late.
+      held = [held, collect].min
+      { **reply, peak_bytes: peak_bytes - held, loop_bytes: loop_bytes - held }
     end
 
     private
+
+    # The collector takes any word on the stack for a reference, and the interpreter's frame keeps stale ones. A block
+    # that C calls has a frame of its own.
+    def apart(&) = catch(&)
+
+    def pool = Cumo::CUDA::MemoryPool
 
     def run
       result = @program.call
       (result.is_a?(Array) ? result : [result]).tap { |results| Cumo.evaluate(*results) }
     end
 
-    # Gives the bytes that remain.
-    def trim_pool
+    # Gives the bytes that arrays still hold.
+    def collect
       GC.start
-      Cumo::CUDA::MemoryPool.free_all_blocks
-      Cumo::CUDA::MemoryPool.total_bytes
+      pool.free_all_blocks
+      pool.used_bytes
+    end
+
+    # The most bytes that arrays hold during the block. As with the peers, the pool's free blocks do not count.
+    def peak(&)
+      pool.reset_peak
+      apart(&)
+      pool.peak_bytes
     end
 
     def first_calls

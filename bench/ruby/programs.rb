@@ -6,13 +6,14 @@ require_relative "programs/sequences"
 require_relative "programs/signals"
 require_relative "programs/simulation"
 require_relative "programs/statistics"
+require_relative "programs/unseen"
 
 module Bench
   # Whole programs, as a Numo user would write them. python/programs/ has their twins. They need no harness:
   #
   #   ruby -Ilib -rcumo -r./bench/ruby/programs -e 'p Bench::Programs.build("blur", Cumo, 10_000).call'
   module Programs
-    TOPICS = [Images, Learning, Sequences, Signals, Simulation, Statistics].freeze
+    TOPICS = [Images, Learning, Sequences, Signals, Simulation, Statistics, Unseen].freeze
 
     # By name: the label, and the size on a GPU.
     LARGE = {
@@ -41,9 +42,17 @@ module Bench
       "corners" => ["Harris corners, 3 scales", 512**2]
     }.freeze
 
+    ALL = LARGE.merge(LAUNCH_BOUND, Unseen::LARGE, Unseen::LAUNCH_BOUND).freeze
+
     # Makes the operands of a program on `xm`, which is Cumo or Numo, and gives the block that runs it.
-    def self.build(name, xm, size = LARGE.merge(LAUNCH_BOUND).fetch(name).last)
-      TOPICS.find { |topic| topic.public_method_defined?(name, false) }.new(Inputs.new(xm, size)).public_send(name)
+    def self.build(name, xm, size = ALL.fetch(name).last, compiled: false)
+      topic = TOPICS.find { |candidate| candidate.public_method_defined?(name, false) }
+      block = topic.new(Inputs.new(xm, size)).public_send(name)
+      program = compiled ? xm.compile(&block) : block
+      return program if block.parameters.empty?
+
+      calls = 0
+      proc { program.call(calls += 1) }
     end
   end
 end

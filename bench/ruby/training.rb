@@ -16,12 +16,13 @@ module Bench
       @inputs = inputs
     end
 
-    def mnist(steps)
-      require_relative "../../examples/mnist/trainer"
+    def mnist(steps, compiled: false)
+      require_relative "../../examples/mnist/#{compiled ? "compiled_trainer" : "trainer"}"
       network = MNIST::Network.new
       network.parameters = network.parameters.map { |parameter| weights(parameter.shape) }
-      # The peer takes the batches in the same order, so that the losses can be compared.
-      trainer = MNIST::Trainer.new(network, MNIST::Split.new(*dataset(steps)), shuffle: false)
+      # The peers take the batches in the same order, so that the losses can be compared.
+      kind = compiled ? MNIST::CompiledTrainer : MNIST::Trainer
+      trainer = kind.new(network, MNIST::Split.new(*dataset(steps)), shuffle: false)
       proc { trainer.run_epoch { |_fraction, loss| loss }.loss }
     end
 

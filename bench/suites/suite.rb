@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "../harness/library"
 require_relative "../harness/row"
+require_relative "../harness/worker"
 
 module Bench
   module Suites
@@ -32,6 +34,26 @@ module Bench
       attr_reader :setup
 
       def gpu_goals(goals) = setup.gpu? ? goals : {}
+
+      # Runs a script of probes/ in a new process, and gives the line of JSON that it prints.
+      def probe(name, *arguments)
+        worker = Worker.new([*Library::RUBY, "#{__dir__}/../probes/#{name}.rb", *arguments.map(&:to_s)])
+        worker.greeting(setup.timeout)
+      ensure
+        worker&.stop
+      end
+
+      # The block's figures, or else one that says why its probe failed.
+      def unless_failed(label)
+        yield
+      rescue Worker::Failure => e
+        [{ "label" => label, "value" => "failed", "problems" => ["#{label}: #{e.message}"] }]
+      end
+
+      def figure_of(label, value, unit, most = nil, digits: 2)
+        { "label" => label, "number" => value, "value" => format("%.*f%s", digits, value, unit),
+          "target" => most && "at most #{most}#{unit}", "met" => most && value <= most }
+      end
 
       # The median and the lowest ratio of a long table. The block formats one.
       def spread(label, rows, against)

@@ -9,5 +9,6 @@ from programs.sequences import Sequences
 from programs.signals import Signals
 from programs.simulation import Simulation
 from programs.statistics import Statistics
+from programs.unseen import Unseen
 
-TOPICS = (Images, Learning, Sequences, Signals, Simulation, Statistics)
+TOPICS = (Images, Learning, Sequences, Signals, Simulation, Statistics, Unseen)

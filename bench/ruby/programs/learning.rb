@@ -46,10 +46,8 @@ module Bench
       # The size is about that of all the weights. Each call is a further step.
       def adam
         tensors = Array.new(64) { |index| adam_state((side / 8) + (index % 4), side / 8) }
-        steps = 0
-        proc do
-          steps += 1
-          rate = 0.01 * Math.sqrt(1 - (0.999**steps)) / (1 - (0.9**steps))
+        proc do |steps|
+          rate = 0.01 * ((1 - (0.999**steps))**0.5) / (1 - (0.9**steps))
           tensors.map { |tensor| adam_update(*tensor, rate:) }
         end
       end

@@ -6,6 +6,7 @@ module Bench
   module Programs
     # Each public method of a subclass makes a program's operands and gives the block to time. The block gives an
     # array, or an Array of them. Unless a comment says otherwise, the size counts the elements of the largest operand.
+    # The block also runs under Cumo.compile, so it keeps no state in Ruby. It may take the call's number, from 1.
     class Topic
       # How far apart in the random numbers one operand and the next start.
       STRIDE = 5003
