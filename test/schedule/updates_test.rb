@@ -99,6 +99,18 @@ class UpdatesTest < Test::Unit::TestCase
     end
   end
 
+  test "the parts that a loop of writes saves share launches" do
+    needs_fusion
+    grid = Cumo::Int32.ones(2000, 2000).evaluate
+    sums = nil
+    counts = stats_during do
+      sums = Array.new(99) { |row| (grid[row, true] + row).tap { |sum| grid[row + 1, true] = sum } }
+      grid.evaluate
+    end
+    assert_operator(counts[:launches], :<=, 120)
+    assert_equal(Array.new(99) { |row| 1 + (0..row).sum }, sums.map(&:max))
+  end
+
   test "a write beside a block of columns that is still to be read copies nothing" do
     needs_fusion
     left = nil

@@ -72,9 +72,9 @@ cumo_flush_all(cumo_call *call, cumo_storage *const *storages, int count, cumo_f
 }
 
 bool
-cumo_flush_alone(cumo_call *call, cumo_storage *storage, cumo_flush_reason reason)
+cumo_flush_alone(cumo_call *call, cumo_storage *const *storages, int count, cumo_flush_reason reason)
 {
-    return storage && run_plan(call, &storage, 1, reason, false);
+    return run_plan(call, storages, count, reason, false);
 }
 
 bool

@@ -15,7 +15,7 @@ cumo_flush(cumo_call *call, cumo_storage *storage, cumo_flush_reason reason)
 }
 
 /* The same without the due nodes. */
-bool cumo_flush_alone(cumo_call *call, cumo_storage *storage, cumo_flush_reason reason);
+bool cumo_flush_alone(cumo_call *call, cumo_storage *const *storages, int count, cumo_flush_reason reason);
 
 /* Does the goal's work, and retires its node. */
 bool cumo_flush_into(cumo_call *call, cumo_goal *goal);

@@ -53,7 +53,7 @@ compute_chosen(cumo_call *call, bool (*is_chosen)(const cumo_node *), size_t byt
     while (call->loan_count > first_loan) {
         size_t last = call->loan_count - 1;
         if (cumo_storage_pending_bytes() > bytes &&
-            !cumo_flush_alone(call, (cumo_storage *)call->loans[last], CUMO_FLUSH_MEMORY))
+            !cumo_flush_alone(call, &(cumo_storage *){(cumo_storage *)call->loans[last]}, 1, CUMO_FLUSH_MEMORY))
             return false;
         cumo_return_loans(call, last);
     }

@@ -1,6 +1,7 @@
 #include "runtime/readers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "backend/backend.h"
 #include "base/overlap.h"
@@ -44,21 +45,21 @@ cumo_next_endangered(const cumo_overwrite *write, const cumo_operand *previous)
 }
 
 static cumo_storage *
-save(cumo_call *call, cumo_storage *storage, cumo_layout *part, int reader_place, cumo_flush_reason reason)
+record_part(cumo_call *call, cumo_storage *storage, cumo_layout *part, int reader_place)
 {
     bool prefers_host = reader_place == CUMO_HOST || cumo_devices_are_lost;
     int place = prefers_host && storage->host_current ? CUMO_HOST : cumo_storage_device(storage);
-    cumo_storage *saved = cumo_record_copy(call, storage, part, place);
-    return cumo_flush_alone(call, saved, reason) ? saved : NULL;
+    return cumo_record_copy(call, storage, part, place);
 }
 
 static bool
 save_whole(cumo_call *call, cumo_storage *storage, cumo_operand **readers, int64_t count)
 {
     cumo_layout *all = cumo_layout_dense(call, &(cumo_shape){1, {storage->count}}, 0);
-    cumo_storage *saved = all ? save(call, storage, all, readers[0]->node->place, CUMO_FLUSH_WRITTEN) : NULL;
-    for (int64_t i = 0; saved && i < count; i++) cumo_operand_redirect(readers[i], saved, readers[i]->layout);
-    return saved != NULL;
+    cumo_storage *saved = all ? record_part(call, storage, all, readers[0]->node->place) : NULL;
+    if (!saved || !cumo_flush_alone(call, &saved, 1, CUMO_FLUSH_WRITTEN)) return false;
+    for (int64_t i = 0; i < count; i++) cumo_operand_redirect(readers[i], saved, readers[i]->layout);
+    return true;
 }
 
 static int
@@ -70,26 +71,44 @@ compare_parts(const void *left, const void *right)
     return (a->size > b->size) - (a->size < b->size);
 }
 
-/* Readers of the same part share one copy. Sorting brings them close together. */
+/* Gives the copy of reader number `first`'s part to those from it on that read the same. */
 static bool
-save_parts(cumo_call *call, cumo_storage *storage, cumo_operand **readers, int64_t count, cumo_flush_reason reason)
+share_copy(cumo_call *call, cumo_operand **readers, int64_t first, int64_t count, cumo_storage **copies)
+{
+    const cumo_operand *reader = readers[first];
+    cumo_storage *copy = record_part(call, reader->storage, reader->layout, reader->node->place);
+    for (int64_t i = first; i < count && compare_parts(&readers[i], &readers[first]) == 0; i++) {
+        const cumo_layout *own = readers[i]->layout;
+        if (cumo_layout_same_shape(own, reader->layout) && cumo_layouts_coincide(own, reader->layout)) copies[i] = copy;
+    }
+    return copy != NULL;
+}
+
+/* Sorting brings the readers of one part close together. The copies go into few plans, so that they share launches. */
+static bool
+save_parts(cumo_call *call, cumo_operand **readers, int64_t count, cumo_flush_reason reason)
 {
     qsort(readers, (size_t)count, sizeof(cumo_operand *), compare_parts);
-    for (int64_t i = 0; i < count; i++) {
-        if (readers[i]->storage != storage) continue;
-        cumo_layout *part = cumo_borrow(call, readers[i]->layout);
-        cumo_storage *saved = part ? save(call, storage, part, readers[i]->node->place, reason) : NULL;
-        cumo_layout *compact = saved ? cumo_layout_compact(call, part) : NULL;
-        if (!compact) return false;
+    size_t bytes = (size_t)count * sizeof(cumo_storage *);
+    cumo_storage **copies = (cumo_storage **)cumo_scratch(call, bytes);
+    if (!copies) return false;
+    memset((void *)copies, 0, bytes);
 
-        for (int64_t j = i; j < count; j++) {
-            const cumo_layout *own = readers[j]->layout;
-            if (readers[j]->storage != storage) continue;
-            if (own->offset != part->offset || own->size != part->size) break;
-            if (cumo_layout_same_shape(own, part) && cumo_layouts_coincide(own, part)) {
-                cumo_operand_redirect(readers[j], saved, compact);
-            }
-        }
+    cumo_storage *roots[CUMO_PLAN_ROOTS];
+    int root_count = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (copies[i]) continue;
+        if (!share_copy(call, readers, i, count, copies)) return false;
+        roots[root_count++] = copies[i];
+        if (root_count < CUMO_PLAN_ROOTS) continue;
+        if (!cumo_flush_alone(call, roots, root_count, reason)) return false;
+        root_count = 0;
+    }
+    if (!cumo_flush_alone(call, roots, root_count, reason)) return false;
+    for (int64_t i = 0; i < count; i++) {
+        cumo_layout *compact = cumo_layout_compact(call, readers[i]->layout);
+        if (!compact) return false;
+        cumo_operand_redirect(readers[i], copies[i], compact);
     }
     return true;
 }
@@ -125,9 +144,8 @@ cumo_save_for_readers(cumo_call *call, const cumo_overwrite *write)
         cost_of_parts += cumo_cost_of_part(reader);
     }
     if (count == 0) return true;
-    return cost_of_parts >= (double)cumo_storage_bytes(storage)
-               ? save_whole(call, storage, readers, count)
-               : save_parts(call, storage, readers, count, CUMO_FLUSH_WRITTEN);
+    return cost_of_parts >= (double)cumo_storage_bytes(storage) ? save_whole(call, storage, readers, count)
+                                                                : save_parts(call, readers, count, CUMO_FLUSH_WRITTEN);
 }
 
 bool
@@ -160,7 +178,7 @@ detach_readers(cumo_call *call, cumo_storage *storage)
         if (!hold_reader(call, reader)) return false;
         readers[count++] = reader;
     }
-    return save_parts(call, storage, readers, count, CUMO_FLUSH_MEMORY);
+    return save_parts(call, readers, count, CUMO_FLUSH_MEMORY);
 }
 
 bool
