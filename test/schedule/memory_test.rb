@@ -36,4 +36,15 @@ class ScheduleMemoryTest < Test::Unit::TestCase
     RUBY
     assert_operator(held.max, :<=, 12)
   end
+
+  test "a collection does not compute a stencil over one dropped array" do
+    assert_equal(0, in_child(<<~RUBY, **Child::PLAIN_CPU, CUMO_FUSION: nil))
+      grid = Cumo::SFloat.new(2**23).seq.evaluate
+      smooth = Array.new(6) { |shift| grid[shift...(shift - 6)] * 2 }.sum
+      grid.free
+      before = Cumo.stats
+      Cumo::SFloat.from_binary("\\0" * (2**22)) while Cumo.stats[:collections] < before[:collections] + 2
+      smooth && (Cumo.stats[:launches] - before[:launches])
+    RUBY
+  end
 end

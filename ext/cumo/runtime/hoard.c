@@ -9,14 +9,15 @@ cumo_hoard_is_large(void)
     return cumo_storage_pending_bytes() > cumo_memory_allowance() / 2;
 }
 
+/* Each reader counts for its share, so storage that a stencil reads five times counts once. */
 static double
 hoarded_by(const cumo_node *node)
 {
     double bytes = 0;
     for (int i = 0; i < node->arity; i++) {
         const cumo_storage *storage = node->operands[i].storage;
-        if (storage && storage->counted_as_pending && !cumo_operand_repeats(node->operands, i))
-            bytes += (double)cumo_storage_bytes(storage);
+        if (storage && storage->counted_as_pending)
+            bytes += (double)cumo_storage_bytes(storage) / (double)storage->reader_count;
     }
     return bytes;
 }
