@@ -3,7 +3,7 @@
 target :lib do
   signature "sig"
   check "lib"
-  library "csv", "date", "fileutils", "json", "stringio", "strscan", "tempfile", "time", "zlib"
+  library "csv", "date", "fileutils", "json", "objspace", "stringio", "strscan", "tempfile", "time", "zlib"
 
   configure_code_diagnostics(Steep::Diagnostic::Ruby.all_error) do |levels|
     # Most methods are defined in C, where Steep cannot see them.

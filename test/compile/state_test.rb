@@ -64,6 +64,21 @@ class CompiledStateTest < Test::Unit::TestCase
     assert_follows(-> { factor = 3 }) { |a| inner.call(a) }
   end
 
+  test "what no variable of the block's leads to is followed" do
+    factors = Array.new(3) { [2] }
+    factor = 2
+    curried = ->(list, a) { a * list[0] }.curry[factors[0]]
+    composed = ->(a) { a * factors[1][0] } >> :dup.to_proc
+    each_factor = factors[2].each
+    assert_follows(-> { factors[0][0] = 3 }) { |a| curried.call(a) }
+    assert_follows(-> { factors[1][0] = 3 }) { |a| composed.call(a) }
+    assert_follows(-> { factors[2][0] = 3 }) { |a| a * each_factor.sum }
+    assert_follows(-> { TABLE[:factor] = 3 }) { |a| a * self.class.const_get(:TABLE)[:factor] }
+    Hash.new { factor }.then { |table| assert_follows(-> { factor = 3 }) { |a| a * table[:missing] } }
+  ensure
+    TABLE[:factor] = 2
+  end
+
   test "what a kernel reads is followed" do
     factor = 2
     kernel = Cumo.kernel { |a| a * factor }
@@ -86,6 +101,16 @@ class CompiledStateTest < Test::Unit::TestCase
     scale = Cumo.compile { |a| model.scale(a) + model.factor[0] }
     results = Array.new(3) { |round| scale.call(x)[0].tap { model.factor[0] = model.unrelated = round + 1 } }
     assert_equal([[0, 2, 4], 1], [results, scale.trace_count])
+  end
+
+  test "a block that never settles is warned of once" do
+    _, errors, = run_ruby(<<~RUBY)
+      require "cumo"
+      rate = nil
+      scale = Cumo.compile { |x| x * rate }
+      30.times { |round| (rate = round).then { scale.call(Cumo::SFloat[1]) } }
+    RUBY
+    assert_equal(["-e:4: a compiled block is traced again at every call, because rate"], errors.scan(/^.*because \w+/))
   end
 
   test "a flag that goes to and fro keeps both traces" do
@@ -137,6 +162,7 @@ class CompiledStateTest < Test::Unit::TestCase
     assert_refused(/call next again/) { numbers.next }
     assert_refused(/call fetch again/) { ENV.fetch("FACTOR", nil) }
     assert_refused(/call \[\] again/) { Thread.current[:factor] }
+    assert_refused(/call local_variable_get again/) { binding.local_variable_get(:random) }
     assert_refused(/call size again/) { File.size(__FILE__) }
   end
 

@@ -8,12 +8,15 @@ module Cumo
       EVENTS = %i[call b_call c_call return c_return].freeze
       LOADS = %i[require require_relative load].freeze
       ATTRIBUTES = %i[instance_variable_get instance_variable_set instance_variable_defined? instance_variables].freeze
-      # Of what any object or Kernel can do, these reach the outside world.
-      IMPURE = %i[rand srand gets readline readlines open select system spawn ` exec fork test].freeze
+      # Of what any object or Kernel can do, these reach the outside world, or state that no code names.
+      IMPURE = %i[rand srand gets readline readlines open select system spawn ` exec fork test eval
+                  class_variable_get].freeze
       PRINTING = %i[write print puts printf << flush sync tty?].freeze
-      HARMLESS = [Mutex, Binding, UnboundMethod, Encoding, Thread::Backtrace::Location, Time].freeze
-      HARMLESS_MODULES = %w[GC Warning Monitor Marshal ObjectSpace::WeakMap].freeze
-      CODE_DEPTH = 4 # Past code_at, enter, follow and the tracer's block.
+      HARMLESS = [Mutex, UnboundMethod, Encoding, Thread::Backtrace::Location, Time].freeze
+      HARMLESS_MODULES = %w[GC Warning Monitor ObjectSpace::WeakMap].freeze
+      # Finding a frame's code is slow. One line may hold several blocks, so its first few frames are all looked at.
+      LOOKS_AT_A_LINE = 16
+      CODE_DEPTH = 5 # Past code_at, code_of, enter, follow and the tracer's block.
 
       def initialize(state)
         super(Trace, [state])
@@ -33,7 +36,8 @@ module Cumo
 
       # A kernel that is being traced watches its own code.
       def follow(event)
-        return if loading?(event) || event.event.end_with?("return") || Thread.current[:cumo_captures]
+        return if loading?(event) || Thread.current[:cumo_captures]
+        return follow_return(event) if event.event.end_with?("return")
         return follow_builtin(event) if UserCode.library?(event.path)
 
         event.event == :c_call ? classify(event.self, event.method_id, event.defined_class) : enter(event)
@@ -46,6 +50,8 @@ module Cumo
         @loading.positive?
       end
 
+      def follow_return(event) = (@state.read_contents(event.return_value) if event.method_id == :const_get)
+
       # Some of Ruby's own methods are written in Ruby.
       def follow_builtin(event)
         return unless event.event == :call && event.path.start_with?("<internal:")
@@ -55,18 +61,21 @@ module Cumo
       end
 
       def enter(event)
-        place = [event.event, event.path, event.lineno, event.method_id, event.defined_class]
-        return unless first_entry?(event.self, place)
-
-        code = @codes[place] ||= Bytecode.new(KernelNative.code_at(CODE_DEPTH))
+        code = code_of(event) or return
         name = event.callee_id if event.event == :call
         @state.created(event.self) if CONSTRUCTORS.include?(name)
         @state.enter(code, Variables.new(event.binding), name)
       end
 
-      def first_entry?(owner, place)
-        places = @entered[owner] ||= {} #: untyped
-        !places.key?(place) && (places[place] = true)
+      # Nil if it has been seen often enough with this self.
+      def code_of(event)
+        looks = @entered[event.self] ||= Hash.new(0)
+        place = [event.event, event.path, event.lineno, event.method_id, event.defined_class]
+        return if (looks[place] += 1) > (event.event == :call ? 1 : LOOKS_AT_A_LINE)
+        return @codes[place] ||= Bytecode.new(KernelNative.code_at(CODE_DEPTH)) if event.event == :call
+
+        code = KernelNative.code_at(CODE_DEPTH)
+        @codes[code] ||= Bytecode.new(code)
       end
 
       def classify(receiver, name, home)

@@ -23,6 +23,8 @@ module Cumo
 
       def outdated_for?(inputs) = KernelNative.same?(inputs.key, @key) && !KernelNative.unchanged?(@watches)
 
+      def changed_name = @watches.find { |watch| !KernelNative.unchanged?([watch]) }&.name
+
       # The block's result, or MISS if this trace does not hold for the call. Nothing has happened then.
       def run(inputs)
         return MISS unless KernelNative.same?(inputs.key, @key) && KernelNative.unchanged?(@watches)

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "objspace"
+
 module Cumo
   module Compile
     # The Ruby state that a compiled block reads or assigns. A replay runs no Ruby, so the block may not change it, and
@@ -51,6 +53,13 @@ module Cumo
       end
 
       def read_shape(array) = outside?(array) && first?(array, :shape) && watch("an array's shape", -> { array.shape })
+
+      # For an object that no variable of the block's leads to.
+      def read_contents(object)
+        return reach(object) unless Snapshot.collection?(object)
+
+        watch("the contents of a #{Variables.class_of(object)}", -> { object }) unless outside?(object)
+      end
 
       def check
         changed = changes
@@ -125,9 +134,24 @@ module Cumo
         @outside[object] = true
         return follow(object.send(:block)) if Variables.one_of?(object, [Compiled])
         return reach_foreign(object) if State.foreign_array?(object)
+        return reach_hidden(object) if opaque?(object)
 
-        # A kernel watches its own state, and the engine its arrays. An Enumerator is refused when it is stepped.
-        super unless Variables.one_of?(object, [Kernels::Elementwise, NArray, Enumerator])
+        # A kernel watches its own state, and the engine its arrays.
+        super unless Variables.one_of?(object, [Kernels::Elementwise, NArray])
+      end
+
+      def opaque?(object)
+        Variables.one_of?(object, [Enumerator]) || (Variables.one_of?(object, [Proc]) && !object.source_location)
+      end
+
+      # Only the collector knows what an Enumerator goes through, or what a curried or composed Proc is made of.
+      def reach_hidden(object, depth = 0)
+        return unless first?(object, :hidden)
+
+        ObjectSpace.reachable_objects_from(object).to_a.each do |part|
+          is_internal = Variables.one_of?(part, [ObjectSpace::InternalObjectWrapper])
+          is_internal ? depth.zero? && reach_hidden(part, 1) : Variables.one_of?(part, [Module]) || read_contents(part)
+        end
       end
 
       def reach_foreign(array)

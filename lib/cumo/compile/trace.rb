@@ -40,10 +40,9 @@ module Cumo
       # A block that fails leaves the Ruby state as it was, since none of its array work has been done.
       def record(inputs, arguments, constants)
         check(arguments, constants)
-        trace(inputs, arguments, constants)
-      rescue Exception # rubocop:disable Lint/RescueException
-        @state.restore
-        raise
+        @program = trace(inputs, arguments, constants)
+      ensure
+        @state.restore unless @program
       end
 
       # Whether the test holds for the numbers in every call that this trace serves. False if one comes from an array.
