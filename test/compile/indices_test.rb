@@ -39,6 +39,8 @@ class MovingIndicesTest < Test::Unit::TestCase
       row[0, true] = [1, 2, 3, 4, 5]
       row[1, 2] = row[2, 3]
       row[3, 3] = 8
+      x[1, t, true] = [9, 8]
+      x[2, true, t] = Cumo::SFloat[6]
       row.sum(axis: 0)
     end
   end

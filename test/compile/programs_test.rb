@@ -25,6 +25,15 @@ class CompiledProgramsTest < Test::Unit::TestCase
     assert_equal(1, compiled.trace_count)
   end
 
+  test "statistics, sorts and joins" do
+    summary = proc do |x|
+      [x.cov, x.sort(axis: 1), x.cumsum(axis: 0), x.median(axis: 0), x.triu, Cumo::DFloat.hstack([x, x.reverse]),
+       Cumo::DFloat[x.percentile(30), x.median, x.stddev, Cumo::Linalg.norm(x), x[x.max_index]]]
+    end
+    compiled = Cumo.compile(&summary)
+    2.times { Cumo::DFloat.new(4, 5).rand.then { assert_close(summary.call(_1), compiled.call(_1), 1e-12) } }
+  end
+
   test "a sparse matrix from outside stays usable" do
     dense = Cumo::DFloat[[1, 0, 2], [0, 3, 0]]
     sparse = Cumo::Sparse::COO.from_dense(dense)

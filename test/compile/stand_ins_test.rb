@@ -94,6 +94,16 @@ class StandInsTest < Test::Unit::TestCase
     end
   end
 
+  test "bounds and divisors from the arguments are checked without a wait" do
+    x = Cumo::SFloat.ones(100_000).evaluate
+    whole = Cumo::Int32.ones(100_000).evaluate
+    bound = Cumo.compile { |low, high| [x.clip(low, high), whole.clip(low, high), whole / high, x.clip(x.mean, nil)] }
+    bound.call(2, 3)
+    assert_stats(syncs: 0) { bound.call(4, 5) }
+    assert_equal([4, 4, 0, 1], bound.call(4, 5).map { _1[0] })
+    assert_raise(Cumo::NArray::OperationError) { bound.call(5, 4).each(&:to_a) }
+  end
+
   test "NMath takes it" do
     assert_compiles([array, 4], [array, 9], traces: 1) do |x, n|
       [Cumo::NMath.sqrt(n), Cumo::NMath.sqrt(x[3]), Cumo::SFloat::Math.sqrt(n), Cumo::NMath.ldexp(x, n), Cumo::NArray[n]]

@@ -20,6 +20,14 @@ module Cumo
     # The engine calls this where it would give a Ruby number.
     def self.of(array) = Compile::Reduced.new(array)
 
+    # Bounds that Ruby can compare at each call spare clip its check, and the wait for it.
+    def self.ordered?(low, high)
+      return true if Float::INFINITY.eql?(high) || (-Float::INFINITY).eql?(low)
+
+      bounds = [low, high]
+      bounds.all?(Numeric) && bounds.none?(Compile::Reduced) && Compile::Trace.current.formulas.guard(low, :<=, high)
+    end
+
     # Each of the names calls that private method. As source, since only the Ractor that defined a method with a block
     # can call it.
     def self.route(names, handler)

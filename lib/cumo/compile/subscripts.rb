@@ -8,7 +8,7 @@ module Cumo
       RESTS = [false, :~, :rest].freeze
       MARKS = %i[+ sum reduce].freeze
 
-      # The binding calls this. `use` is :read, :write or :slice, which keeps the axes of single indices.
+      # The binding calls this. `use` is :read, :write, :write_list or :slice, which keeps the axes of single indices.
       def self.select(array, indices, use) = new(array, indices, use).view
 
       # A store of one number through masks needs no list of their places. Nil if this is not such a store.
@@ -49,8 +49,10 @@ module Cumo
         masks = axes_of(view).each_with_index.select { |index, _| index.is_a?(Bit) }
         return unless masks.all? { |bits, axis| bits.shape == [view.shape[axis]] }
 
-        masks.map { |bits, axis| ((axis + 1)...view.ndim).reduce(bits) { |mask, _| mask.expand_dims(-1) } }.reduce(:&)
+        masks.map { |bits, axis| with_trailing_axes(bits, view.ndim - 1 - axis) }.reduce(:&)
       end
+
+      def with_trailing_axes(bits, count) = count.zero? ? bits : with_trailing_axes(bits.expand_dims(-1), count - 1)
 
       def axes_of(view)
         @indices.flat_map { |index| among?(RESTS, index) ? [true] * (view.ndim - @indices.size + 1) : [index] }
@@ -101,14 +103,20 @@ module Cumo
 
       def drop_axes(view, axes)
         return element(view) if axes.all?(Numeric)
+        return single_axes_first(view, axes) if @use == :write
 
         axes.each_index.reverse_each { |axis| view = Native.drop_axis(view, axis) if axes[axis].is_a?(Numeric) }
         marked(view, axes.grep_v(Numeric))
       end
 
+      # An array broadcasts over these as if they were gone, and dropping one would cost a kernel for its table.
+      def single_axes_first(view, axes)
+        view.transpose(*axes.each_index.partition { |axis| axes[axis].is_a?(Numeric) }.flatten)
+      end
+
       # No view without axes can move. The binding itself takes the number from one that Integers select.
       def element(view)
-        return view if @use == :write
+        return view unless @use == :read
 
         Trace.refuse("a view without axes cannot move from call to call") unless @indices.all?(Numeric)
         copy = view.dup.flatten[0, false]

@@ -40,7 +40,7 @@ module Cumo
     # Ruby's arithmetic is quicker for a single number. It gives nil for whatever needs more care.
     def finite_percentile(sorted, percent)
       last = sorted.size - 1
-      return if percent.is_a?(Array) || percent == 100 || last.zero?
+      return if percent.is_a?(Array) || percent == 100 || last.zero? || Replay.current
 
       position = percent.to_f * last / 100
       low, high, largest = sorted[[position.floor, position.ceil, last]].to_a.map(&:to_f)

@@ -43,7 +43,7 @@ module Cumo
     def plain_covariance(rows, ddof)
       divisor = [rows.shape.fetch(-1) - ddof, 0].max
       means = rows.mean(axis: -1, keepdims: true)
-      return guarded_covariance(rows, means, divisor) if rows.device
+      return guarded_covariance(rows, means, divisor) if rows.device || Replay.current
 
       centred = rows - means
       result = scaled_products(centred, centred, divisor) #: untyped

@@ -30,7 +30,7 @@ module Cumo
       def offsets = known(:offsets) { empty? ? Int32.zeros(shape[0] + 1) : ranks(rows + 1, shape[0]) }
 
       # The same without the entries' rows, which take more memory than the offsets.
-      def compressed = @known.key?(:rows) ? Pattern.new(shape, columns, offsets:) : self
+      def compressed = @known.key?(:rows) ? lasting { Pattern.new(shape, columns, offsets:) } : self
 
       # In the flattened matrix. The narrower dtype sorts in half the time.
       def positions

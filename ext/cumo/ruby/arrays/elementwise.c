@@ -10,7 +10,8 @@ typedef struct {
     int arity;
     cumo_rb_operand operands[CUMO_MAX_ARITY];
     bool may_write, may_overflow;
-    VALUE target; /* The operand that took the result, or nil. */
+    bool is_checked; /* The op is known not to raise. */
+    VALUE target;    /* The operand that took the result, or nil. */
 } application;
 
 static bool
@@ -39,7 +40,7 @@ make_result(cumo_call *call, void *argument)
     if (!NIL_P(job->target) && !target) return NULL;
     if (cumo_compares_across_signs(job->operation, operands))
         return cumo_compare_across_signs(call, job->operation.op, operands[0], operands[1]);
-    if (shape->size > 0 && !cumo_check_operands(call, job->operation, operands)) return NULL;
+    if (shape->size > 0 && !job->is_checked && !cumo_check_operands(call, job->operation, operands)) return NULL;
     if (shape->size > 0 && job->may_overflow && !cumo_check_range(call, job->operation, operands, shape)) return NULL;
     if (!target) return cumo_defer(call, job->operation, operands, shape);
     unsigned own = 0;
@@ -81,6 +82,7 @@ convert_operands(application *job, const VALUE *operands)
     cumo_operation *operation = &job->operation;
     VALUE values[CUMO_MAX_ARITY] = {0};
     for (int i = 0; i < job->arity; i++) values[i] = cumo_rb_uncoerce(operands[i]);
+    job->is_checked = operation->op == CUMO_OP_CLIP && cumo_rb_are_ordered_stand_ins(values[1], values[2]);
     operation->op = cumo_rb_equivalent_op(operation->op, operation->dtype, values, job->may_write);
     job->arity = cumo_op_arity(operation->op);
     operation->dtype = cumo_rb_working_dtype(operation->op, operation->dtype, values, &job->may_overflow);
@@ -105,7 +107,7 @@ cumo_rb_apply(cumo_op op, cumo_dtype dtype, const VALUE *operands, bool may_writ
     job.operation = cumo_operation_of(op, dtype);
     job.arity = cumo_op_arity(op);
     job.may_write = may_write;
-    job.may_overflow = false;
+    job.may_overflow = job.is_checked = false;
     if (!take_as_they_are(&job, operands)) convert_operands(&job, operands);
     VALUE result = cumo_rb_make(make_result, &job);
     return NIL_P(job.target) ? result : job.target;

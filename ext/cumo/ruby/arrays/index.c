@@ -26,7 +26,7 @@ cumo_rb_are_coordinates(int count, const VALUE *indices)
 
 typedef struct {
     VALUE self;
-    enum { DROPS_AXES, TAKES_A_STORE, KEEPS_AXES, PAIRS_UP } mode;
+    enum { DROPS_AXES, TAKES_A_STORE, TAKES_A_LIST, KEEPS_AXES, PAIRS_UP } mode;
     int count;
     cumo_axis_set marked;
     cumo_subscript subscripts[MAX_SUBSCRIPTS];
@@ -153,6 +153,7 @@ moves(VALUE self, VALUE index, int mode)
 static VALUE
 select_view(int argc, const VALUE *argv, VALUE self, int mode)
 {
+    static const char *const uses[] = {"read", "write", "write_list", "slice"};
     selection job;
     if (argc > MAX_SUBSCRIPTS) rb_raise(rb_eIndexError, "%d indices are more than any array takes", argc);
     job.self = self;
@@ -160,8 +161,7 @@ select_view(int argc, const VALUE *argv, VALUE self, int mode)
     job.count = argc;
     job.marked = 0;
     for (int i = cumo_rb_tracing() ? 0 : argc; i < argc; i++) {
-        if (moves(self, argv[i], mode))
-            return cumo_rb_select_moving(self, argc, argv, (const char *[]){"read", "write", "slice"}[mode]);
+        if (moves(self, argv[i], mode)) return cumo_rb_select_moving(self, argc, argv, uses[mode]);
     }
     for (int i = 0; i < argc; i++) read_subscript(argv[i], &job.subscripts[i], &job.owners[i]);
     VALUE view = cumo_rb_make_view(self, make_selection, &job);
@@ -212,7 +212,8 @@ static VALUE __attribute__((noinline)) store_or_scatter(int count, VALUE *indice
     if (cumo_rb_fill_masked(self, count, indices, value)) return value;
     VALUE grid = cumo_rb_grid_of_indices(count, indices);
     if (!NIL_P(grid)) return rb_funcall(self, rb_intern("scatter"), 2, grid, value);
-    cumo_rb_store(count == 0 ? self : select_view(count, indices, self, TAKES_A_STORE), value);
+    int mode = cumo_rb_is_list(value) ? TAKES_A_LIST : TAKES_A_STORE;
+    cumo_rb_store(count == 0 ? self : select_view(count, indices, self, mode), value);
     return value;
 }
 

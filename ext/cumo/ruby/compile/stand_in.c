@@ -26,6 +26,13 @@ cumo_rb_stand_in_by_value(VALUE stand_in, cumo_dtype dtype, bool is_divisor)
     return rb_funcall(stand_in, rb_intern("by_value"), 2, cumo_rb_classes[dtype], is_divisor ? Qtrue : Qfalse);
 }
 
+bool
+cumo_rb_are_ordered_stand_ins(VALUE low, VALUE high)
+{
+    return (cumo_rb_is_stand_in(low) || cumo_rb_is_stand_in(high)) &&
+           RTEST(rb_funcall(cumo_rb_stand_in_class, rb_intern("ordered?"), 2, low, high));
+}
+
 cumo_dtype
 cumo_rb_stand_in_dtype(VALUE stand_in)
 {

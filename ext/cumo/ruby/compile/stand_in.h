@@ -26,6 +26,9 @@ VALUE cumo_rb_stand_in_operand(VALUE stand_in, cumo_dtype dtype);
 /* For an op on integers of `dtype`: a 0-d array or a number that holds the value, which `dtype` may not. */
 VALUE cumo_rb_stand_in_by_value(VALUE stand_in, cumo_dtype dtype, bool is_divisor);
 
+/* Whether one at least is a stand-in, and `low` is at most `high` in every call that the trace serves. */
+bool cumo_rb_are_ordered_stand_ins(VALUE low, VALUE high);
+
 /* CUMO_DTYPE_COUNT when only RObject could hold it. */
 cumo_dtype cumo_rb_stand_in_dtype(VALUE stand_in);
 
@@ -38,7 +41,7 @@ bool cumo_rb_is_moving_index(VALUE index);
 /* Whether this fiber is tracing and the array has an index table, whose entries only a replay may know. */
 bool cumo_rb_is_gathered_in_trace(VALUE array);
 
-/* The view for such indices or such an array, or its only element. `use` is "read", "write" or "slice". */
+/* The view for such indices or such an array, or its only element. Compile::Subscripts lists the uses. */
 VALUE cumo_rb_select_moving(VALUE self, int count, const VALUE *indices, const char *use);
 
 /* Under a trace, stores a number through masks without listing their places. False if this is no such store. */
