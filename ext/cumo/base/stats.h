@@ -7,6 +7,7 @@
     X(launches)              \
     X(device_launches)       \
     X(graph_launches)        \
+    X(schedules)             \
     X(compiles)              \
     X(kernel_loads)          \
     X(syncs)                 \

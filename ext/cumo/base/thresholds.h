@@ -29,6 +29,8 @@
 #define CUMO_ABANDONED_BYTES CUMO_MIB(1) /* From this size on, pending readers of a dropped array get copies */
 #define CUMO_ABANDONED_SHARE 4           /* of their parts, if those cost at most one part in this of it. */
 
+#define CUMO_KEPT_PLAN_BYTES CUMO_MIB(64) /* Of the plan cache. Most of it is room that is never touched. */
+
 /* Compiled blocks: how many bytes of temporaries one, and all of them, keep between runs. */
 #define CUMO_KEPT_REPLAY_BYTES CUMO_MIB(128)
 #define CUMO_ALL_KEPT_REPLAY_BYTES CUMO_MIB(512)

@@ -10,7 +10,7 @@
 #include "runtime/explain.h"
 #include "runtime/job.h"
 #include "runtime/look_ahead.h"
-#include "runtime/space.h"
+#include "runtime/plan_cache.h"
 #include "schedule/cost.h"
 #include "schedule/lower.h"
 
@@ -26,7 +26,7 @@ typedef struct {
     cumo_lowered *kernels;
     int count, place;
     int first_source; /* Where its own begin in the call's flow. */
-    int next;         /* The kernel that follows them. */
+    int next;         /* The kernel that follows them, if it is yet to be lowered. */
 } launch;
 
 /* The storage whose memory an update writes. Pending bases are earlier updates in the same kernel. */
@@ -232,9 +232,10 @@ may_go_on(cumo_call *call, size_t filled)
            cumo_fail(call, CUMO_ERROR_COLLECTION_DUE, "garbage must be collected first");
 }
 
-bool
-cumo_execute(cumo_plan *plan)
+static bool
+run_kernels(cumo_planning *planning)
 {
+    cumo_plan *plan = planning->plan;
     cumo_call *call = plan->call;
     cumo_launch_set earlier = call->depends_on;
     cumo_lowered *several = NULL;
@@ -249,15 +250,12 @@ cumo_execute(cumo_plan *plan)
         cumo_lowered lone;
         launch l = {plan, .count = plan->kernels[next]->phases, .place = plan->kernels[next]->place,
                     .first_source = call->flow.source_count};
-        if (l.count > 1 && !several) several = cumo_scratch(call, CUMO_MOST_PHASES * sizeof *several);
-        l.kernels = l.count > 1 ? several : &lone;
+        if (l.count > 1 && !several && !planning->kept)
+            several = cumo_scratch(call, CUMO_MOST_PHASES * sizeof *several);
+        l.kernels = cumo_planning_lower(planning, next, l.count, l.count > 1 ? several : &lone);
         if (!l.kernels) return false;
-        int prepared = 0;
-        do {
-            if (!cumo_lower(plan, next--, &l.kernels[prepared]) || !cumo_lay_out_kernel(call, &l.kernels[prepared]))
-                return false;
-        } while (++prepared < l.count);
-        l.next = next;
+        next -= l.count;
+        l.next = planning->is_recalled ? -1 : next;
         l.goal = next < 0 ? plan->goal : NULL;
         filled += next > 0 ? filled_bytes(&l) : 0;
         bool ran = run(&l);
@@ -267,6 +265,15 @@ cumo_execute(cumo_plan *plan)
         if (!ran || (next > 0 && !may_go_on(call, filled))) return false;
     }
     return true;
+}
+
+bool
+cumo_execute(cumo_plan *plan)
+{
+    cumo_planning planning;
+    bool has_run = cumo_planning_start(&planning, plan) && run_kernels(&planning);
+    cumo_planning_end(&planning, has_run);
+    return has_run;
 }
 
 static double

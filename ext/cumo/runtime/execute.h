@@ -3,7 +3,8 @@
 #define CUMO_EXECUTE_H
 #include "schedule/plan.h"
 
-/* After a failure, the nodes of the kernels that did not run are still pending. */
+/* Schedules it, unless its window is in the cache. After a failure, the nodes of the kernels that did not run are still
+ * pending. */
 bool cumo_execute(cumo_plan *plan);
 
 /* No interrupt stops a write in place. So on the CPU, long work that costs much more than a copy of its result is

@@ -41,7 +41,7 @@ static bool
 run_with_due_nodes(cumo_plan *plan, int place)
 {
     const cumo_call *call = plan->call;
-    if (add_due_nodes(plan, place) && cumo_schedule(plan) && cumo_execute(plan)) return true;
+    if (add_due_nodes(plan, place) && cumo_execute(plan)) return true;
     if (call->error.kind == CUMO_ERROR_COLLECTION_DUE) return false;
     for (cumo_node *node = cumo_newest_node(CUMO_NODES_DUE), *older; node; node = older) {
         older = node->older;
@@ -62,7 +62,7 @@ run_plan(cumo_call *call, cumo_storage *const *roots, int count, cumo_flush_reas
     }
     if (plan.item_count == 0) return true;
     if (takes_due_nodes) return run_with_due_nodes(&plan, plan.items->node->place);
-    return cumo_schedule(&plan) && cumo_execute(&plan);
+    return cumo_execute(&plan);
 }
 
 bool

@@ -19,7 +19,8 @@ void
 cumo_look_ahead(cumo_plan *plan, int next, int place)
 {
     cumo_call *call = plan->call;
-    cumo_lowered *lowered = next >= 0 ? cumo_scratch(call, CUMO_MOST_PHASES * sizeof *lowered) : NULL;
+    if (next < 0) return;
+    cumo_lowered *lowered = cumo_scratch(call, CUMO_MOST_PHASES * sizeof *lowered);
     while (lowered && next >= 0 && call->error.kind == CUMO_OK) {
         const cumo_kernel *kernel = plan->kernels[next];
         cumo_phases phases = {0};

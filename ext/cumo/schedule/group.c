@@ -377,7 +377,6 @@ place(cumo_plan *plan, cumo_item *item)
 bool
 cumo_schedule(cumo_plan *plan)
 {
-    if (!cumo_collect_window(plan)) return false;
     plan->kernels = (cumo_kernel **)cumo_plan_allocate(plan, (size_t)plan->item_count * sizeof(cumo_kernel *));
     if (!plan->kernels) return false;
     int goal_number = plan->goal ? plan->goal->node->note : -1;

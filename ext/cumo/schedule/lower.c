@@ -47,11 +47,15 @@ emit_operand(cumo_lowered *l, const cumo_use *use, int which)
     const cumo_edge *edge = &use->operands[which];
     cumo_dtype dtype = cumo_node_operand_dtype(node, which);
     cumo_code *code = &l->program.map;
-    if (operand->source == CUMO_FROM_SCALAR)
+    cumo_source_operand source = {use->item, which};
+    if (operand->source == CUMO_FROM_SCALAR) {
+        if (l->scalar_count < CUMO_MAX_SCALARS)
+            l->scalars[l->scalar_count++] = (cumo_scalar_source){source, l->program.scalar_count};
         return cumo_emit_scalar(&l->program, code,
                                 cumo_scalar_cast((cumo_scalar){operand->dtype, operand->value}, dtype));
+    }
     if (edge->use && edge->use->operands) return cumo_emit_cast(code, emit_use(l, edge->use), dtype);
-    int access = add_access(l, (cumo_binding){operand->storage, edge->layout, CUMO_READS, NULL});
+    int access = add_access(l, (cumo_binding){operand->storage, edge->layout, CUMO_READS, NULL, source});
     return cumo_emit_cast(
         code, operand->storage ? cumo_emit_load(code, access, operand->dtype) : cumo_emit_position(code, access),
         dtype);
@@ -150,7 +154,7 @@ cumo_lower(cumo_plan *plan, int kernel, cumo_lowered *lowered)
     const cumo_kernel *own = lowered->kernel = plan->kernels[kernel];
     cumo_program *program = &lowered->program;
     cumo_program_start(program);
-    lowered->node_count = 0;
+    lowered->node_count = lowered->scalar_count = 0;
     for (int i = own->output_count - 1; i >= 0; i--) {
         cumo_use *use = own->outputs[i];
         if (kernel == 0 && plan->goal) {

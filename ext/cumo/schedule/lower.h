@@ -10,12 +10,23 @@ typedef enum {
     CUMO_SENDS, /* A result that goes straight to the host. */
 } cumo_access_role;
 
+typedef struct {
+    const cumo_item *item;
+    int operand;
+} cumo_source_operand;
+
+typedef struct {
+    cumo_source_operand source;
+    int slot;
+} cumo_scalar_source;
+
 /* What stands behind an access of the program. */
 typedef struct {
     cumo_storage *storage; /* NULL for positions. */
     const cumo_layout *layout;
     cumo_access_role role;
-    const cumo_item *item; /* The pending node whose result the kernel stores here. */
+    const cumo_item *item;      /* The pending node whose result the kernel stores here. */
+    cumo_source_operand source; /* Of what it reads. */
 } cumo_binding;
 
 typedef struct {
@@ -24,6 +35,8 @@ typedef struct {
     const cumo_layout *patterns[CUMO_MAX_PATTERNS];
     cumo_binding bindings[CUMO_MAX_ACCESSES];
     int binding_count; /* A program that is packed into words gains accesses. */
+    int scalar_count;
+    cumo_scalar_source scalars[CUMO_MAX_SCALARS]; /* Those of the program that are operands. */
     int node_count;
     const cumo_node *nodes[CUMO_FUSE_MAX_OPS]; /* Those that it computes, operands first. */
 } cumo_lowered;

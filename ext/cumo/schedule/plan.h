@@ -25,6 +25,10 @@ typedef struct cumo_item {
     cumo_use *uses;
     int kernel; /* The one that stores it, or -1. */
 
+    /* The key's inputs from whose origins the offsets count: into an update's memory, and of each operand. */
+    int input;
+    const int *inputs_of_operands;
+
     /* Estimates for computing it from what is in memory. */
     uint64_t inputs; /* A bit for each storage that it would read. */
     double work;     /* For each element. */
@@ -108,14 +112,14 @@ void cumo_plan_start(cumo_plan *plan, cumo_call *call, cumo_goal *goal);
 /* Memory that lasts as long as the plan. It is not cleared. */
 void *cumo_plan_allocate(cumo_plan *plan, size_t bytes);
 
-/* Asks for a node's values in its own storage. Roots come before cumo_schedule, with no other walk in between. */
+/* Asks for a node's values in its own storage. Roots come before cumo_collect_window, with no other walk in between. */
 bool cumo_plan_add_root(cumo_plan *plan, cumo_node *node, cumo_flush_reason reason);
 
-/* Claims all that the roots and the goal read, and finds their kernels. */
-bool cumo_schedule(cumo_plan *plan);
-
-/* window.c */
+/* Finds and claims all that the roots and the goal read. */
 bool cumo_collect_window(cumo_plan *plan);
+
+/* Finds the kernels of a window that has been collected. It may look at no more than key.c does. */
+bool cumo_schedule(cumo_plan *plan);
 
 static inline cumo_item *
 cumo_item_of(const cumo_plan *plan, const cumo_node *node)
