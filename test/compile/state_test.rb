@@ -54,9 +54,10 @@ class CompiledStateTest < Test::Unit::TestCase
   end
 
   test "what methods, attributes and closures read is followed" do
-    models = Array.new(4) { Model.new(2) }
+    models = Array.new(5) { Model.new(2) }
     assert_follows(-> { models[0].factor = 3 }) { |a| models[0].scale(a) }
     assert_follows(-> { models[1].factor = 3 }) { |a| a * models[1].factor }
+    assert_follows(-> { models[4].factor = 3 }) { |a| a * models[4].then(&:factor) }
     assert_follows(-> { models[2].factor = 3 }) { |a| models[2].by_name(a) }
     assert_follows(-> { models[3].define_singleton_method(:scale) { _1 * 3 } }) { |a| models[3].scale(a) }
     factor = 2

@@ -38,12 +38,14 @@ class MNISTRanksTest < Test::Unit::TestCase
     assert_operator(length(results.first.last - weights) / length(weights - start), :<, 1e-3)
   end
 
-  test "under mpirun, the example reports once" do
+  data(plain: [], compiled: ["--compile"])
+  test "under mpirun, the example reports once" do |options|
     %w[train t10k].each do |split|
       file("#{split}-images-idx3-ubyte", idx_bytes(8, [2, 28, 28], ("\0" * 784) + ("\x7F" * 784)))
       file("#{split}-labels-idx1-ubyte", idx_bytes(8, [2], "\3\t"))
     end
-    output, errors, status = run_ranks(2, "#{Ranks::ROOT}/examples/mnist.rb", "--data", @folder, "--epochs", "2")
+    script = "#{Ranks::ROOT}/examples/mnist.rb"
+    output, errors, status = run_ranks(2, script, "--data", @folder, "--epochs", "2", *options)
     assert_predicate(status, :success?, errors)
     assert_equal([["Ranks: 2"], ["test accuracy 100.00%"]],
                  [output.scan(/^Ranks: \d+/), output.scan(%r{Epoch 2/2: .*(test accuracy \S+%)}).flatten])

@@ -11,6 +11,7 @@ module Cumo
       # Of what any object or Kernel can do, these reach the outside world, or state that no code names.
       IMPURE = %i[rand srand gets readline readlines open select system spawn ` exec fork test eval
                   class_variable_get].freeze
+      SOURCES = [Time, Dir].freeze
       PRINTING = %i[write print puts printf << flush sync tty?].freeze
       HARMLESS = [Mutex, UnboundMethod, Encoding, Thread::Backtrace::Location, Time].freeze
       HARMLESS_MODULES = %w[GC Warning Monitor ObjectSpace::WeakMap].freeze
@@ -52,12 +53,15 @@ module Cumo
 
       def follow_return(event) = (@state.read_contents(event.return_value) if event.method_id == :const_get)
 
-      # Some of Ruby's own methods are written in Ruby.
+      # Some of Ruby's own methods are written in Ruby, and may be handed an attribute, as in then(&:rate).
       def follow_builtin(event)
-        return unless event.event == :call && event.path.start_with?("<internal:")
+        return unless event.path.start_with?("<internal:")
 
         name = event.method_id
-        unknown(name) if draw?(event.self, name) || [Time, Dir].any? { |source| source.equal?(event.self) }
+        home = event.defined_class
+        return attribute?(name, home) && classify(event.self, name, home) if event.event == :c_call
+
+        unknown(name) if event.event == :call && (draw?(event.self, name) || SOURCES.any? { _1.equal?(event.self) })
       end
 
       def enter(event)
