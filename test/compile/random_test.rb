@@ -24,7 +24,7 @@ class CompiledRandomTest < Test::Unit::TestCase
         Array.new(5) { |round| described([callable.call, round.odd? && [Cumo::DFloat.new(4).rand, @rng.random]]) }
       end
     end
-    assert_equal(plain, replayed)
+    assert_alike(plain, replayed)
     assert_equal(traces, compiled.trace_count) if traces
   end
 

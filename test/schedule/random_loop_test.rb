@@ -1,11 +1,14 @@
 # frozen_string_literal: true
 
 require_relative "../test_helper"
+require_relative "../support/compiling"
 require_relative "../support/random_loop"
 require_relative "../support/replayed_loop"
 
 # CUMO_TEST_PROGRAMS sets how many loops a test runs. A GPU compiles up to fifty kernels for each.
 class RandomLoopTest < Test::Unit::TestCase
+  include Compiling
+
   def seeds(batch)
     count = Integer(ENV.fetch("CUMO_TEST_PROGRAMS") { gpu? ? 1 : 6 })
     [*(batch * count)...((batch + 1) * count)]
@@ -35,6 +38,7 @@ class RandomLoopTest < Test::Unit::TestCase
 
   data(:batch, [*11..15])
   test "a compiled loop gives the bits of a plain one" do |data|
+    omit_unless(same_bits?, "needs all work on the GPU")
     seeds(data[:batch]).each do |seed|
       program = ReplayedLoop.new(seed)
       compiled = Cumo.compile(&program)

@@ -2,6 +2,23 @@
 
 # Compares a compiled block with the plain one.
 module Compiling
+  FLOAT = /\d+\.\d+(?:e[-+]\d+)?/
+
+  # Plain work on small arrays stays on the host, whose last bits are not a GPU's.
+  def same_bits? = !gpu? || ENV.fetch("CUMO_HOST_LIMIT", nil) == "0"
+
+  # For what #described gives.
+  def assert_alike(plain, replayed, message = nil)
+    return assert_equal(plain, replayed, message) if same_bits?
+
+    texts = [plain, replayed].map(&:inspect)
+    assert_equal(*texts.map { _1.gsub(FLOAT, "x") }, message)
+    tolerance = texts.first.match?(/[HB]Float/) ? 1e-2 : 1e-4
+    texts.map { _1.scan(FLOAT).map(&:to_f) }.transpose.each do |wanted, found|
+      assert_in_delta(wanted, found, tolerance * [wanted, 1e-2].max, message)
+    end
+  end
+
   # Each call is an Array of arguments, of which each side gets its own copy. Gives the compiled block.
   def assert_compiles(*calls, traces: nil, **constants, &block)
     compiled = Cumo.compile(&block)
@@ -10,7 +27,7 @@ module Compiling
         own = copied(arguments)
         described([callable.call(*own, **constants), own])
       end
-      assert_equal(plain, replayed, "for #{described(arguments)}")
+      assert_alike(plain, replayed, "for #{described(arguments)}")
     end
     assert_equal(traces, compiled.trace_count, "traces") if traces
     compiled

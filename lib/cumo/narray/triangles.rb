@@ -55,10 +55,10 @@ module Cumo
     def tril(k = 0) = dup.tril!(k)
 
     # Writes zeros below diagonal +k+.
-    def triu!(k = 0) = clear_in_each_matrix(diagonal_numbers.lt(k).where)
+    def triu!(k = 0) = clear_in_each_matrix(diagonal_numbers.lt(k))
 
     # Writes zeros above diagonal +k+.
-    def tril!(k = 0) = clear_in_each_matrix(diagonal_numbers.gt(k).where)
+    def tril!(k = 0) = clear_in_each_matrix(diagonal_numbers.gt(k))
 
     private
 
@@ -70,7 +70,11 @@ module Cumo
       shape.fetch(axis)
     end
 
-    def clear_in_each_matrix(positions)
+    # A compiled block cannot list the places, whose number is known only when the mask has been computed.
+    def clear_in_each_matrix(mask)
+      return empty? ? self : store(Cumo.where(mask, 0, self)) if Replay.current
+
+      positions = mask.where
       return self if positions.empty? || empty?
 
       area = matrix_extent(-2) * matrix_extent(-1)
