@@ -110,6 +110,13 @@ class ReplayTest < Test::Unit::TestCase
     assert_equal((ramp(SIZE) + 1) * 2, traced(x, x, whole: true, &body).run([x, x], []).last)
   end
 
+  test "small work stays where plain code would do it" do
+    small = ramp(8)
+    assert_equal([(small + 1).device], traced(small) { |x| [x + 1] }.run([small], []).map(&:device))
+    grow = ->(x) { x[true, :new] + Cumo::SFloat.new(SIZE).seq }
+    assert_equal([grow.call(small).device], traced(small) { [grow.call(_1)] }.run([small], []).map(&:device))
+  end
+
   test "numbers are given at each run" do
     x = ramp(SIZE)
     replay = traced(x) { |inner| [inner * Replay.current.number(Cumo::SFloat)] }

@@ -87,7 +87,7 @@ find_place(cumo_call *call, const cumo_compiled *compiled, int *place)
         if (!storage || !is_used(compiled, input) || (storage->host_current && cumo_is_small(input->count))) continue;
         if (!cumo_narrow_device(call, place, cumo_storage_home(storage))) return false;
     }
-    return *place != CUMO_HOST || cumo_place_for(call, INT64_MAX, place);
+    return *place != CUMO_HOST || cumo_place_for(call, compiled->replay.most_elements, place);
 }
 
 bool

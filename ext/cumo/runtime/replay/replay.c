@@ -33,6 +33,23 @@ link_references(cumo_replay *replay)
     }
 }
 
+/* A job counts by the words of its largest operand. */
+static int64_t
+count_elements(const cumo_tape *tape, const cumo_command *command)
+{
+    int64_t most = 0;
+    if (command->kind == CUMO_COMMAND_KERNEL) {
+        for (int i = 0; i < command->job.kernel.count; i++)
+            most = cumo_max(most, command->job.kernel.programs[i]->size);
+        return most;
+    }
+    bool multiplies_halves = command->kind == CUMO_COMMAND_PRODUCT && cumo_dtype_is_half(command->job.product.dtype);
+    if (multiplies_halves || command->kind == CUMO_COMMAND_NEURAL) return INT64_MAX;
+    CUMO_EACH (reference, command->references)
+        most = cumo_max(most, (int64_t)(tape->slots.items[reference->slot].bytes / 4));
+    return most;
+}
+
 static size_t
 lay_out(cumo_replay *replay, cumo_slot_role role)
 {
@@ -78,6 +95,8 @@ cumo_replay_plan(cumo_call *call, cumo_replay *replay, const cumo_write_back *wr
     if (!cumo_replay_prune(call, replay, writes, count, lives) || !cumo_replay_share_memory(call, replay, lives))
         return false;
     link_references(replay);
+    CUMO_EACH (command, replay->tape.commands)
+        replay->most_elements = cumo_max(replay->most_elements, count_elements(&replay->tape, *command));
     replay->temporary_bytes = lay_out(replay, CUMO_SLOT_TEMPORARY);
     return gather_constants(call, replay);
 }

@@ -26,6 +26,8 @@ typedef struct cumo_replay {
     cumo_cell *cells; /* One for each slot. */
     int first_write;  /* The first command that writes to an input. */
 
+    int64_t most_elements; /* That a command works on, or INT64_MAX if only a device can run one. */
+
     cumo_storage *constants;
     size_t temporary_bytes;
     cumo_storage *temporaries;         /* Kept between runs while they are few, so that their addresses stay. */
