@@ -32,6 +32,12 @@ class PlanCacheTest < Test::Unit::TestCase
     end
   end
 
+  test "a number that a kernel converts may change" do
+    mix = Cumo.kernel { |x, a, b| where(x > a, x * b, x - a) }
+    x = ready(Cumo::Int32.new(SIZE).seq(-9))
+    ROUNDS.times { |a| assert_equal(Cumo.where(x > a, x * -a, x - a), mix.call(x, a, -a)) }
+  end
+
   test "slices may move" do
     assert_settles do |xm|
       x = ramp(xm, 2 * SIZE)

@@ -21,9 +21,12 @@ emit_one(cumo_program *program, cumo_code *code, cumo_instruction instruction, c
 
     /* A Ruby number is converted once, here, and not by every thread. */
     const cumo_instruction *source = &code->instructions[instruction.operands[0]];
-    if (instruction.op == CUMO_OP_CAST && source->op == CUMO_OP_SCALAR && program->scalar_count < SPARE_SCALARS)
-        return cumo_emit_scalar(program, code, cumo_scalar_cast(program->scalars[source->slot], instruction.result));
-    return cumo_emit(code, instruction);
+    if (instruction.op != CUMO_OP_CAST || source->op != CUMO_OP_SCALAR || program->scalar_count >= SPARE_SCALARS)
+        return cumo_emit(code, instruction);
+    cumo_value_id converted =
+        cumo_emit_scalar(program, code, cumo_scalar_cast(program->scalars[source->slot], instruction.result));
+    program->converted_from[program->scalar_count - 1] = source->slot;
+    return converted;
 }
 
 void

@@ -48,6 +48,7 @@ cumo_program_duplicate(const cumo_program *program)
            offsetof(cumo_program, patterns) + (size_t)program->pattern_count * sizeof *program->patterns);
     memcpy(copy->accesses, program->accesses, (size_t)program->access_count * sizeof *program->accesses);
     memcpy(copy->scalars, program->scalars, (size_t)program->scalar_count * sizeof *program->scalars);
+    memcpy(copy->converted_from, program->converted_from, (size_t)program->scalar_count);
     memcpy(copy->identities, program->identities, sizeof program->identities);
     copy->order = program->order;
     copy->unguarded_sums = program->unguarded_sums;
@@ -98,6 +99,7 @@ cumo_program_add_scalar(cumo_program *program, cumo_scalar scalar)
         return 0;
     }
     program->scalars[program->scalar_count] = scalar;
+    program->converted_from[program->scalar_count] = (uint8_t)program->scalar_count;
     return program->scalar_count++;
 }
 

@@ -69,6 +69,7 @@ typedef struct {
     cumo_step patterns[CUMO_MAX_PATTERNS][CUMO_PROGRAM_RANK];
     cumo_access accesses[CUMO_MAX_ACCESSES];
     cumo_scalar scalars[CUMO_MAX_SCALARS];
+    uint8_t converted_from[CUMO_MAX_SCALARS]; /* The earlier scalar of which each is a cast, or else itself. */
 
     /* The order of a reduction may depend on these and on nothing else, so that fusing cannot change it. */
     struct {

@@ -15,7 +15,7 @@
 /* Where in a window one of a kernel's values comes from, and where it goes in the program. Bits are part of the key,
  * since packing them into words rewrites their scalars and offsets. */
 typedef struct {
-    enum { OPERAND, RESULT, BASE, GOAL, SCALAR, TABLE } source;
+    enum { OPERAND, RESULT, BASE, GOAL, SCALAR, CONVERSION, TABLE } source;
     int item, operand; /* For a goal, `operand` is the number of its result. */
     int input;         /* From whose origin `offset` counts. */
     int slot, axis;    /* An access, a scalar, or a pattern and its axis. */
@@ -230,6 +230,10 @@ find_links(const cumo_planning *planning, const cumo_lowered *lowered)
         link made = {SCALAR, (int)(own->source.item - plan->items), own->source.operand, CUMO_NO_INPUT, own->slot};
         if (program->scalars[own->slot].dtype != CUMO_BIT && !add_link(planning, made)) return false;
     }
+    for (int i = 0; i < program->scalar_count; i++) {
+        link made = {CONVERSION, .input = CUMO_NO_INPUT, .slot = i};
+        if (program->converted_from[i] != i && !add_link(planning, made)) return false;
+    }
     for (int i = 0; i < program->pattern_count; i++) {
         for (int axis = 0; axis < program->rank; axis++) {
             if (program->patterns[i][axis].table && !link_table(planning, lowered, i, axis)) return false;
@@ -256,6 +260,11 @@ follow_link(const cumo_planning *planning, const link *own, cumo_lowered *lowere
     cumo_program *program = &lowered->program;
     int64_t offset = own->offset + origin_of(&planning->key, own->input);
     if (own->source == GOAL) return follow_goal(plan, own, lowered);
+    if (own->source == CONVERSION) {
+        cumo_scalar *scalar = &program->scalars[own->slot];
+        *scalar = cumo_scalar_cast(program->scalars[program->converted_from[own->slot]], scalar->dtype);
+        return true;
+    }
     if (own->source == TABLE) {
         const int64_t *entries =
             cumo_storage_read(plan->call, planning->key.inputs[own->input].storage, lowered->kernel->place);
