@@ -96,7 +96,7 @@ cumo_cpu_packed_logic(cumo_call *call, const cumo_program *program)
     logic_job job;
     cumo_small_memory small;
     size_t bytes = cumo_padded((size_t)program->map.length * sizeof(cumo_bit_words));
-    cumo_walk_start(&job.walk, program, 0, program->rank);
+    cumo_walk_start(&job.walk, program, program->rank);
     job.registers = (cumo_bit_words *)cumo_cpu_worker_memory(call, bytes, 1, &small);
     return job.registers && cumo_cpu_try_tasks(call, logic_task, &job, 1, program->size / 16);
 }

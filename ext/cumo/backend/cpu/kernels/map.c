@@ -31,19 +31,33 @@ start_worker(const map_job *job, int worker)
     return registers;
 }
 
+/* A block of whole rows moves as one patch. Where there are many, their number is rounded to suit vectors. */
+static int
+block_length(const map_job *job, int64_t first, int64_t end)
+{
+    const cumo_walk *walk = &job->walk;
+    int64_t most = cumo_min(end - first, job->routine.capacity);
+    int64_t row = walk->extents[walk->rank - 1];
+    if (job->routine.program->in_order || (!walk->all_dense && row >= LONG_ROW))
+        return (int)cumo_min(most, row - first % row);
+    if (walk->all_dense || most == end - first) return (int)most;
+
+    int axis = walk->rank - 1;
+    while (axis > 0 && walk->cells[axis - 1] <= LONG_ROW) axis--;
+    int64_t cell = walk->cells[axis];
+    if (first % cell != 0) return (int)cumo_min(most, cell - first % cell);
+    int64_t cells = most / cell;
+    return (int)(cell * (cells >= 16 ? cells / 16 * 16 : cells >= 4 ? cells / 4 * 4 : cells));
+}
+
 static void
 run_points(const map_job *job, int worker, int64_t first, int64_t end)
 {
     char *registers = start_worker(job, worker);
-    int inner = job->walk.rank - 1;
-    int64_t row = job->walk.extents[inner];
     cumo_values values;
     cumo_block_span span;
-
     for (; first < end; first += span.count) {
-        cumo_span_start(&span, &job->walk, first, (int)cumo_min(end - first, job->routine.capacity));
-        if (job->routine.program->in_order || (!job->walk.all_dense && row >= LONG_ROW))
-            span.count = (int)cumo_min(span.count, row - span.coordinates[inner]);
+        cumo_span_start(&span, &job->walk, first, block_length(job, first, end));
         cumo_routine_run(&job->routine, registers, &span, span.count, NULL, values);
     }
 }
@@ -86,8 +100,7 @@ panel_task(void *argument, int64_t task, int worker)
             cumo_block_span *next = &tiles[count % 2];
             const cumo_block_span *ready = &tiles[++count % 2];
             width = cumo_min(job->routine.capacity / height, right - column);
-            cumo_span_start(next, &job->walk, (matrix * rows + row) * columns + column, height * (int)width);
-            next->tile_columns = (int)width;
+            cumo_tile_start(next, &job->walk, (matrix * rows + row) * columns + column, height, (int)width);
             for (int i = 0; i < program->access_count; i++) cumo_tile_prefetch(next, &program->accesses[i]);
             if (count > 1) cumo_routine_run(&job->routine, registers, ready, ready->count, NULL, values);
         }
@@ -151,7 +164,7 @@ cumo_cpu_map(cumo_call *call, const cumo_program *program)
     if (axis >= 0) {
         tasks = plan_panels(&job, program, axis);
     } else {
-        cumo_walk_start(&job.walk, program, 0, program->rank);
+        cumo_walk_start(&job.walk, program, program->rank);
     }
     cumo_routine_prepare(&job.routine, program, &program->map, (int)cumo_min(program->size, CUMO_BLOCK_ELEMENTS));
 
@@ -170,7 +183,7 @@ cumo_cpu_prepare_map(cumo_call *call, const cumo_program *program, int64_t rows,
     map_job *job = cumo_scratch(call, sizeof *job);
     if (!job) return false;
     job->row_points = program->size / rows;
-    cumo_walk_start(&job->walk, program, 0, program->rank);
+    cumo_walk_start(&job->walk, program, program->rank);
     cumo_routine_prepare(&job->routine, program, &program->map, (int)cumo_min(program->size, CUMO_BLOCK_ELEMENTS));
     job->registers = cumo_cpu_worker_memory(call, job->routine.bytes, tasks, NULL);
     *phase = (cumo_cpu_phase){run_rows, job, job->routine.has_loop};

@@ -7,6 +7,7 @@
 #endif
 
 #include "backend/cpu/kernels/bits.h"
+#include "backend/cpu/kernels/loops/loops.h"
 #include "base/arithmetic.h"
 
 /* Starting a row costs as much as moving this many elements one by one. */
@@ -38,8 +39,8 @@ lines_of(const cumo_patch *p, int64_t size)
     int64_t across = llabs(p->across.stride);
     bool is_narrow = p->columns < SHORT_ROW && p->rows > p->columns;
     bool is_transposed = p->rows >= SHORT_ROW && across * size >= CUMO_CACHE_LINE && llabs(p->down.stride) < across;
-    if (is_narrow || is_transposed) return (lines){p->across, p->down, p->columns, p->rows, 1, p->columns};
-    return (lines){p->down, p->across, p->rows, p->columns, p->columns, 1};
+    if (is_narrow || is_transposed) return (lines){p->across, p->down, p->columns, p->rows, 1, p->pitch};
+    return (lines){p->down, p->across, p->rows, p->columns, p->pitch, 1};
 }
 
 /* Whether a line's table gives its positions as they are. */
@@ -74,6 +75,13 @@ SPECIALISED void copy_strided(char *restrict to, int64_t to_stride, const char *
     UNROLLED for (int64_t i = 0; i < count; i++) memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
 }
 
+static bool
+has_vector_move(int64_t size, int64_t step, int count)
+{
+    return (size == 4 || size == 8) && step >= 2 && step <= CUMO_MOST_MOVE_STEP && count >= SHORT_ROW &&
+           cumo_vector_moves();
+}
+
 SPECIALISED void
 gather(const cumo_patch *patch, const char *restrict data, char *restrict values, int64_t size)
 {
@@ -92,6 +100,8 @@ gather(const cumo_patch *patch, const char *restrict data, char *restrict values
             fill(values, source, l.length, size);
         } else if (l.spacing == 1 && l.along.stride == -1) {
             for (int64_t i = 0; i < l.length; i++) memcpy(values + i * size, source - i * size, size);
+        } else if (l.spacing == 1 && has_vector_move(size, l.along.stride, l.length)) {
+            cumo_vector_moves()->pick[size / 8][l.along.stride](values, source, l.length);
         } else {
             copy_strided(values, l.spacing, source, l.along.stride, l.length, size);
         }
@@ -116,6 +126,58 @@ scatter(const cumo_patch *patch, char *data, const char *values, int64_t size)
             copy_strided(target, l.along.stride, values, l.spacing, l.length, size);
         }
     }
+}
+
+SPECIALISED void
+move_rows(const cumo_patch *patch, char *data, char *values, bool stores, int64_t size, size_t bytes)
+{
+    cumo_step down = patch->down;
+    int64_t pitch = patch->pitch * size;
+    data += patch->start * size;
+    for (int64_t row = 0, rows = patch->rows; row < rows; row++, values += pitch) {
+        char *elements = data + cumo_step_offset(&down, row) * size;
+        memcpy(stores ? elements : values, stores ? values : elements, bytes);
+    }
+}
+
+/* Moves short contiguous rows whole, if they have one of the common lengths. */
+SPECIALISED bool
+try_short_rows(const cumo_patch *patch, int64_t size, char *data, char *values, bool stores)
+{
+    if (patch->rows < 2 || !cumo_step_is_contiguous(&patch->across)) return false;
+    switch (patch->columns * size) {
+    case 8: move_rows(patch, data, values, stores, size, 8); return true;
+    case 12: move_rows(patch, data, values, stores, size, 12); return true;
+    case 16: move_rows(patch, data, values, stores, size, 16); return true;
+    case 24: move_rows(patch, data, values, stores, size, 24); return true;
+    case 32: move_rows(patch, data, values, stores, size, 32); return true;
+    case 64: move_rows(patch, data, values, stores, size, 64); return true;
+    default: return false;
+    }
+}
+
+/* Gathers a patch in which each of a run of elements fills a short row, if it can. */
+static bool
+try_repeating(const cumo_patch *patch, int64_t size, const char *data, char *values)
+{
+    bool repeats = patch->across.stride == 0 && cumo_step_is_contiguous(&patch->down) && patch->pitch == patch->columns;
+    if (!repeats || !has_vector_move(size, patch->columns, patch->rows)) return false;
+    cumo_vector_moves()->repeat[size / 8][patch->columns](values, data + patch->start * size, patch->rows);
+    return true;
+}
+
+/* The same for one whose rows are all alike: what it has so far is doubled until it is whole. */
+static bool
+try_doubling(const cumo_patch *patch, cumo_dtype dtype, const char *data, char *values)
+{
+    if (patch->down.stride != 0 || patch->rows < SHORT_ROW || patch->pitch != patch->columns) return false;
+    cumo_patch first = *patch;
+    first.rows = 1;
+    cumo_patch_gather(&first, dtype, data, values);
+    size_t row = (size_t)patch->columns * cumo_dtype_size(dtype);
+    for (size_t done = row, all = row * (size_t)patch->rows; done < all; done *= 2)
+        memcpy(values + done, values, done < all - done ? done : all - done);
+    return true;
 }
 
 #ifdef __SSE2__
@@ -150,7 +212,7 @@ turn(const cumo_patch *patch, const char *restrict data, char *restrict values, 
     int64_t last_row = patch->rows - side;
     int64_t last_column = patch->columns - side;
     int64_t from_pitch = patch->across.stride * size;
-    int64_t to_pitch = patch->columns * size;
+    int64_t to_pitch = patch->pitch * size;
     for (int64_t next = 0; next < last_column + side; next += side) {
         int64_t column = cumo_min(next, last_column);
         const char *from = data + patch->start * size + column * from_pitch;
@@ -186,6 +248,8 @@ gather_positions(const cumo_patch *patch, int64_t *restrict values)
         int64_t position = patch->start + cumo_step_offset(&l.between, line);
         if (l.along.table || l.spacing != 1) {
             for (int64_t i = 0; i < l.length; i++) values[i * l.spacing] = position + cumo_step_offset(&l.along, i);
+        } else if (l.length >= SHORT_ROW && cumo_vector_moves()) {
+            cumo_vector_moves()->count_up(values, position, l.along.stride, l.length);
         } else {
             for (int64_t i = 0; i < l.length; i++, position += l.along.stride) values[i] = position;
         }
@@ -242,12 +306,15 @@ cumo_patch_prefetch(const cumo_patch *patch, cumo_dtype dtype, const void *data)
 void
 cumo_patch_gather(const cumo_patch *patch, cumo_dtype dtype, const void *data, void *values)
 {
+    int64_t size = (int64_t)cumo_dtype_size(dtype);
+    if (try_doubling(patch, dtype, data, values)) return;
     if (!data) {
         gather_positions(patch, values);
     } else if (dtype == CUMO_BIT) {
         gather_bits(patch, data, values);
-    } else if (!try_turning(patch, (int64_t)cumo_dtype_size(dtype), data, values)) {
-        WITH_CONSTANT_SIZE(cumo_dtype_size(dtype), gather, patch, data, values)
+    } else if (!try_turning(patch, size, data, values) && !try_repeating(patch, size, data, values) &&
+               !try_short_rows(patch, size, (char *)data, values, false)) {
+        WITH_CONSTANT_SIZE(size, gather, patch, data, values)
     }
 }
 
@@ -256,7 +323,7 @@ cumo_patch_scatter(const cumo_patch *patch, cumo_dtype dtype, void *data, const 
 {
     if (dtype == CUMO_BIT) {
         scatter_bits(patch, data, values);
-    } else {
+    } else if (!try_short_rows(patch, (int64_t)cumo_dtype_size(dtype), data, (char *)values, true)) {
         WITH_CONSTANT_SIZE(cumo_dtype_size(dtype), scatter, patch, data, values)
     }
 }

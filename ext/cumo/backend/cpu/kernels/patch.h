@@ -8,6 +8,7 @@ typedef struct {
     int64_t start;
     cumo_step down, across;
     int rows, columns;
+    int pitch; /* Elements from one row to the next in the register. */
 } cumo_patch;
 
 static inline int64_t

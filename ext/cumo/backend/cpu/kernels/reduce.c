@@ -20,6 +20,9 @@
 /* Rows up to this long share a block, which is turned so that they are reduced side by side. */
 #define SHORT_ROW 128
 
+/* From this many points on, a matrix of a stack fills blocks of its own. */
+#define SMALLEST_STACKED 512
+
 /* With this many lanes a loop is worth its call. More would only have to be reset and folded. */
 #define ENOUGH_LANES 128
 
@@ -38,6 +41,7 @@ typedef struct reduce_job {
     cumo_combining_loop take_factors;       /* Stands for the map's taking out of steps and the combiner. */
     const cumo_access *packed_bits;         /* All that the map reads, when counting them will do. */
     bool by_rows;
+    int64_t inner; /* Kept points that the walk passes for each reduced one. */
     int64_t kept, reduced;
     int width, depth, lane_depth;
     int64_t groups, groups_per_task; /* A group is `width` kept points. */
@@ -78,7 +82,7 @@ mapped(const worker_state *w, int accumulator, int depth, int width)
     if (!job->by_rows || width == 1) return values;
 
     char *turned = w->turned + (size_t)accumulator * job->turned_bytes;
-    cumo_patch columns = {.down.stride = 1, .across.stride = depth, .rows = depth, .columns = width};
+    cumo_patch columns = {.down.stride = 1, .across.stride = depth, .rows = depth, .columns = width, .pitch = width};
     cumo_patch_gather(&columns, yield->result == CUMO_BIT ? CUMO_UINT8 : yield->result, values, turned);
     return turned;
 }
@@ -120,13 +124,14 @@ reduce_range(worker_state *w, int64_t first_kept, int width, int64_t begin, int6
 {
     const reduce_job *job = w->job;
     int lane_depth = (int)cumo_min(job->lane_depth, end - begin);
+    int64_t column = job->by_rows ? 0 : first_kept % job->inner;
+    int64_t origin = (first_kept - column) * job->reduced + column;
     cumo_lanes_reset(&w->lanes, lane_depth * width);
     for (int64_t at = begin, blocks = 1; at < end; at += job->depth, blocks++) {
         if (blocks % BLOCKS_PER_POLL == 0 && cumo_should_stop()) return;
         cumo_block_span span;
         int depth = (int)cumo_min(job->depth, end - at);
-        int64_t first = job->by_rows ? first_kept * job->reduced + at : at * job->kept + first_kept;
-        cumo_span_start(&span, &job->points, first, depth * width);
+        cumo_span_start(&span, &job->points, origin + at * job->inner, depth * width);
         cumo_routine_run(&job->map, w->map, &span, span.count, NULL, w->values);
         absorb_block(w, depth, width);
     }
@@ -273,18 +278,61 @@ join_pieces(reduce_job *job)
     }
 }
 
+/* Whether the operand is a stack of narrow matrices, whose columns are best reduced one matrix at a time. */
+static bool
+is_stack(const cumo_program *program)
+{
+    int64_t inner = program->order.inner_kept;
+    int64_t kept = program->order.kept_size;
+    return inner > 1 && inner < kept && inner < SHORT_ROW && program->size / kept * inner >= SMALLEST_STACKED;
+}
+
+/* How many kept axes lie outside the last `inner` kept points. The last of them holds `straddling` of those too. */
+static int
+count_outer_axes(const cumo_program *program, int64_t inner, int64_t *straddling)
+{
+    int rank = program->kept_rank;
+    while (rank > 0 && inner > 1 && program->extents[rank - 1] <= inner) inner /= program->extents[--rank];
+    *straddling = inner;
+    return rank;
+}
+
+/* Which axes have been merged depends on what was fused in, and the order must not. */
+static const cumo_program *
+with_stack_apart(cumo_call *call, const cumo_program *program)
+{
+    int64_t inner = 1;
+    int axis = is_stack(program) ? count_outer_axes(program, program->order.inner_kept, &inner) : 0;
+    if (inner == 1) return program;
+    cumo_program *apart = cumo_scratch(call, sizeof *apart);
+    if (!apart) return NULL;
+    *apart = *program;
+    size_t moved = (size_t)(apart->rank++ - axis) + 1;
+    apart->kept_rank++;
+    memmove(&apart->extents[axis], &apart->extents[axis - 1], moved * sizeof(int64_t));
+    apart->extents[axis - 1] /= inner;
+    apart->extents[axis] = inner;
+    for (int pattern = 0; pattern < apart->pattern_count; pattern++) {
+        cumo_step *steps = apart->patterns[pattern];
+        memmove(&steps[axis], &steps[axis - 1], moved * sizeof *steps);
+        steps[axis - 1].stride *= inner;
+    }
+    return apart;
+}
+
 static void
 plan_blocks(reduce_job *job, const cumo_program *program)
 {
     job->kept = program->order.kept_size;
     job->reduced = program->size / job->kept;
     job->by_rows = program->order.inner_kept == 1;
+    job->inner = job->by_rows || is_stack(program) ? program->order.inner_kept : job->kept;
     if (job->kept == 1 || (job->by_rows && job->reduced > SHORT_ROW)) {
         job->width = 1;
     } else if (job->by_rows) {
         job->width = (int)cumo_min(job->kept, BLOCK_ELEMENTS / job->reduced);
     } else {
-        job->width = (int)cumo_ceil_div(job->kept, cumo_ceil_div(job->kept, WIDEST_GROUP));
+        job->width = (int)cumo_ceil_div(job->inner, cumo_ceil_div(job->inner, WIDEST_GROUP));
     }
     job->depth = job->width > BLOCK_ELEMENTS ? 1 : (int)cumo_min(job->reduced, BLOCK_ELEMENTS / job->width);
     job->lane_depth = (int)cumo_min(job->depth, cumo_ceil_div(ENOUGH_LANES, job->width));
@@ -391,8 +439,8 @@ plan(reduce_job *job, const cumo_program *program)
     find_product_shortcut(job, program);
     plan_tasks(job);
 
-    cumo_walk_start(&job->points, program, job->by_rows ? 0 : program->kept_rank, program->rank);
-    cumo_walk_start(&job->results, program, 0, program->kept_rank);
+    cumo_walk_start_reduced(&job->points, program, count_outer_axes(program, job->inner, &(int64_t){0}));
+    cumo_walk_start(&job->results, program, program->kept_rank);
     job->turned_bytes = job->by_rows && job->width > 1 ? cumo_padded((size_t)capacity * sizeof(cumo_value)) : 0;
     job->worker_bytes =
         job->map.bytes + job->finish.bytes + CUMO_MAX_ACCUMULATORS * job->turned_bytes + job->combiner.bytes;
@@ -422,6 +470,8 @@ bool
 cumo_cpu_reduce(cumo_call *call, const cumo_program *program)
 {
     reduce_job job;
+    program = with_stack_apart(call, program);
+    if (!program) return false;
     plan(&job, program);
     EACH_ACCUMULATOR (&job.combiner, a) {
         if (job.pieces == 1) continue;

@@ -40,6 +40,17 @@ find_last_uses(const cumo_code *code, int *last_use)
     }
 }
 
+static cumo_loop
+best_loop(const cumo_code *code, const cumo_instruction *instruction)
+{
+    for (int operand = 0; operand < cumo_op_arity(instruction->op); operand++) {
+        bool is_scalar = cumo_operand_of(code, instruction, operand)->op == CUMO_OP_SCALAR;
+        cumo_loop loop = is_scalar ? cumo_scalar_loop_for(instruction, operand) : NULL;
+        if (loop) return loop;
+    }
+    return cumo_loop_for(code, instruction);
+}
+
 void
 cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const cumo_code *code, int capacity)
 {
@@ -58,7 +69,7 @@ cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const c
         const cumo_instruction *instruction = &code->instructions[i];
         size_t size = cumo_dtype_size(instruction->result);
         routine->has_loop |= instruction->op == CUMO_OP_LOOP;
-        routine->loops[i] = computes(instruction) ? cumo_loop_for(code, instruction) : NULL;
+        routine->loops[i] = computes(instruction) ? best_loop(code, instruction) : NULL;
 
         int at = instruction->op == CUMO_OP_SCALAR ? -1 : spare_count - 1;
         while (at >= 0 && cumo_dtype_size(cumo_code_dtype(code, spare[at])) != size) at--;

@@ -5,7 +5,7 @@
 #include "backend/cpu/kernels/access.h"
 #include "backend/cpu/kernels/loops/loops.h"
 
-#define CUMO_BLOCK_ELEMENTS 512
+#define CUMO_BLOCK_ELEMENTS 1024
 
 typedef struct {
     const cumo_program *program;

@@ -15,6 +15,10 @@ enum { ROW_MAJOR = 101, AS_STORED = 111, TRANSPOSED = 112 };
 /* Down stored columns gemv adds one term at a time, so it rounds longer sums worse than gemm, which adds blocks. */
 #define LONGEST_COLUMN 4096
 
+/* With no more results than this, longer columns go to gemv in blocks too. */
+#define MOST_PARTIAL_SUMS 1024
+#define COLUMN_BLOCK 512
+
 #define GEMM_TYPE(factor) \
     void (*)(int, int, int, int, int, int, factor, const void *, int, const void *, int, factor, void *, int)
 
@@ -106,6 +110,32 @@ multiply_by_vector(const cumo_product *p, const void *left, const void *right, v
 }
 
 static void
+add_parts(cumo_dtype dtype, void *sums, const void *terms, int64_t count)
+{
+    count *= cumo_dtype_kind(dtype) == CUMO_KIND_COMPLEX ? 2 : 1;
+    if (cumo_dtype_part(dtype) == CUMO_SFLOAT) {
+        for (int64_t i = 0; i < count; i++) ((float *)sums)[i] += ((const float *)terms)[i];
+    } else {
+        for (int64_t i = 0; i < count; i++) ((double *)sums)[i] += ((const double *)terms)[i];
+    }
+}
+
+static void
+multiply_by_long_vector(const cumo_product *p, const char *left, const char *right, void *result)
+{
+    cumo_dcomplex partial[MOST_PARTIAL_SUMS];
+    int64_t size = (int64_t)cumo_dtype_size(p->dtype);
+    cumo_product block = *p;
+    for (int64_t first = 0; first < p->inner; first += COLUMN_BLOCK) {
+        block.inner = cumo_min(COLUMN_BLOCK, p->inner - first);
+        multiply_by_vector(&block, left + first * (p->left.transposed ? p->left.pitch : 1) * size,
+                           right + first * (p->right.transposed ? 1 : p->right.pitch) * size,
+                           first == 0 ? result : partial);
+        if (first > 0) add_parts(p->dtype, result, partial, p->rows * p->columns);
+    }
+}
+
+static void
 multiply_matrices(const cumo_product *p, const void *left, const void *right, void *result, int64_t result_pitch)
 {
     void *gemm = functions[FIRST_GEMM + p->dtype - CUMO_SFLOAT];
@@ -130,8 +160,11 @@ multiply(void *argument)
 {
     const multiplication *m = argument;
     const cumo_product *p = m->product;
-    if ((p->rows == 1 || p->columns == 1) && (runs_along_rows(p) || p->inner <= LONGEST_COLUMN)) {
+    bool has_vector = p->rows == 1 || p->columns == 1;
+    if (has_vector && (runs_along_rows(p) || p->inner <= LONGEST_COLUMN)) {
         multiply_by_vector(p, m->left, m->right, m->result);
+    } else if (has_vector && p->rows * p->columns <= MOST_PARTIAL_SUMS) {
+        multiply_by_long_vector(p, m->left, m->right, m->result);
     } else {
         multiply_matrices(p, m->left, m->right, m->result, m->result_pitch);
     }

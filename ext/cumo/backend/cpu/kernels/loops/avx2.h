@@ -12,6 +12,8 @@ cumo_loop cumo_avx2_random_loop(const cumo_code *code, const cumo_instruction *i
 cumo_loop cumo_avx2_half_loop(cumo_dtype from, cumo_dtype to);
 cumo_combining_loop cumo_avx2_contest_loop(const cumo_code *code);
 
+extern const cumo_moves cumo_avx2_moves;
+
 /* Whether an operand has one value at every point. */
 static inline bool
 cumo_operand_is_scalar(const cumo_code *code, const cumo_instruction *instruction, int operand)

@@ -36,6 +36,10 @@ static const cumo_loop_table F(loops) = {.ops =
                                          PRODUCT_LOOPS
 #undef PRODUCT_LOOPS
 #endif
+#ifdef SCALAR_LOOPS
+                                             SCALAR_LOOPS
+#undef SCALAR_LOOPS
+#endif
 };
 #undef ON_OWN_KIND
 #undef CUMO_OP

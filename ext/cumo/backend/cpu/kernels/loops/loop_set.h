@@ -117,11 +117,14 @@ typedef cumo_uint64 U64;
 #include "backend/cpu/kernels/loops/half_loops.h"
 #define CUMO_DTYPE sfloat
 #define CUMO_KIND FLOAT
+#include "backend/cpu/kernels/loops/scalar_loops.h"
+
 #include "backend/cpu/kernels/loops/dtype_loops.h"
 #define CUMO_DTYPE dfloat
 #define CUMO_KIND FLOAT
 #define WIDTH real
 #include "backend/cpu/kernels/loops/product_loops.h"
+#include "backend/cpu/kernels/loops/scalar_loops.h"
 
 #include "backend/cpu/kernels/loops/dtype_loops.h"
 #if WITH_COMPLEX

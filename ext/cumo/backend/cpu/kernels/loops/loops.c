@@ -55,6 +55,23 @@ cumo_loop_for(const cumo_code *code, const cumo_instruction *instruction)
 }
 
 cumo_loop
+cumo_scalar_loop_for(const cumo_instruction *instruction, int operand)
+{
+    if (instruction->op >= CUMO_OP_COUNT || operand > 1) return NULL;
+    const cumo_loop_table *table = table_for(usable_isa(), instruction->dtype);
+    return table->with_scalar ? table->with_scalar[instruction->op][operand] : NULL;
+}
+
+const cumo_moves *
+cumo_vector_moves(void)
+{
+#ifdef __x86_64__
+    if (usable_isa() != CUMO_ISA_PORTABLE) return &cumo_avx2_moves;
+#endif
+    return NULL;
+}
+
+cumo_loop
 cumo_widening_add_for(cumo_dtype dtype)
 {
     return table_for(usable_isa(), dtype)->widening_add;

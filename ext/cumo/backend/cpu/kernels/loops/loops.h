@@ -21,6 +21,7 @@ typedef struct {
     cumo_loop ops[CUMO_OP_COUNT];
     cumo_loop casts_to[CUMO_DTYPE_COUNT];
     cumo_loop widening_add;
+    const cumo_loop (*with_scalar)[2]; /* Only for floats: by op, and by the operand that has one value. */
     cumo_combining_loop join_products, take_factors; /* Only for DFloat and DComplex. */
     cumo_loop narrow;                                /* A half's cast from SFloat. */
 } cumo_loop_table;
@@ -32,6 +33,9 @@ extern cumo_loop_set cumo_portable_loops, cumo_avx2_loops, cumo_avx512_loops;
 /* The best loop that this processor can run for one of the code's instructions. */
 cumo_loop cumo_loop_for(const cumo_code *code, const cumo_instruction *instruction);
 
+/* A loop for the instruction that reads only the first value of one operand, or NULL. */
+cumo_loop cumo_scalar_loop_for(const cumo_instruction *instruction, int operand);
+
 /* x + y, where y has this dtype, and x and the result have the widest of its kind. */
 cumo_loop cumo_widening_add_for(cumo_dtype dtype);
 
@@ -40,6 +44,19 @@ cumo_combining_loop cumo_combining_loop_for(const cumo_code *code);
 
 /* If that code is a product's that keeps its steps: one loop that takes factors which have none yet. Otherwise NULL. */
 cumo_combining_loop cumo_factor_loop_for(const cumo_code *code);
+
+/* Copies of `count` elements of 4 or 8 bytes, by that size over 8 and by a step from 2 to CUMO_MOST_MOVE_STEP. */
+#define CUMO_MOST_MOVE_STEP 4
+typedef void (*cumo_move)(void *restrict to, const void *restrict from, int64_t count);
+
+typedef struct {
+    cumo_move pick[2][CUMO_MOST_MOVE_STEP + 1];   /* Reads them a step apart. */
+    cumo_move repeat[2][CUMO_MOST_MOVE_STEP + 1]; /* Writes each so many times. */
+    void (*count_up)(int64_t *values, int64_t first, int64_t step, int64_t count);
+} cumo_moves;
+
+/* NULL if this processor has none. */
+const cumo_moves *cumo_vector_moves(void);
 
 /* For recognising code. */
 static inline const cumo_instruction *
