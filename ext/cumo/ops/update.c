@@ -5,12 +5,14 @@
 #include "backend/backend.h"
 #include "base/arithmetic.h"
 #include "ops/apply.h"
+#include "ops/check.h"
 #include "ops/host_sums.h"
 #include "ops/integers.h"
 #include "ops/routines/order.h"
 #include "ops/subscript.h"
 #include "ops/view.h"
 #include "ops/write.h"
+#include "runtime/flush.h"
 #include "runtime/job.h"
 
 #define SHORTEST_CHUNK 16
@@ -23,6 +25,8 @@ typedef struct {
     int64_t rows, width;
     cumo_groups groups;       /* Of the rows that go to one destination. */
     cumo_array *destinations; /* A view of the target, with a row for each group. */
+    bool is_padded;           /* That view repeats elements, because an index is traced. */
+    bool imitates_host;       /* It is traced for the CPU, where the plain op would be ops/host_sums.c's. */
 } update;
 
 static bool
@@ -52,6 +56,7 @@ update_by_sums(cumo_call *call, const update *u)
                            .width = u->width * parts,
                            .groups = u->groups.ends->layout->size,
                            .chunk_rows = cumo_max(SHORTEST_CHUNK, (int64_t)sqrt((double)u->rows / SHORTEST_CHUNK))};
+    if (u->imitates_host) sums.chunk_rows = u->rows;
     int place;
     if (!cumo_node_place(call, (cumo_array *[]){values, u->destinations}, 2, u->rows * u->width, &place)) return false;
     cumo_job job;
@@ -61,8 +66,15 @@ update_by_sums(cumo_call *call, const update *u)
     cumo_job_reads(&job, &sums.ends, u->groups.ends);
     cumo_array *totals = cumo_job_makes(&job, &sums.totals, wide, u->destinations->layout);
     cumo_job_makes(&job, &sums.carries, wide, matrix(call, cumo_ceil_div(u->rows, sums.chunk_rows), u->width));
-    return cumo_job_run(&job) && cumo_write(call, u->destinations, cumo_operation_of(u->operation.op, wide),
-                                            (cumo_array *[CUMO_MAX_ARITY]){u->destinations, totals});
+    if (!cumo_job_run(&job)) return false;
+
+    cumo_operation operation = cumo_operation_of(u->operation.op, wide);
+    cumo_array *operands[CUMO_MAX_ARITY] = {u->destinations, totals};
+    if (!u->is_padded) return cumo_write(call, u->destinations, operation, operands);
+    if (u->groups.originals) operands[1] = cumo_pick(call, totals, 0, u->groups.originals, false);
+    operation.result = u->destinations->dtype;
+    cumo_array *updated = cumo_defer(call, operation, operands, totals->layout);
+    return cumo_evaluate(call, updated) && cumo_store_agreeing(call, u->destinations, updated);
 }
 
 static const int64_t *
@@ -174,15 +186,29 @@ is_sum(cumo_op op, unsigned own)
     return (op == CUMO_OP_ADD && own != 3) || (op == CUMO_OP_SUB && own == 1);
 }
 
+/* The rows of other ops than sums go one by one, which a replay cannot do. So each run makes sure that none repeats. */
+static bool
+require_distinct(cumo_call *call, const cumo_groups *groups)
+{
+    cumo_array *repeats = cumo_array_of_integer(call, CUMO_BIT, 1);
+    if (cumo_layout_same_shape(groups->ends->layout, groups->order->layout))
+        repeats = cumo_binary(call, CUMO_OP_NE, groups->ends, cumo_array_of_positions(call, groups->order->layout));
+    return cumo_fail_if_any(call, repeats, CUMO_ERROR_TRACE,
+                            "in a compiled block, only + and - can work in place through a row index that repeats");
+}
+
 /* `rows` is the target with its `leading` axes merged. */
 static bool
-update_by_groups(cumo_call *call, cumo_array *target, cumo_array *rows, int leading, cumo_operation operation,
-                 cumo_array *const *operands, unsigned own)
+update_by_groups(cumo_call *call, update u, cumo_array *target, cumo_array *rows, int leading,
+                 cumo_array *const *operands)
 {
-    update u = {.operation = operation, .own = own};
+    cumo_operation operation = u.operation;
+    bool sums = is_sum(operation.op, u.own);
     cumo_axis axis = rows->layout->axes[0];
     if (!cumo_group(call, cumo_index_entries(call, &axis), axis.index->bound, &u.groups)) return false;
-    if (u.groups.ends->layout->size == axis.extent) {
+    u.is_padded = u.groups.originals != NULL;
+    if (u.is_padded && !sums && !require_distinct(call, &u.groups)) return false;
+    if (u.is_padded ? !sums : u.groups.ends->layout->size == axis.extent) {
         for (int i = 0; i < leading; i++) {
             if (target->layout->axes[i].index) target->layout->axes[i].index->distinct = true;
         }
@@ -192,23 +218,25 @@ update_by_groups(cumo_call *call, cumo_array *target, cumo_array *rows, int lead
     /* Along the last axis, the last repeat wins. */
     int arity = cumo_op_arity(operation.op);
     int last = target->layout->rank - 1;
-    cumo_array *survivors;
+    cumo_survivors survivors;
     cumo_layout *shape = cumo_layout_compact(call, target->layout);
     if (!shape || !cumo_find_survivors(call, &target->layout->axes[last], &survivors)) return false;
     for (int i = 0; i < arity; i++) {
         cumo_array *operand = operands[i];
         cumo_dtype dtype = cumo_op_operand(operation.op, operation.dtype, i);
-        if (!(own >> i & 1) && (operand->dtype != dtype || !cumo_layout_same_shape(operand->layout, shape)))
+        if (!is_own(&u, i) && (operand->dtype != dtype || !cumo_layout_same_shape(operand->layout, shape)))
             operand = cumo_defer(call, cumo_operation_of(CUMO_OP_CAST, dtype), &operand, shape);
-        u.operands[i] = survivors ? cumo_pick(call, operand, last, survivors, true) : operand;
+        u.operands[i] = cumo_pick_survivors(call, operand, last, survivors);
         if (!u.operands[i]) return false;
     }
-    if (survivors) rows = cumo_pick_distinct(call, rows, rows->layout->rank - 1, survivors);
-    u.destinations = cumo_pick_distinct(call, rows, 0, cumo_pick(call, u.groups.order, 0, u.groups.ends, true));
+    cumo_survivors last_rows = {cumo_pick(call, u.groups.order, 0, u.groups.ends, !u.is_padded), u.is_padded};
+    rows = cumo_pick_survivors(call, rows, rows->layout->rank - 1, survivors);
+    u.destinations = last_rows.coordinates ? cumo_pick_survivors(call, rows, 0, last_rows) : NULL;
+    u.is_padded |= survivors.is_padded;
     if (!u.destinations) return false;
     u.rows = axis.extent;
     u.width = rows->layout->size / u.rows;
-    return (is_sum(operation.op, own) ? update_by_sums : update_in_order)(call, &u);
+    return (sums ? update_by_sums : update_in_order)(call, &u);
 }
 
 bool
@@ -218,14 +246,16 @@ cumo_update(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_
     if (leading == 0 || target->layout->size == 0) return cumo_write(call, target, operation, operands);
     cumo_array *rows = cumo_merge_leading_axes(call, target, leading);
     if (!rows) return false;
+    update u = {.operation = operation, .own = own};
     if (!is_sum(operation.op, own) || operation.dtype != target->dtype || !cumo_suits_host_sums(rows))
-        return update_by_groups(call, target, rows, leading, operation, operands, own);
+        return update_by_groups(call, u, target, rows, leading, operands);
 
     int place;
     cumo_array *addend = operands[own == 1];
     int64_t size = cumo_max(target->buffer->count, target->layout->size);
     if (!cumo_node_place(call, (cumo_array *[]){target, addend}, 2, size, &place)) return false;
-    if (place != CUMO_HOST) return update_by_groups(call, target, rows, leading, operation, operands, own);
+    u.imitates_host = place == CUMO_TRACED && cumo_backend_open(call)->device_count == 0;
+    if (place != CUMO_HOST) return update_by_groups(call, u, target, rows, leading, operands);
     const cumo_array *values = apart_from(call, addend, target);
     return values && cumo_sum_on_host(call, rows, values, operation.op == CUMO_OP_SUB);
 }

@@ -93,18 +93,24 @@ write_distinct(cumo_call *call, cumo_array *target, cumo_operation operation, cu
     return (is_whole ? write_whole : write_part)(call, target, operation, operands, shape);
 }
 
-/* Narrows both arrays to the last occurrence of each index, so that no two threads store to one element. */
+bool
+cumo_store_agreeing(cumo_call *call, cumo_array *target, cumo_array *value)
+{
+    return value && write_distinct(call, target, cumo_operation_of(CUMO_OP_CAST, value->dtype), &value);
+}
+
+/* Narrows both arrays to the last occurrence of each index, so that no two threads store different values to one
+ * element. */
 static bool
 write_last_occurrences(cumo_call *call, cumo_array *target, cumo_array *value)
 {
     for (int axis = 0; target && value && axis < target->layout->rank; axis++) {
-        cumo_array *survivors;
+        cumo_survivors survivors;
         if (!cumo_find_survivors(call, &target->layout->axes[axis], &survivors)) return false;
-        if (!survivors) continue;
-        target = cumo_pick_distinct(call, target, axis, survivors);
-        value = cumo_pick(call, value, axis, survivors, true);
+        target = cumo_pick_survivors(call, target, axis, survivors);
+        value = cumo_pick_survivors(call, value, axis, survivors);
     }
-    return value && write_distinct(call, target, cumo_operation_of(CUMO_OP_CAST, value->dtype), &value);
+    return cumo_store_agreeing(call, target, value);
 }
 
 static double

@@ -2,9 +2,24 @@
 
 #include "backend/backend.h"
 #include "ops/apply.h"
+#include "ops/check.h"
 #include "ops/integers.h"
 #include "ops/reduce.h"
 #include "runtime/job.h"
+
+/* A replay's shapes are fixed, so each run makes sure that the bins suffice. */
+static bool
+require_bins(cumo_call *call, cumo_array *values, int64_t count)
+{
+    if (count == 0) {
+        return cumo_fail(call, CUMO_ERROR_TRACE,
+                         "the length of a bincount must be known in a compiled block: give it as minlength:");
+    }
+    cumo_array *outside = cumo_with_integer(call, CUMO_OP_GE, cumo_copy(call, values, CUMO_UINT64), count);
+    return cumo_fail_if_any(call, outside, CUMO_ERROR_TRACE,
+                            "a bincount in a compiled block takes values from 0 to %lld, one less than its minlength:",
+                            (long long)count - 1);
+}
 
 static bool
 count_bins(cumo_call *call, cumo_array *values, int64_t *count)
@@ -13,6 +28,7 @@ count_bins(cumo_call *call, cumo_array *values, int64_t *count)
     if (!cumo_require_elements(call, values->layout) || !cumo_range_of_array(call, values, values->dtype, &range))
         return false;
     if (cumo_range_is_within(range, 0, *count - 1)) return true;
+    if (cumo_is_traced(values)) return require_bins(call, values, *count);
     if (!cumo_find_range(call, values, &range)) return false;
     if (range.low < 0)
         return cumo_fail(call, CUMO_ERROR_ARGUMENT, "bincount takes no negative value, such as %lld",

@@ -3,10 +3,13 @@
 #include <string.h>
 
 #include "backend/backend.h"
+#include "base/arithmetic.h"
 #include "graph/range.h"
 #include "ops/apply.h"
+#include "ops/check.h"
 #include "ops/exchange/transfer.h"
 #include "ops/reduce.h"
+#include "ops/routines/histogram.h"
 #include "ops/subscript.h"
 #include "ops/view.h"
 #include "ops/write.h"
@@ -17,6 +20,8 @@
 #define FEWEST_COLUMNS 16
 #define FEWEST_DEVICE_SCANS 4096
 #define SPARSEST_BITMAP 256 /* Bits for each value. Clearing more would cost as much as sorting. */
+#define SPARSEST_BINS 64    /* The same for a histogram's bins. */
+#define FEW_BINS (1 << 20)
 
 /* An array with the chosen axes moved last, where back ends see them as rows. */
 typedef struct {
@@ -196,6 +201,31 @@ last_occurrences_on_host(cumo_call *call, cumo_array *values, int64_t bound)
     return cumo_from_bytes(call, CUMO_INT64, &(cumo_shape){1, {count - first}}, positions + first);
 }
 
+/* For each bin, the last position that falls in it. That of an empty bin is negative. */
+static cumo_array *
+last_in_each_bin(cumo_call *call, cumo_array *bins, int64_t bin_count)
+{
+    if (!bins) return NULL;
+    cumo_array *positions = cumo_array_of_positions(call, cumo_layout_compact(call, bins->layout));
+    positions = cumo_copy(call, positions, cumo_dtype_for_positions(bins->layout->size));
+    return positions ? cumo_fold_by_bin(call, CUMO_BIN_MAX, bins, positions, bin_count) : NULL;
+}
+
+static bool
+pad_groups(cumo_call *call, cumo_array *ends_run, int64_t bound, cumo_groups *groups)
+{
+    int64_t count = ends_run->layout->size;
+    cumo_array *steps = cumo_copy(call, ends_run, cumo_dtype_for_positions(count));
+    cumo_array *passed = steps ? scan(call, steps, steps->dtype, 1, false) : NULL;
+    cumo_array *numbers = passed ? cumo_binary(call, CUMO_OP_SUB, passed, steps) : NULL;
+    cumo_array *ends = cumo_copy(call, last_in_each_bin(call, numbers, cumo_min(count, bound)), CUMO_INT64);
+    if (!ends) return false;
+    groups->ends = cumo_choose(call, cumo_with_integer(call, CUMO_OP_GE, ends, 0), ends,
+                               cumo_array_of_integer(call, CUMO_INT64, count - 1));
+    groups->originals = cumo_copy(call, cumo_pick(call, numbers, 0, groups->ends, false), CUMO_INT64);
+    return groups->originals != NULL;
+}
+
 bool
 cumo_group(cumo_call *call, cumo_array *values, int64_t bound, cumo_groups *groups)
 {
@@ -213,30 +243,46 @@ cumo_group(cumo_call *call, cumo_array *values, int64_t bound, cumo_groups *grou
     cumo_array *differs =
         cumo_binary(call, CUMO_OP_NE, cumo_subrange(call, keys, 0, pairs), cumo_subrange(call, keys, 1, pairs));
     if (!cumo_store(call, cumo_subrange(call, ends_run, 0, pairs), differs)) return false;
+    if (cumo_is_traced(ends_run)) return pad_groups(call, ends_run, bound, groups);
     groups->ends = cumo_where(call, ends_run);
+    groups->originals = NULL;
     return groups->ends != NULL;
 }
 
-static cumo_array *
+static cumo_survivors
 last_occurrences(cumo_call *call, cumo_array *values, int64_t bound)
 {
     int place;
     cumo_groups groups;
-    if (!values || !cumo_node_place(call, &values, 1, values->layout->size, &place)) return NULL;
-    if (place == CUMO_HOST && bound / SPARSEST_BITMAP <= values->layout->size)
-        return last_occurrences_on_host(call, values, bound);
-    if (!cumo_group(call, values, bound, &groups)) return NULL;
-    return cumo_copy(call, cumo_pick(call, groups.order, 0, groups.ends, true), CUMO_INT64);
+    if (!values || !cumo_node_place(call, &values, 1, values->layout->size, &place)) return (cumo_survivors){0};
+    int64_t count = values->layout->size;
+    if (place == CUMO_HOST && bound / SPARSEST_BITMAP <= count)
+        return (cumo_survivors){last_occurrences_on_host(call, values, bound), false};
+    if (place == CUMO_TRACED && (bound <= FEW_BINS || bound / SPARSEST_BINS <= count)) {
+        cumo_array *last = cumo_pick(call, last_in_each_bin(call, values, bound), 0, values, false);
+        return (cumo_survivors){cumo_copy(call, last, CUMO_INT64), true};
+    }
+    if (!cumo_group(call, values, bound, &groups)) return (cumo_survivors){0};
+    cumo_array *last = cumo_pick(call, groups.order, 0, groups.ends, !groups.originals);
+    return (cumo_survivors){cumo_copy(call, last, CUMO_INT64), groups.originals != NULL};
 }
 
 bool
-cumo_find_survivors(cumo_call *call, const cumo_axis *axis, cumo_array **survivors)
+cumo_find_survivors(cumo_call *call, const cumo_axis *axis, cumo_survivors *survivors)
 {
-    *survivors = NULL;
+    *survivors = (cumo_survivors){0};
     if (!axis->index || axis->index->distinct) return true;
-    cumo_array *found = last_occurrences(call, cumo_index_entries(call, axis), axis->index->bound);
-    if (!found) return false;
-    axis->index->distinct = found->layout->size == axis->extent;
+    cumo_survivors found = last_occurrences(call, cumo_index_entries(call, axis), axis->index->bound);
+    if (!found.coordinates) return false;
+    axis->index->distinct = !found.is_padded && found.coordinates->layout->size == axis->extent;
     if (!axis->index->distinct) *survivors = found;
     return true;
+}
+
+cumo_array *
+cumo_pick_survivors(cumo_call *call, cumo_array *array, int axis, cumo_survivors survivors)
+{
+    if (!survivors.coordinates) return array;
+    return survivors.is_padded ? cumo_pick(call, array, axis, survivors.coordinates, false)
+                               : cumo_pick_distinct(call, array, axis, survivors.coordinates);
 }

@@ -16,16 +16,28 @@ cumo_array *cumo_accumulate(cumo_call *call, cumo_array *array, cumo_axis_set ax
 /* The flat positions of the set bits, as Int64. Waits to learn how many there are. */
 cumo_array *cumo_where(cumo_call *call, cumo_array *bits);
 
-/* Equal values side by side. Both arrays are dense, of Int64. */
+/* Equal values side by side. The arrays are dense, of Int64. */
 typedef struct {
     cumo_array *order; /* The values' positions, group by group, and rising within each. */
     cumo_array *ends;  /* The place in `order` of each group's last. */
+
+    /* NULL unless the values are traced, so that nobody can count their groups. There are then as many as there might
+     * be, and the last real one repeats to fill them. This has the number of the real group that each is. */
+    cumo_array *originals;
 } cumo_groups;
 
 /* Groups a one-dimensional array of Int64 in [0, bound). Waits to learn how many groups there are. */
 bool cumo_group(cumo_call *call, cumo_array *values, int64_t bound, cumo_groups *groups);
 
-/* The coordinates along an axis that no later one repeats, as Int64, or NULL if that is all of them. */
-bool cumo_find_survivors(cumo_call *call, const cumo_axis *axis, cumo_array **survivors);
+/* The coordinates along an axis that no later one repeats. */
+typedef struct {
+    cumo_array *coordinates; /* Int64, or NULL if that is all of them. */
+    bool is_padded;          /* The index is traced, so the list has a fixed length, and may name one several times. */
+} cumo_survivors;
+
+bool cumo_find_survivors(cumo_call *call, const cumo_axis *axis, cumo_survivors *survivors);
+
+/* The view of those coordinates of an axis. */
+cumo_array *cumo_pick_survivors(cumo_call *call, cumo_array *array, int axis, cumo_survivors survivors);
 
 #endif
