@@ -29,6 +29,7 @@ module Cumo
     # A matrix is singular, not positive definite or not finite, or an iteration did not converge.
     class LapackError < StandardError
     end
+    LinalgEngine.error_class = LapackError
 
     module_function
 

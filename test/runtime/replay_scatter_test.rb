@@ -10,7 +10,9 @@ class ReplayScatterTest < Test::Unit::TestCase
 
   def noise(dtype, *shape)
     values = Cumo::DFloat.new(*shape).rand(-50, 50)
-    dtype == Cumo::DComplex ? values + (values.reverse * 1i) : dtype.cast(dtype == Cumo::Bit ? values > 0 : values)
+    return values + (values.reverse * 1i) if dtype == Cumo::DComplex
+
+    dtype == Cumo::Bit ? values.gt(0) : dtype.cast(values)
   end
 
   # All one, few, any, and as many different ones as there can be.
@@ -20,10 +22,10 @@ class ReplayScatterTest < Test::Unit::TestCase
   end
 
   # The plain op is given indices on a device too, where sums have another order than on the host.
-  def assert_replays(target, lists, values, &write)
-    replay = traced(target, lists.first, values, &write)
+  def assert_replays(target, lists, values, &)
+    replay = traced(target, lists.first, values, &)
     lists.each do |list|
-      replayed = target.dup
+      replayed = placed(target.dup)
       plain = yield(placed(target.dup), placed(list), placed(values))
       replay.run([replayed, list, values], [])
       assert_equal(plain.to_binary, replayed.to_binary)
@@ -37,14 +39,14 @@ class ReplayScatterTest < Test::Unit::TestCase
   test "in a store the last value wins" do |data|
     dtype = Cumo.const_get(data[:dtype])
     count, extent = data[:sizes]
-    assert_replays(noise(dtype, extent), index_lists(count, extent), noise(dtype, count)) { |x, i, v| x.tap { x[i] = v } }
+    lists = index_lists(count, extent)
+    assert_replays(noise(dtype, extent), lists, noise(dtype, count)) { |x, i, v| x.tap { x[i] = v } }
   end
 
   test "a store reads its operands first, on every axis that repeats" do
     assert_replays(noise(Cumo::DFloat, 30, 30), index_lists(50, 30), noise(Cumo::DFloat, 50, 50)) do |x, i, v|
       x[i, i.reverse] += v
-      x[true, i].inplace * v[0, true]
-      x
+      (x[true, i].inplace * v[0, true]) && x
     end
   end
 
@@ -55,17 +57,13 @@ class ReplayScatterTest < Test::Unit::TestCase
     count, extent = data[:sizes]
     target = noise(dtype, extent, 400)
     assert_replays(target, index_lists(count, extent), noise(dtype, count, 400)) do |x, i, v|
-      x[i, true].inplace + v
-      x[i.reverse, true].inplace - (v * 3)
-      x
+      (x[i, true].inplace + v) && (x[i.reverse, true].inplace - (v * 3)) && x
     end
   end
 
   test "sums go through several indexed axes, and the last one's last repeat wins" do
     assert_replays(noise(Cumo::Int32, 6, 6, 6), index_lists(9, 6), noise(Cumo::Int32, 9, 9, 9)) do |x, i, v|
-      x[i, i.reverse, i].inplace + v
-      x[[1, 1, 2], true, i].inplace - v[0..2, 0..5, true]
-      x
+      (x[i, i.reverse, i].inplace + v) && (x[[1, 1, 2], true, i].inplace - v[0..2, 0..5, true]) && x
     end
   end
 
@@ -78,13 +76,13 @@ class ReplayScatterTest < Test::Unit::TestCase
   test "a replay of sums waits for nothing once its indices are checked" do
     x, v = Array.new(2) { noise(Cumo::SFloat, 300, 200).evaluate }
     rows = (Cumo::Int32.new(300).seq % 7).evaluate
-    replay = traced(x, rows, v) { |own, i, addend| own.tap { own[i, true].inplace + addend } }
+    replay = traced(x, rows, v) { |own, i, addend| (own[i, true].inplace + addend) && own }
     assert_stats(syncs: 0) { replay.run([x, rows, v], []) }
   end
 
   test "other ops work through rows that do not repeat, and raise if they do" do
     x = Cumo::Int32.new(3, 2).seq
-    replay = traced(x, Cumo::Int32[0, 1]) { |own, i| own.tap { own[i, true].inplace * 10 } }
+    replay = traced(x, Cumo::Int32[0, 1]) { |own, i| (own[i, true].inplace * 10) && own }
     replay.run([x, Cumo::Int32[2, 0]], [])
     error = assert_raise(Cumo::TraceError) { replay.run([x, Cumo::Int32[1, 1]], []) }
     assert_match(/only \+ and - can work in place through a row index that repeats, at #{__FILE__}/o, error.message)

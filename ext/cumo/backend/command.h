@@ -3,6 +3,7 @@
 #define CUMO_COMMAND_H
 #include "backend/profile.h"
 #include "base/list.h"
+#include "graph/primitive.h"
 
 /* Waits for a flag of one byte, and fails if it is set. */
 typedef struct {
@@ -10,17 +11,10 @@ typedef struct {
     cumo_error *error;
 } cumo_check;
 
-typedef enum {
-    CUMO_COMMAND_KERNEL,
-    CUMO_COMMAND_PRODUCT,
-    CUMO_COMMAND_SORT,
-    CUMO_COMMAND_SCAN,
-    CUMO_COMMAND_HISTOGRAM,
-    CUMO_COMMAND_GROUP_SUM,
-    CUMO_COMMAND_NEURAL,
-    CUMO_COMMAND_SPARSE,
-    CUMO_COMMAND_CHECK,
-} cumo_command_kind;
+/* Each primitive is a kind too, with its own number. */
+#define CUMO_COMMAND_ID(id, ...) CUMO_COMMAND_##id,
+typedef enum { CUMO_EACH_PRIMITIVE(CUMO_COMMAND_ID) CUMO_COMMAND_KERNEL, CUMO_COMMAND_CHECK } cumo_command_kind;
+#undef CUMO_COMMAND_ID
 
 /* One of a job's addresses, as a place in a numbered slot of memory. */
 typedef struct cumo_reference {
@@ -30,38 +24,47 @@ typedef struct cumo_reference {
     bool writes;
     struct cumo_command *command;
     struct cumo_reference *next; /* In a list of whoever is working on the slot. */
+    bool fills;                  /* It is a job's, which reads nothing there. */
 } cumo_reference;
+
+/* What Cumo.explain tells of a command each time that it runs. */
+typedef struct {
+    cumo_fact fact;
+    int slot; /* That a store is about; otherwise -1. */
+} cumo_command_fact;
 
 typedef struct cumo_command {
     cumo_command_kind kind;
-    union {
-        cumo_phases kernel; /* It owns its programs, of which there may be just one. */
-        cumo_product product;
-        cumo_sort sort;
-        cumo_scan scan;
-        cumo_histogram histogram;
-        cumo_group_sum group_sum;
-        cumo_neural_job neural;
-        cumo_sparse_job sparse;
-        cumo_check check;
-    } job;
+    bool is_effect; /* It runs even if nothing reads what it writes, and only once in a call. */
     bool allows_tf32;
     cumo_origin origin;
     cumo_authors authors;
     CUMO_LIST(cumo_reference) references;
+    CUMO_LIST(cumo_command_fact) facts;
 
     int parameter; /* If it stores one of a run's numbers: which, from 1. */
     int number;
     CUMO_LIST(int) dependencies; /* Earlier commands that must end first. Any others may run beside it. */
     bool has_changed;            /* An address or a scalar has, since it last ran. */
     bool moves;                  /* Its addresses differ from run to run. */
+
+    /* The kind's struct, which may be another than these, and longer. */
+    union {
+        cumo_phases kernel; /* It owns its programs, of which there may be just one. */
+        cumo_check check;
+        cumo_product product;
+        cumo_linalg_job linalg;
+        cumo_launch_job launch;
+    } job;
 } cumo_command;
 
-/* Calls `visit` for each address field of the job that is not NULL, until that fails. */
-bool cumo_command_each_address(cumo_command *command, bool (*visit)(void *context, void **field, bool writes),
-                               void *context);
+/* Hands a primitive's struct to the back end, and counts the launch. */
+bool cumo_run_primitive(cumo_call *call, cumo_primitive primitive, int place, const void *description);
 
-bool cumo_command_run(cumo_call *call, int place, const cumo_command *command);
+/* Does beforehand what an effect may fail at, such as compiling it. */
+bool cumo_command_prepare(cumo_call *call, int place, const cumo_command *command);
+
+bool cumo_command_run(cumo_call *call, int place, cumo_command *command);
 
 void cumo_command_free(cumo_command *command);
 

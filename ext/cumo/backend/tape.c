@@ -51,27 +51,42 @@ cumo_tape_add_slot(cumo_call *call, size_t bytes)
     return address_of(call->tape->slots.count - 1);
 }
 
-typedef struct {
-    cumo_call *call;
-    cumo_command *command;
-} adding;
+/* A field that is NULL needs none. */
+static bool
+add_reference(cumo_call *call, cumo_command *command, const void *field, bool writes, bool fills)
+{
+    uintptr_t address = (uintptr_t) * (void *const *)field;
+    if (!address) return true;
+    int slot = cumo_tape_slot_at(*(void *const *)field);
+    if (!(address & MARK) || slot >= call->tape->slots.count) return cumo_fail_escaped(call);
+    cumo_reference *reference = cumo_list_add(call, &command->references);
+    if (!reference) return false;
+    *reference =
+        (cumo_reference){(void **)field, slot, address - (uintptr_t)address_of(slot), writes, command, .fills = fills};
+    return true;
+}
 
 static bool
-add_reference(void *context, void **field, bool writes)
+add_references(cumo_call *call, cumo_command *command, const cumo_program *program)
 {
-    const adding *a = context;
-    int slot = cumo_tape_slot_at(*field);
-    if (!((uintptr_t)*field & MARK) || slot >= a->call->tape->slots.count) return cumo_fail_escaped(a->call);
-    cumo_reference *reference = cumo_list_add(a->call, &a->command->references);
-    if (reference)
-        *reference = (cumo_reference){field, slot, (uintptr_t)*field - (uintptr_t)address_of(slot), writes, a->command};
-    return reference != NULL;
+    for (int i = 0; i < program->access_count; i++) {
+        const void *field = (const void *)&program->accesses[i].data;
+        if (!add_reference(call, command, field, cumo_program_stores(program, i), false)) return false;
+    }
+    for (int i = 0; i < program->pattern_count; i++) {
+        for (int axis = 0; axis < program->rank; axis++) {
+            const void *field = (const void *)&program->patterns[i][axis].table;
+            if (!add_reference(call, command, field, false, false)) return false;
+        }
+    }
+    return true;
 }
 
 static cumo_command *
-new_command(cumo_call *call, cumo_command_kind kind)
+new_command(cumo_call *call, cumo_command_kind kind, size_t job_bytes)
 {
-    cumo_command *command = has_room(call) ? calloc(1, sizeof *command) : NULL;
+    size_t bytes = (size_t)cumo_max(sizeof(cumo_command), (int64_t)(offsetof(cumo_command, job) + job_bytes));
+    cumo_command *command = has_room(call) ? calloc(1, bytes) : NULL;
     if (!command) return lack_memory(call), NULL;
     command->kind = kind;
     command->allows_tf32 = call->allows_tf32;
@@ -80,14 +95,12 @@ new_command(cumo_call *call, cumo_command_kind kind)
     return command;
 }
 
-/* Takes the command, whose job is filled in unless the call has failed. */
+/* Takes the command, whose job and references are filled in unless the call has failed. */
 static bool
 add(cumo_call *call, cumo_command *command)
 {
     cumo_tape *tape = call->tape;
-    bool is_whole =
-        call->error.kind == CUMO_OK && cumo_command_each_address(command, add_reference, &(adding){call, command});
-    cumo_command **entry = is_whole ? cumo_list_add(call, &tape->commands) : NULL;
+    cumo_command **entry = call->error.kind == CUMO_OK ? cumo_list_add(call, &tape->commands) : NULL;
     if (!entry) return cumo_command_free(command), false;
     *entry = command;
     CUMO_EACH (reference, command->references) {
@@ -98,31 +111,32 @@ add(cumo_call *call, cumo_command *command)
     return true;
 }
 
-#define DEFINE_RECORDER(name, type, KIND, member)                       \
-    static bool name(cumo_call *call, int place, const type *given)     \
-    {                                                                   \
-        cumo_command *command = new_command(call, CUMO_COMMAND_##KIND); \
-        if (command) command->job.member = *given;                      \
-        return command && add(call, command);                           \
-    }
-DEFINE_RECORDER(multiply, cumo_product, PRODUCT, product)
-DEFINE_RECORDER(sort, cumo_sort, SORT, sort)
-DEFINE_RECORDER(scan, cumo_scan, SCAN, scan)
-DEFINE_RECORDER(histogram, cumo_histogram, HISTOGRAM, histogram)
-DEFINE_RECORDER(group_sum, cumo_group_sum, GROUP_SUM, group_sum)
-DEFINE_RECORDER(neural, cumo_neural_job, NEURAL, neural)
-DEFINE_RECORDER(times_dense, cumo_sparse_job, SPARSE, sparse)
+void
+cumo_tape_add_fact(cumo_call *call, cumo_fact fact, const void *stored)
+{
+    cumo_command *command = call->tape->commands.items[call->tape->commands.count - 1];
+    cumo_command_fact *entry = cumo_list_add(call, &command->facts);
+    if (entry) *entry = (cumo_command_fact){fact, stored ? cumo_tape_slot_at(stored) : -1};
+    if (!entry) call->error.kind = CUMO_OK;
+}
+
+static void
+describe_store(cumo_call *call, const void *target, cumo_dtype dtype, int64_t size)
+{
+    cumo_fact store = {CUMO_FACT_STORE, size, "immediate", call->origin, call->origin, .dtype = dtype};
+    cumo_tape_add_fact(call, store, target);
+}
 
 static bool
 run_phases(cumo_call *call, int place, const cumo_phases *phases)
 {
-    cumo_command *command = new_command(call, CUMO_COMMAND_KERNEL);
+    cumo_command *command = new_command(call, CUMO_COMMAND_KERNEL, 0);
     if (!command) return false;
     cumo_phases *own = &command->job.kernel;
     own->rows = phases->rows;
     for (; own->count < phases->count && call->error.kind == CUMO_OK; own->count++) {
-        own->programs[own->count] = cumo_program_duplicate(phases->programs[own->count]);
-        if (!own->programs[own->count]) lack_memory(call);
+        const cumo_program *program = own->programs[own->count] = cumo_program_duplicate(phases->programs[own->count]);
+        if (!program || !add_references(call, command, program)) lack_memory(call);
     }
     return add(call, command);
 }
@@ -133,6 +147,17 @@ run(cumo_call *call, int place, const cumo_program *program)
     return run_phases(call, place, &(cumo_phases){.count = 1, .rows = 1, .programs = {program}});
 }
 
+/* For the tape's own kernels, whose last access is their only store. */
+static bool
+add_kernel(cumo_call *call, const cumo_program *program, const char *op)
+{
+    if (!run(call, CUMO_TRACED, program)) return false;
+    const cumo_access *store = &program->accesses[program->access_count - 1];
+    cumo_tape_add_fact(call, (cumo_fact){CUMO_FACT_OP, .name = op, .origin = call->origin}, NULL);
+    describe_store(call, store->data, store->dtype, program->size);
+    return true;
+}
+
 static bool
 add_copy_of_bytes(cumo_call *call, void *target, int source, size_t bytes)
 {
@@ -141,7 +166,7 @@ add_copy_of_bytes(cumo_call *call, void *target, int source, size_t bytes)
     program.accesses[program.access_count++] = (cumo_access){.dtype = CUMO_UINT8, .data = address_of(source)};
     program.accesses[program.access_count++] = (cumo_access){.dtype = CUMO_UINT8, .data = target};
     cumo_emit_store(&program.map, 1, cumo_emit_load(&program.map, 0, CUMO_UINT8));
-    return run(call, CUMO_TRACED, &program);
+    return add_kernel(call, &program, "copy");
 }
 
 bool
@@ -170,11 +195,9 @@ upload(cumo_call *call, int place, void *target, const void *source, size_t byte
 
 /* A table of segments holds addresses, which change from run to run. So each segment becomes a kernel. */
 static bool
-join(cumo_call *call, int place, const cumo_join *job)
+add_join(cumo_call *call, const cumo_join *job)
 {
-    if (!has_room(call)) return false;
-    const cumo_slot *slots = call->tape->slots.items;
-    const cumo_segment *segments = slots[slots[cumo_tape_slot_at(job->segments)].source].constant;
+    const cumo_segment *segments = job->segments;
     cumo_dtype written = job->dtype == CUMO_BIT ? CUMO_UINT8 : job->dtype;
     for (const cumo_segment *own = segments; own < segments + job->segment_count; own++) {
         int64_t length = (own + 1 < segments + job->segment_count ? own[1].start : job->length) - own->start;
@@ -189,11 +212,30 @@ join(cumo_call *call, int place, const cumo_join *job)
         program.patterns[0][1] = (cumo_step){.stride = own->stride};
         program.patterns[1][0] = (cumo_step){.stride = job->length};
         program.patterns[1][1] = (cumo_step){.stride = 1};
-        program.accesses[0] = (cumo_access){job->dtype, 0, (void *)own->data, own->offset};
-        program.accesses[1] = (cumo_access){written, 1, job->result, own->start};
+        program.accesses[0] = (cumo_access){job->dtype, 0, (void *)own->data, .offset = own->offset};
+        program.accesses[1] = (cumo_access){written, 1, job->result, .offset = own->start};
         cumo_code *code = &program.map;
         cumo_emit_store(code, 1, cumo_emit_cast(code, cumo_emit_load(code, 0, job->dtype), written));
-        if (!run(call, place, &program)) return false;
+        if (!add_kernel(call, &program, "join")) return false;
+    }
+    return true;
+}
+
+bool
+cumo_tape_add_job(cumo_call *call, const cumo_traced_job *job)
+{
+    if (job->primitive == CUMO_PRIMITIVE_JOIN) return add_join(call, job->description);
+    cumo_command *command = new_command(call, (cumo_command_kind)job->primitive, job->description_bytes);
+    if (!command) return false;
+    command->is_effect = job->is_effect;
+    char *description = memcpy((char *)command + offsetof(cumo_command, job), job->description, job->description_bytes);
+    const cumo_job_field *end = job->fields + job->field_count;
+    for (const cumo_job_field *field = job->fields; field < end; field++) {
+        if (!add_reference(call, command, description + field->offset, field->writes, field->fills)) break;
+    }
+    if (!add(call, command)) return false;
+    for (const cumo_job_field *field = job->fields; field < end; field++) {
+        if (field->writes) describe_store(call, *(void **)(description + field->offset), field->dtype, field->size);
     }
     return true;
 }
@@ -205,13 +247,13 @@ cumo_tape_add_number(cumo_call *call, void *target, cumo_dtype dtype)
     cumo_program_start_run(&program, 1);
     program.accesses[program.access_count++] = (cumo_access){.dtype = dtype, .data = target, .whole = true};
     cumo_emit_store(&program.map, 0, cumo_emit_scalar(&program, &program.map, cumo_scalar_from_integer(dtype, 0)));
-    return run(call, CUMO_TRACED, &program) ? call->tape->commands.items[call->tape->commands.count - 1] : NULL;
+    return add_kernel(call, &program, "number") ? call->tape->commands.items[call->tape->commands.count - 1] : NULL;
 }
 
 bool
 cumo_tape_add_check(cumo_call *call, const void *flag, const cumo_error *error)
 {
-    cumo_command *command = new_command(call, CUMO_COMMAND_CHECK);
+    cumo_command *command = new_command(call, CUMO_COMMAND_CHECK, 0);
     if (!command) return false;
     command->job.check = (cumo_check){flag, calloc(1, sizeof *error)};
     const cumo_line *line = call->origin ? cumo_line_at(call->origin) : NULL;
@@ -222,6 +264,7 @@ cumo_tape_add_check(cumo_call *call, const void *flag, const cumo_error *error)
     } else {
         *command->job.check.error = *error;
     }
+    add_reference(call, command, (const void *)&command->job.check.flag, false, false);
     return add(call, command);
 }
 
@@ -232,19 +275,7 @@ cumo_tape_add_check(cumo_call *call, const void *flag, const cumo_error *error)
     }
 DEFINE_REFUSAL(copy_across, cumo_crossing, "a copy between devices")
 DEFINE_REFUSAL(read_file, cumo_file_read, "loading a file")
-DEFINE_REFUSAL(select, cumo_selection, "selecting by a mask")
-DEFINE_REFUSAL(linalg, cumo_linalg_job, "a factorisation")
-DEFINE_REFUSAL(launch, cumo_launch_job, "a tile kernel or one in CUDA C")
 DEFINE_REFUSAL(stream, cumo_stream_job, "sharing memory with another library")
-DEFINE_REFUSAL(feed, cumo_feed_job, "loading a batch")
-DEFINE_REFUSAL(collective, cumo_collective_job, "a call between ranks")
-
-static bool
-sparse(cumo_call *call, int place, const cumo_sparse_job *job)
-{
-    return job->routine == CUMO_SPARSE_TIMES_DENSE ? times_dense(call, place, job)
-                                                   : cumo_fail_untraceable(call, "making a sparse matrix");
-}
 
 static bool
 synchronize(cumo_call *call, int place)
@@ -285,20 +316,7 @@ cumo_tape_backend(const cumo_backend *real)
         .synchronize = synchronize,
         .run = run,
         .run_phases = run_phases,
-        .multiply = multiply,
-        .sort = sort,
-        .scan = scan,
-        .select = refuse_select,
-        .join = join,
-        .histogram = histogram,
-        .group_sum = group_sum,
-        .linalg = refuse_linalg,
-        .neural = neural,
-        .sparse = sparse,
-        .launch = refuse_launch,
         .stream = refuse_stream,
-        .feed = refuse_feed,
-        .collective = refuse_collective,
     };
     backend.multiplies_halves = real->multiplies_halves;
     return &backend;

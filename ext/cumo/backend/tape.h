@@ -1,4 +1,4 @@
-/* The back end of the place CUMO_TRACED. It runs nothing: it keeps each job on the call's tape, as a command.
+/* The back end of the place CUMO_TRACED. It runs nothing: it keeps each kernel and job on the call's tape.
  *
  * That place's memory does not exist. Each block there is a slot of the tape, and its address holds the slot's number.
  * Whatever would bring values back from there fails with CUMO_ERROR_TRACE. */
@@ -20,7 +20,8 @@ typedef struct {
     size_t bytes;
     void *constant; /* Its bytes. */
     int writers;
-    int source; /* If its only writer copies all of a constant into it, that slot; otherwise -1. */
+    int source;                /* If its only writer copies all of a constant into it, that slot; otherwise -1. */
+    cumo_launch_number writer; /* For Cumo.explain, in a run. */
 } cumo_slot;
 
 typedef struct cumo_tape {
@@ -34,6 +35,30 @@ int cumo_tape_slot_at(const void *address);
 
 /* A new slot's address. */
 void *cumo_tape_add_slot(cumo_call *call, size_t bytes);
+
+/* An address field of a job, and the array behind it. */
+typedef struct {
+    size_t offset; /* In the description. */
+    bool writes, fills;
+    cumo_dtype dtype;
+    int64_t size;
+} cumo_job_field;
+
+typedef struct {
+    cumo_primitive primitive;
+    bool is_effect;
+    const void *description; /* With its addresses filled in. */
+    size_t description_bytes;
+    const cumo_job_field *fields;
+    int field_count;
+} cumo_traced_job;
+
+/* Jobs come this way, and not through the back end's functions, which do not say where their addresses are. */
+bool cumo_tape_add_job(cumo_call *call, const cumo_traced_job *job);
+
+/* Adds to what Cumo.explain will tell of the last command. `stored` is the memory that a store is about, or NULL.
+ * The fact is lost if memory runs out. */
+void cumo_tape_add_fact(cumo_call *call, cumo_fact fact, const void *stored);
 
 bool cumo_tape_add_copy(cumo_call *call, int target, int source, size_t bytes);
 

@@ -28,6 +28,7 @@ typedef enum {
     CUMO_ERROR_CUSPARSE,
     CUMO_ERROR_DISTRIBUTED,
     CUMO_ERROR_TRACE,
+    CUMO_ERROR_LAPACK,
     CUMO_ERROR_COLLECTION_DUE, /* Like the next two, it only makes the binding run the call again. */
     CUMO_ERROR_INTERRUPTED,
     CUMO_ERROR_BUSY, /* Never reaches the user: the call waits and runs again. */

@@ -12,24 +12,24 @@ typedef enum {
     CUMO_EFFECT,       /* It runs once and in program order, whether or not its results are needed. */
 } cumo_purity;
 
-/* The function and the struct are those of backend/backend.h. The last column has the library that must open
- * before a job may wait. */
+/* The function and the struct are those of backend/backend.h. Then come the library that must open before a job may
+ * wait, and, if a compiled block cannot hold the job, what its error calls it. */
 /* clang-format off */
 #define CUMO_EACH_PRIMITIVE(X) \
-    X(PRODUCT,    multiply,   cumo_product,        UNREPEATABLE, BLAS)   \
-    X(SORT,       sort,       cumo_sort,           PURE,         NONE)   \
-    X(SCAN,       scan,       cumo_scan,           UNREPEATABLE, NONE)   \
-    X(SELECTION,  select,     cumo_selection,      PURE,         NONE)   \
-    X(JOIN,       join,       cumo_join,           PURE,         NONE)   \
-    X(HISTOGRAM,  histogram,  cumo_histogram,      UNREPEATABLE, NONE)   \
-    X(GROUP_SUM,  group_sum,  cumo_group_sum,      PURE,         NONE)   \
-    X(ROW_BY_ROW, run,        cumo_program,        PURE,         NONE)   \
-    X(LINALG,     linalg,     cumo_linalg_job,     UNREPEATABLE, NONE)   \
-    X(NEURAL,     neural,     cumo_neural_job,     UNREPEATABLE, NEURAL) \
-    X(SPARSE,     sparse,     cumo_sparse_job,     UNREPEATABLE, SPARSE) \
-    X(LAUNCH,     launch,     cumo_launch_job,     EFFECT,       NONE)   \
-    X(FEED,       feed,       cumo_feed_job,       EFFECT,       NONE)   \
-    X(COLLECTIVE, collective, cumo_collective_job, EFFECT,       NONE)
+    X(PRODUCT,    multiply,   cumo_product,        UNREPEATABLE, BLAS,   NULL)                   \
+    X(SORT,       sort,       cumo_sort,           PURE,         NONE,   NULL)                   \
+    X(SCAN,       scan,       cumo_scan,           UNREPEATABLE, NONE,   NULL)                   \
+    X(SELECTION,  select,     cumo_selection,      PURE,         NONE,   "selecting by a mask")  \
+    X(JOIN,       join,       cumo_join,           PURE,         NONE,   NULL)                   \
+    X(HISTOGRAM,  histogram,  cumo_histogram,      UNREPEATABLE, NONE,   NULL)                   \
+    X(GROUP_SUM,  group_sum,  cumo_group_sum,      PURE,         NONE,   NULL)                   \
+    X(ROW_BY_ROW, run,        cumo_program,        PURE,         NONE,   "an op row by row")     \
+    X(LINALG,     linalg,     cumo_linalg_job,     UNREPEATABLE, NONE,   NULL)                   \
+    X(NEURAL,     neural,     cumo_neural_job,     UNREPEATABLE, NEURAL, NULL)                   \
+    X(SPARSE,     sparse,     cumo_sparse_job,     UNREPEATABLE, SPARSE, NULL)                   \
+    X(LAUNCH,     launch,     cumo_launch_job,     EFFECT,       NONE,   NULL)                   \
+    X(FEED,       feed,       cumo_feed_job,       EFFECT,       NONE,   "loading a batch")      \
+    X(COLLECTIVE, collective, cumo_collective_job, EFFECT,       NONE,   "a call between ranks")
 
 #define CUMO_PRIMITIVE_ID(id, ...) CUMO_PRIMITIVE_##id,
 typedef enum { CUMO_EACH_PRIMITIVE(CUMO_PRIMITIVE_ID) CUMO_PRIMITIVE_COUNT } cumo_primitive;
@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
     cumo_primitive primitive;
     bool allows_tf32;
-    size_t operand_fields[CUMO_FUNCTION_ARGUMENTS], result_field;
+    size_t operand_fields[CUMO_FUNCTION_ARGUMENTS], result_field, description_bytes;
     cumo_job_table table;
     _Alignas(double) char description[];
 } cumo_recorded_job;

@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "ops/apply.h"
+#include "ops/compile/compiled.h"
 #include "ops/exchange/transfer.h"
 #include "ops/reduce.h"
 #include "ops/write.h"
@@ -10,7 +11,6 @@
 bool
 cumo_launch_is_possible(cumo_call *call)
 {
-    if (call->tape) return cumo_fail_untraceable(call, "a kernel in CUDA C");
     const cumo_backend *backend = cumo_backend_open(call);
     return backend && (backend->launch != cumo_cpu_launch || cumo_cpu_launch(call, CUMO_HOST, NULL));
 }
@@ -86,26 +86,34 @@ cumo_launch(cumo_call *call, cumo_launch_job *launch, const cumo_kernel_operand 
 {
     int place;
     const cumo_custom_kernel *kernel = launch->kernel;
-    if (call->tape) return cumo_fail_untraceable(call, "a tile kernel or one in CUDA C");
-    if (!choose_device(call, operands, launch->parameter_count, &place) ||
-        !cumo_cuda_prepare(call, place, launch->kernel))
+    if (call->tape) {
+        place = CUMO_TRACED;
+    } else if (!choose_device(call, operands, launch->parameter_count, &place) ||
+               !cumo_cuda_prepare(call, place, launch->kernel)) {
         return false;
+    }
 
     cumo_job job;
     cumo_job_start(&job, call, CUMO_PRIMITIVE_LAUNCH, launch, place);
+    job.description_bytes += (size_t)launch->parameter_count * sizeof(cumo_parameter);
     launch->bytes = 0;
     for (int i = 0; i < launch->parameter_count; i++) {
         const cumo_array *array = operands[i].array;
         if (!array) continue;
         cumo_parameter *parameter = &launch->parameters[i];
+        if (operands[i].use == CUMO_KERNEL_TAKES) {
+            if (!cumo_trace_parameter(call, array, parameter)) return false;
+            continue;
+        }
         *parameter = (cumo_parameter){{.words = {0, (uint64_t)array->layout->size}},
-                                      kernel->takes_sizes ? sizeof(cumo_value) : sizeof(void *)};
+                                      .size = kernel->takes_sizes ? sizeof(cumo_value) : sizeof(void *)};
         if (array->layout->size > 0) cumo_job_uses(&job, parameter->value.words, array, role_of(operands[i].use));
         launch->bytes += (double)cumo_dtype_bytes(array->dtype, array->layout->size);
     }
     if (!cumo_job_bind(&job)) return false;
     const int64_t *grid = launch->geometry.grid;
     if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0) return true;
-    return (!kernel->is_checked || cumo_fault_start_launch(call, place, kernel->first_site, &launch->checks)) &&
+    return (!kernel->is_checked || place == CUMO_TRACED ||
+            cumo_fault_start_launch(call, place, kernel->first_site, &launch->checks)) &&
            cumo_job_launch(&job);
 }

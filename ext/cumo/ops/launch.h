@@ -8,6 +8,7 @@ typedef enum {
     CUMO_KERNEL_READS,
     CUMO_KERNEL_WRITES, /* Some elements, or all. */
     CUMO_KERNEL_FILLS,  /* Every element, and reads none first. So new memory need not be cleared. */
+    CUMO_KERNEL_TAKES,  /* The array holds a number of a compiled block, which the kernel gets by value. */
 } cumo_kernel_use;
 
 /* The kernel gets the address of the first element, and must know the strides. The array has no index and is no Bit. */

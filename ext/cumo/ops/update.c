@@ -26,7 +26,7 @@ typedef struct {
     cumo_groups groups;       /* Of the rows that go to one destination. */
     cumo_array *destinations; /* A view of the target, with a row for each group. */
     bool is_padded;           /* That view repeats elements, because an index is traced. */
-    bool imitates_host;       /* It is traced for the CPU, where the plain op would be ops/host_sums.c's. */
+    bool suits_host_sums;
 } update;
 
 static bool
@@ -55,8 +55,8 @@ update_by_sums(cumo_call *call, const update *u)
                            .rows = u->rows,
                            .width = u->width * parts,
                            .groups = u->groups.ends->layout->size,
-                           .chunk_rows = cumo_max(SHORTEST_CHUNK, (int64_t)sqrt((double)u->rows / SHORTEST_CHUNK))};
-    if (u->imitates_host) sums.chunk_rows = u->rows;
+                           .chunk_rows = cumo_max(SHORTEST_CHUNK, (int64_t)sqrt((double)u->rows / SHORTEST_CHUNK)),
+                           .is_one_chunk_on_host = u->suits_host_sums};
     int place;
     if (!cumo_node_place(call, (cumo_array *[]){values, u->destinations}, 2, u->rows * u->width, &place)) return false;
     cumo_job job;
@@ -254,7 +254,7 @@ cumo_update(cumo_call *call, cumo_array *target, cumo_operation operation, cumo_
     cumo_array *addend = operands[own == 1];
     int64_t size = cumo_max(target->buffer->count, target->layout->size);
     if (!cumo_node_place(call, (cumo_array *[]){target, addend}, 2, size, &place)) return false;
-    u.imitates_host = place == CUMO_TRACED && cumo_backend_open(call)->device_count == 0;
+    u.suits_host_sums = true;
     if (place != CUMO_HOST) return update_by_groups(call, u, target, rows, leading, operands);
     const cumo_array *values = apart_from(call, addend, target);
     return values && cumo_sum_on_host(call, rows, values, operation.op == CUMO_OP_SUB);

@@ -38,6 +38,7 @@ enum {
 
 /* errors.c */
 VALUE cumo_rb_error_class(cumo_error_kind kind);
+void cumo_rb_set_error_class(cumo_error_kind kind, VALUE klass);
 NORETURN(void cumo_rb_raise(const cumo_error *error));
 
 /* engine.c */

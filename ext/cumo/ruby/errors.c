@@ -10,6 +10,12 @@ cumo_rb_error_class(cumo_error_kind kind)
 }
 
 void
+cumo_rb_set_error_class(cumo_error_kind kind, VALUE klass)
+{
+    classes[kind] = klass;
+}
+
+void
 cumo_rb_raise(const cumo_error *error)
 {
     rb_raise(classes[error->kind], "%s", error->message);
@@ -39,6 +45,7 @@ cumo_rb_init_errors(void)
     assign(CUMO_ERROR_RUNTIME, rb_eRuntimeError);
     assign(CUMO_ERROR_LAYOUT, rb_eStandardError);
     assign(CUMO_ERROR_HOST_MEMORY, rb_eNoMemError);
+    assign(CUMO_ERROR_LAPACK, rb_eRuntimeError); /* Until Cumo::Linalg is loaded. */
     define(CUMO_ERROR_SHAPE, cumo_rb_narray, "ShapeError");
     define(CUMO_ERROR_DIMENSION, cumo_rb_narray, "DimensionError");
     define(CUMO_ERROR_CAST, cumo_rb_narray, "CastError");

@@ -204,7 +204,8 @@ run(const launch *l)
     ran = ran && start(l);
     if (ran && goal && goal->source) *goal->source = cumo_cuda_listing(&l->kernels->program);
     for (int i = 0; ran && cumo_is_profiling() && i < l->count; i++) note_flushes(call, &l->kernels[i]);
-    if (ran && cumo_is_explaining()) cumo_explain_kernels(l->plan, l->kernels, l->count, l->first_source);
+    if (ran && (cumo_is_explaining() || l->place == CUMO_TRACED))
+        cumo_explain_kernels(l->plan, l->kernels, l->count, l->first_source);
     for (int i = 0; i < l->count; i++) settle(&l->kernels[i], l->place, ran);
     return ran &&
            (!goal || !cumo_goal_sends(goal) || cumo_storage_receive(call, goal->results, goal->result_count, l->place));

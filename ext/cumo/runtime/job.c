@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "backend/backend.h"
-#include "backend/profile.h"
+#include "backend/tape.h"
 #include "base/overlap.h"
 #include "base/thresholds.h"
 #include "memory/pin.h"
@@ -15,23 +14,14 @@
 
 #define EACH_PORT for (cumo_port *port = job->ports; port < job->ports + job->port_count; port++)
 
-#define ROW(id, function, type, purity, library) {sizeof(type), CUMO_##purity, CUMO_LIBRARY_##library},
+#define ROW(id, function, type, purity, library, untraceable) \
+    {sizeof(type), CUMO_##purity, CUMO_LIBRARY_##library, untraceable},
 static const struct {
     size_t bytes;
     cumo_purity purity;
     cumo_library library;
+    const char *untraceable;
 } primitives[CUMO_PRIMITIVE_COUNT] = {CUMO_EACH_PRIMITIVE(ROW)};
-
-static bool
-call_back_end(cumo_call *call, cumo_primitive primitive, int place, const void *description)
-{
-#define CASE(id, function, ...) \
-    case CUMO_PRIMITIVE_##id: return cumo_backend_for_launch(place)->function(call, place, description);
-    switch (primitive) {
-        CUMO_EACH_PRIMITIVE(CASE)
-    default: return false;
-    }
-}
 
 bool
 cumo_require_library(cumo_call *call, cumo_primitive primitive, int place)
@@ -52,6 +42,8 @@ cumo_job_start(cumo_job *job, cumo_call *call, cumo_primitive primitive, void *d
     job->description_bytes = primitives[primitive].bytes;
     job->ports = job->inline_ports;
     job->port_capacity = CUMO_JOB_INLINE_PORTS;
+    if (place == CUMO_TRACED && primitives[primitive].untraceable)
+        job->has_failed = !cumo_fail_untraceable(call, primitives[primitive].untraceable);
 }
 
 static bool
@@ -126,7 +118,8 @@ static bool
 bind_table(cumo_call *call, char *description, cumo_job_table table, int place)
 {
     if (table.bytes == 0) return true;
-    if (place == CUMO_HOST) return set_field(description + table.field, description + table.start);
+    if (place == CUMO_HOST || place == CUMO_TRACED)
+        return set_field(description + table.field, description + table.start);
     void *copy = borrow_memory(call, table.bytes, place);
     return set_field(description + table.field, copy) &&
            cumo_upload(call, place, copy, description + table.start, table.bytes);
@@ -235,7 +228,7 @@ run_staged(const cumo_job *job, void *const *targets)
         if (port->role == CUMO_PORT_UPDATES && !copy_within(job, memory, targets[port - job->ports], bytes_of(port)))
             return false;
     }
-    return call_back_end(job->call, job->primitive, job->place, job->description);
+    return cumo_run_primitive(job->call, job->primitive, job->place, job->description);
 }
 
 static bool
@@ -266,13 +259,29 @@ run_bound(const cumo_job *job)
         EACH_PORT set_field(port->field, targets[port - job->ports]);
     }
     call->is_committed |= bytes_in_place > 0;
-    return call_back_end(call, job->primitive, job->place, job->description);
+    return cumo_run_primitive(call, job->primitive, job->place, job->description);
+}
+
+static bool
+trace_bound(const cumo_job *job)
+{
+    cumo_job_field *fields = cumo_scratch(job->call, (size_t)job->port_count * sizeof *fields);
+    if (!fields) return false;
+    EACH_PORT
+    {
+        fields[port - job->ports] =
+            (cumo_job_field){(size_t)((char *)port->field - (char *)job->description), port->role != CUMO_PORT_READS,
+                             port->role == CUMO_PORT_FILLS, port->array->dtype, port->array->layout->size};
+    }
+    bool is_effect = primitives[job->primitive].purity == CUMO_EFFECT;
+    return cumo_tape_add_job(job->call, &(cumo_traced_job){job->primitive, is_effect, job->description,
+                                                           job->description_bytes, fields, job->port_count});
 }
 
 bool
 cumo_job_launch(cumo_job *job)
 {
-    if (!run_bound(job)) return false;
+    if (!(job->place == CUMO_TRACED ? trace_bound : run_bound)(job)) return false;
     EACH_PORT
     {
         if (port->fresh) cumo_buffer_attach(port->array->buffer, port->fresh);
@@ -320,6 +329,7 @@ defer(const cumo_job *job, const cumo_port *result)
     if (!cumo_require_library(call, job->primitive, job->place) || !cumo_make_room_for_due(call)) return false;
     const char *description = job->description;
     cumo_recorded_job head = {job->primitive, call->allows_tf32, .table = job->table,
+                              .description_bytes = job->description_bytes,
                               .result_field = (size_t)((char *)result->field - description)};
     cumo_array *operands[CUMO_FUNCTION_ARGUMENTS];
     int arity = 0;
@@ -365,6 +375,18 @@ bind_node(cumo_call *call, const cumo_node *node)
            bind_table(call, job->description, job->table, node->place);
 }
 
+static bool
+run_node(cumo_call *call, const cumo_node *node)
+{
+    const cumo_recorded_job *job = node->job;
+    if (node->place != CUMO_TRACED) return cumo_run_primitive(call, job->primitive, node->place, job->description);
+    cumo_job_field fields[CUMO_FUNCTION_ARGUMENTS + 1];
+    for (int i = 0; i < node->arity; i++) fields[i] = (cumo_job_field){.offset = job->operand_fields[i]};
+    fields[node->arity] = (cumo_job_field){job->result_field, true, true, node->storage->dtype, node->storage->count};
+    return cumo_tape_add_job(call, &(cumo_traced_job){job->primitive, false, job->description, job->description_bytes,
+                                                      fields, node->arity + 1});
+}
+
 /* The back end sees the settings and the line of the call that recorded the job. */
 bool
 cumo_job_execute(cumo_call *call, cumo_node *node)
@@ -376,7 +398,7 @@ cumo_job_execute(cumo_call *call, cumo_node *node)
         cumo_is_profiling() || call->tape ? cumo_profiled_origin(node->origin, node->last_profile) : 0;
     call->allows_tf32 = node->job->allows_tf32;
     call->origin = recorded ? recorded : own_origin;
-    bool ran = bind_node(call, node) && call_back_end(call, node->job->primitive, node->place, node->job->description);
+    bool ran = bind_node(call, node) && run_node(call, node);
     if (ran) {
         cumo_storage_wrote(storage, node->place);
         cumo_node_retire(storage);

@@ -21,6 +21,7 @@ module Cumo
       @block = block
       @cache = Compile::Cache.new
       @trace_count = 0
+      @stays_plain = false
     end
 
     # Does what the block would. Inside another compiled block, it becomes part of that one.
@@ -29,7 +30,7 @@ module Cumo
     # @return [Object] what the block gives, with new arrays
     # @raise [TraceError] if the block does what a replay could not repeat
     def call(*arguments, **constants)
-      return @block.call(*arguments, **constants) if Replay.current
+      return @block.call(*arguments, **constants) if Replay.current || @stays_plain
 
       inputs = Compile::Native.inputs(arguments, constants)
       result = @cache.run(inputs)
@@ -49,12 +50,20 @@ module Cumo
     def trace_and_run(inputs, arguments, constants)
       ATTEMPTS.times do
         @trace_count += 1
-        program = Compile::Trace.new(@block).record(inputs, arguments, constants)
+        program = trace(inputs, arguments, constants) or break
         @cache.add(inputs, program)
         result = program.run(inputs)
         return result unless Compile::Program::MISS.equal?(result)
       end
       @block.call(*arguments, **constants)
+    end
+
+    # A GPU gives up only until a kernel has been tuned. The CPU interprets tile kernels, which no trace can hold.
+    def trace(inputs, arguments, constants)
+      Compile::Trace.new(@block).record(inputs, arguments, constants)
+    rescue Compile::Abandoned
+      @stays_plain = Cumo.backend != :cuda
+      nil
     end
   end
 end

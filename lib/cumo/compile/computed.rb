@@ -54,6 +54,12 @@ module Cumo
       # What a kernel is traced for, and the guard that the number keeps to that.
       def kernel_example = follow { |number| KernelNative.signature([number]) || number.class }.pinned && @value
 
+      # For a tile kernel or one in CUDA C, which takes it by value. One that does not fit is refused as a plain number.
+      def parameter(dtype)
+        fits = !@constant && @formulas.guard(CUDA.const_get(:Launcher), :fits?, self, dtype)
+        fits ? operand(dtype) : pinned
+      end
+
       # The number, unless the dtype holds it.
       def misfit(dtype) = (pinned unless within?(range_of(dtype, 0)))
 

@@ -28,6 +28,11 @@ module Cumo
 
       def pinned = refuse_reading("an empty slice")
 
+      def parameter(_dtype)
+        Trace.refuse "a tile kernel or one in CUDA C cannot take a number that comes from an array. Keep it an " \
+                     "array with keepdims: true, and load it in the kernel"
+      end
+
       # The same as Computed's, but each replay raises `error` unless it is valid.
       def coordinate(valid, turn, extent, error)
         raise error, "the subscript is out of range for size #{extent}" if valid.begin > valid.end

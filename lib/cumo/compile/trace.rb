@@ -14,6 +14,10 @@ require_relative "tree"
 
 module Cumo
   module Compile
+    # No StandardError, which the block might rescue.
+    class Abandoned < Exception # rubocop:disable Lint/InheritException
+    end
+
     # Runs a block once, on placeholders and stand-ins, and makes a Program of what it does.
     class Trace
       attr_reader :replay, :state, :formulas, :streams, :results
@@ -24,6 +28,9 @@ module Cumo
       end
 
       def self.refuse(message, line = UserCode.line) = raise(TraceError, "#{line}: #{message}")
+
+      # Ends the trace, so that the plain block serves the call.
+      def self.abandon = raise(Abandoned)
 
       # If the block writes to memory that two of its inputs share, the engine needs their `whole` buffers.
       def initialize(block, whole: false)

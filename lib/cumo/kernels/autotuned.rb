@@ -34,8 +34,10 @@ module Cumo
       # writes. A choice made on a GPU is kept with the compiled kernels, for later processes.
       # @return [Hash]
       def choice(*arguments, grid:, **constants)
-        problem = [Native.signature(arguments), @key.call(*arguments), constants]
+        examples = Tiles.examples(arguments)
+        problem = [Native.signature(examples), @key.call(*examples), constants]
         @choices.fetch(problem) do
+          Compile::Trace.abandon if Replay.current
           @choices.shift if @choices.size >= MOST_CHOICES
           @choices[problem] = choose(problem, arguments, grid, constants)
         end

@@ -51,9 +51,10 @@ module Cumo
       private
 
       def program(arguments, constants)
-        signature = Native.signature(arguments) or refuse(arguments)
+        examples = Tiles.examples(arguments)
+        signature = Native.signature(examples) or refuse(examples)
         @definition.fetch(signature, arguments, constants) do
-          Tiles::Program.new(@definition, arguments, constants, wide: signature.odd?, check_bounds: @check_bounds)
+          Tiles::Program.new(@definition, examples, constants, wide: signature.odd?, check_bounds: @check_bounds)
         end
       end
 

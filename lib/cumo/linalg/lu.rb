@@ -24,9 +24,10 @@ module Cumo
       def checked(value, size)
         pivots = Int64.cast(Operands.array(value)).dup
         raise NArray::ShapeError, "#{size} rows cannot have pivots of shape #{pivots.shape}" if pivots.shape[-1] != size
-        return pivots if pivots.empty? || (pivots.ge(1) & pivots.le(size)).all?
+        return pivots if pivots.empty?
 
-        raise ArgumentError, "pivots must be from 1 to #{size}"
+        Operands.require_all(pivots.ge(1) & pivots.le(size), ArgumentError, "pivots must be from 1 to #{size}")
+        pivots
       end
     end
     private_constant :Pivots

@@ -48,9 +48,17 @@ module Cumo
         a.ndim == 2 ? a : raise(NArray::ShapeError, "this takes one matrix, not a batch of shape #{a.shape}")
       end
 
+      # Raises unless all the bits are set. In a compiled block, each replay does.
+      def require_all(bits, type, message)
+        return Compile::Native.raise_if_any(~bits, type, message) if Replay.current
+
+        raise type, message unless bits.all?
+      end
+
       # Otherwise an iteration need not end, and elimination may give finite nonsense.
       def require_finite(a)
-        a.empty? || a.isfinite.all? ? a : raise(LapackError, "the matrix contains NaN or Infinity")
+        require_all(a.isfinite, LapackError, "the matrix contains NaN or Infinity") unless a.empty?
+        a
       end
 
       # The right-hand sides as matrices. One axis is a single column.

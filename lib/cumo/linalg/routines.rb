@@ -18,11 +18,19 @@ module Cumo
 
       # Raises for the first matrix whose status is not 0. The message may have a %d for that status.
       def check(status, message)
-        return if status.empty? || (status.ndim.zero? ? status.extract_cpu.zero? : status.eq(0).all?)
+        return if status.empty?
+        return check_in_replays(status, message) if Replay.current
+        return if status.ndim.zero? ? status.extract_cpu.zero? : status.eq(0).all?
 
         index = status.flatten.ne(0).where.aref_cpu(0)
         which = status.ndim.zero? ? "the matrix" : "matrix #{index} of the batch"
         raise LapackError, "#{which} #{message.sub("%d", status.flatten.aref_cpu(index).to_s)}"
+      end
+
+      # A replay does not find out which matrix it is, or what its status is.
+      def check_in_replays(status, message)
+        which = status.ndim.zero? ? "the matrix" : "a matrix of the batch"
+        Operands.require_all(status.eq(0), LapackError, "#{which} #{message[/[^:]+/]}")
       end
 
       def check_regular(status) = check(status, "is singular: its pivot %d is zero")
@@ -58,11 +66,14 @@ module Cumo
       def solve(a, b)
         factors, pivots, status = eliminate(a)
         solution = lu_solve(factors, pivots, b)
-        return solution if a.empty? || (a.isfinite.all?(axis: Array(0...a.ndim), keepdims: true) & status.eq(0)).all?
+        return solution if a.empty? || (!Replay.current && solved?(a, status))
 
         Operands.require_finite(a)
         check_regular(status)
+        solution
       end
+
+      def solved?(a, status) = (a.isfinite.all?(axis: Array(0...a.ndim), keepdims: true) & status.eq(0)).all?
 
       # The other triangle is undefined. cuSOLVER is faster on lower triangles, which an upper one is to it as it lies.
       def cholesky(a, lower)

@@ -38,20 +38,29 @@ module Cumo
         Matrices.adjoint(right) * Matrices.choose(kept, 1 / values, 0).expand_dims(-2)
       end
 
-      def least_squares(a, b, rcond)
+      def least_squares(a, b, rcond, detailed)
         wide, sides = [a, b].map { |operand| Matrices.doubled(operand) }
         values, left, right = Routines.thin_svd(wide)
         kept = kept(values, rcond, roundoff(a))
         x = Matrices.product(weighted_basis(values, right, kept), Matrices.product(Matrices.adjoint(left), sides))
         real = Matrices.real_dtype(a)
-        [a.class.cast(x), residuals(wide, x, sides, kept)&.cast_to(real), count(a, kept), real.cast(values)]
+        distances = residuals(wide, x, sides, kept) if detailed
+        [a.class.cast(x), distances&.cast_to(real), count(a, kept), real.cast(values)]
       end
 
       # Only a tall matrix of full rank has them.
       def residuals(a, x, b, kept)
-        return unless a.shape[-2] > a.shape[-1] && !x.empty? && kept.all?
+        return unless a.shape[-2] > a.shape[-1] && !x.empty? && full?(kept)
 
         (b - a.dot(x)).abs.square.sum(axis: -2)
+      end
+
+      # A replay gives results of the same kinds each time.
+      def full?(kept)
+        return kept.all? unless Replay.current
+
+        Operands.require_all(kept, TraceError, 'in a compiled block, lstsq needs full rank, or driver: "lsy"')
+        true
       end
 
       def count(a, kept) = a.empty? ? Matrices.constant(a, Int64, 0) : kept.count_true(axis: -1)
@@ -120,7 +129,7 @@ module Cumo
     def lstsq(a, b, driver: "lsd", rcond: -1)
       detailed = Operands.option("driver", driver, /\A(ge)?ls[ds]\z/i => true, /\A(ge)?lsy\z/i => false)
       a, b = Operands.cast(a, b)
-      x, residuals, rank, values = Rank.least_squares(a, Operands.sides(a, b), rcond)
+      x, residuals, rank, values = Rank.least_squares(a, Operands.sides(a, b), rcond, detailed)
       x, residuals = [x, residuals].map { |part| part && Matrices.first_column(part) } if b.ndim == 1
       detailed ? [x, residuals, rank, values] : [x, nil, rank, nil]
     end

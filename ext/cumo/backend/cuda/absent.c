@@ -25,6 +25,12 @@ cumo_cuda_prepare(cumo_call *call, int place, cumo_custom_kernel *kernel)
     return cumo_fail_null(call, CUMO_ERROR_CUDA, ABSENCE);
 }
 
+bool
+cumo_cuda_check_launch(cumo_call *call, int place, const cumo_launch_job *job)
+{
+    return cumo_fail(call, CUMO_ERROR_CUDA, ABSENCE);
+}
+
 const char *
 cumo_cuda_check_source(cumo_call *call, const cumo_cuda_source *source, int architecture)
 {

@@ -148,20 +148,34 @@ raise_shared_limit(cumo_call *call, int place, cumo_function *own, const cumo_la
     return true;
 }
 
+static bool
+check_launch(cumo_call *call, int place, const cumo_launch_job *job)
+{
+    cumo_function *own = job->kernel->functions[place];
+    return check_parameters(call, own, job) && check_geometry(call, own, job) &&
+           (job->geometry.shared_bytes <= own->max_shared_bytes || raise_shared_limit(call, place, own, job));
+}
+
+bool
+cumo_cuda_check_launch(cumo_call *call, int place, const cumo_launch_job *job)
+{
+    return cumo_cuda_prepare(call, place, job->kernel) && cumo_device_enter(place, &call->error) &&
+           check_launch(call, place, job);
+}
+
 bool
 cumo_cuda_launch(cumo_call *call, int place, const cumo_launch_job *job)
 {
     static char zeros[MAX_PARAMETER_BYTES];
-    cumo_function *own = job->kernel->functions[place];
+    const cumo_function *own = job->kernel->functions[place];
     const cumo_geometry *shape = &job->geometry;
     const cumo_device *device = cumo_device_enter(place, &call->error);
-    if (!device || !check_parameters(call, own, job) || !check_geometry(call, own, job)) return false;
-    if (shape->shared_bytes > own->max_shared_bytes && !raise_shared_limit(call, place, own, job)) return false;
+    if (!device || !check_launch(call, place, job)) return false;
 
     /* The driver reads as many as the kernel has, which it may not have told. */
     void *values[CUMO_MAX_KERNEL_ARGUMENTS + 1];
     for (int i = 0; i < CUMO_MAX_KERNEL_ARGUMENTS; i++) values[i] = zeros;
-    for (int i = 0; i < job->parameter_count; i++) values[i] = &job->parameters[i].value;
+    for (int i = 0; i < job->parameter_count; i++) values[i] = (void *)&job->parameters[i].value;
     if (job->kernel->is_checked) values[job->parameter_count] = (void *)&job->checks;
     return CUMO_DRIVER(&call->error, cuLaunchKernel, own->function, (unsigned)shape->grid[0], (unsigned)shape->grid[1],
                        (unsigned)shape->grid[2], (unsigned)shape->block[0], (unsigned)shape->block[1],

@@ -14,6 +14,9 @@ typedef struct {
     const int64_t *ends;  /* The place in the list of each group's last row. */
     void *totals;         /* [groups][width] */
     void *carries;        /* [chunks][width] */
+
+    /* A replay on the host then gives the bits of ops/host_sums.c, which a plain call takes there. */
+    bool is_one_chunk_on_host;
 } cumo_group_sum;
 
 #ifdef __CUDACC__

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     cumo_value value; /* A number, or an address. */
     size_t size;
+    int number; /* If each run of a compiled block gives the value: which of its numbers that is, from 1. */
 } cumo_parameter;
 
 typedef struct {
@@ -41,10 +42,10 @@ typedef struct {
 typedef struct {
     cumo_custom_kernel *kernel; /* Prepared at the job's place. */
     cumo_geometry geometry;
-    int parameter_count;
-    cumo_parameter *parameters;
     cumo_checks checks;
     double bytes; /* What it must read and write, for the profiler. */
+    int parameter_count;
+    cumo_parameter parameters[];
 } cumo_launch_job;
 
 bool cumo_cpu_launch(cumo_call *call, int place, const cumo_launch_job *job);
@@ -56,7 +57,10 @@ bool cumo_cuda_launch(cumo_call *call, int place, const cumo_launch_job *job);
 /* Loads the kernel on the device, compiling it if need be, and returns its signature, which may be empty. */
 const char *cumo_cuda_prepare(cumo_call *call, int place, cumo_custom_kernel *kernel);
 
-/* The same without a device: it only compiles. The signature lasts until the call ends. */
+/* Prepares the job's kernel, and fails if the launch would because of its parameters or its geometry. */
+bool cumo_cuda_check_launch(cumo_call *call, int place, const cumo_launch_job *job);
+
+/* As cumo_cuda_prepare, without a device: it only compiles. The signature lasts until the call ends. */
 const char *cumo_cuda_check_source(cumo_call *call, const cumo_cuda_source *source, int architecture);
 
 #endif

@@ -65,6 +65,7 @@ typedef struct {
     void *addresses[CUMO_LINALG_PARTS];
     size_t steps[CUMO_LINALG_PARTS]; /* Bytes from one problem to the next. */
     bool *declined;                  /* A device that lacks the routine sets this, and succeeds. */
+    bool prefers_host;               /* A replay on a device fetches the operands, as the plain call would. */
     double bytes;                    /* What it must read and write, for the profiler. */
 } cumo_linalg_job;
 

@@ -45,6 +45,7 @@ typedef struct {
 
 typedef struct {
     cumo_dtype dtype;
+    int slot;
     cumo_command *command; /* NULL if nothing needs it. */
 } cumo_number;
 
@@ -64,7 +65,8 @@ typedef struct cumo_compiled {
     CUMO_LIST(cumo_output) outputs;
     CUMO_LIST(cumo_index_use) index_uses;
     CUMO_LIST(cumo_number) numbers;
-    void *captures; /* A search tree of what the block has reached. */
+    CUMO_LIST(cumo_parameter *) parameters; /* Those of users' kernels that take one of the numbers. */
+    void *captures;                         /* A search tree of what the block has reached. */
 } cumo_compiled;
 
 /* What the call is tracing. */
@@ -84,6 +86,9 @@ cumo_array *cumo_trace_capture(cumo_call *call, cumo_array *array, uintptr_t use
 
 /* An array without axes, whose value each run gives. */
 cumo_array *cumo_trace_number(cumo_call *call, cumo_dtype dtype);
+
+/* Makes a parameter of a user's kernel follow an array that cumo_trace_number gave. */
+bool cumo_trace_parameter(cumo_call *call, const cumo_array *number, cumo_parameter *parameter);
 
 /* Whether the indices are an input's own elements, which a run can check beforehand. If so, it will. */
 bool cumo_trace_checks_indices(cumo_call *call, const cumo_array *indices, int64_t extent, bool *checks);

@@ -197,6 +197,33 @@ set_numbers(const cumo_compiled *compiled, const cumo_scalar *numbers)
         command->has_changed |= memcmp(&scalar->as, &numbers[i].as, cumo_dtype_size(scalar->dtype)) != 0;
         scalar->as = numbers[i].as;
     }
+    CUMO_EACH (parameter, compiled->parameters) (*parameter)->value = numbers[(*parameter)->number - 1].as;
+}
+
+/* For Cumo.explain, the launches before a run are the sources of its own, and those are the sources of later ones. */
+static void
+take_writers(const cumo_compiled *compiled)
+{
+    CUMO_EACH (slot, compiled->replay.tape.slots) slot->writer = 0;
+    CUMO_EACH (input, compiled->inputs) {
+        const cumo_storage *storage = input->bound->buffer->storage;
+        if (storage) compiled->replay.tape.slots.items[input->slot].writer = storage->writer;
+    }
+}
+
+static void
+give_writers(const cumo_compiled *compiled, cumo_array *const *outputs)
+{
+    const cumo_replay *replay = &compiled->replay;
+    const cumo_slot *slots = replay->tape.slots.items;
+    for (int i = 0; i < compiled->outputs.count; i++)
+        outputs[i]->buffer->storage->writer = slots[compiled->outputs.items[i].slot].writer;
+    CUMO_EACH (input, compiled->inputs) {
+        for (const cumo_reference *own = replay->cells[input->slot].references; own; own = own->next) {
+            cumo_storage *storage = input->bound->buffer->storage;
+            if (own->writes && slots[own->slot].writer > storage->writer) storage->writer = slots[own->slot].writer;
+        }
+    }
 }
 
 bool
@@ -216,7 +243,9 @@ cumo_compiled_run(cumo_call *call, cumo_compiled *compiled, cumo_array *const *a
         !bind_inputs(call, compiled, true, place) || !bind_inputs(call, compiled, false, place))
         return false;
     set_numbers(compiled, numbers);
+    if (cumo_is_explaining()) take_writers(compiled);
     bool ran = cumo_replay_run(call, &compiled->replay, place);
+    if (ran && cumo_is_explaining()) give_writers(compiled, outputs);
     CUMO_EACH (input, compiled->inputs) {
         if (is_written(compiled, input) && (ran || call->is_committed)) cumo_job_target_finish(input->bound, place);
     }

@@ -55,6 +55,7 @@ clear_compiled(void *object)
     free(compiled->outputs.items);
     free(compiled->index_uses.items);
     free(compiled->numbers.items);
+    free((void *)compiled->parameters.items);
 }
 
 cumo_compiled *
@@ -89,7 +90,7 @@ static capture *
 find_capture(const cumo_call *call, void *outside)
 {
     capture *const *found =
-        (capture *const *)tfind(&(capture){outside}, &cumo_tracing(call)->captures, compare_captures);
+        (capture *const *)tfind(&(capture){.outside = outside}, &cumo_tracing(call)->captures, compare_captures);
     return found ? *found : NULL;
 }
 
@@ -142,7 +143,8 @@ capture_input(cumo_call *call, void *outside, cumo_array *whole, bool is_reached
     const capture *known = find_capture(call, outside);
     if (!known) {
         cumo_array *placeholder = add_input(call, whole);
-        known = add_capture(call, (capture){outside, placeholder, compiled->inputs.count - 1});
+        known = add_capture(call, (capture){outside, placeholder, .input = compiled->inputs.count - 1});
+        if (placeholder && !known) cumo_release(compiled->inputs.items[--compiled->inputs.count].placeholder);
     }
     cumo_input *input = known && whole ? &compiled->inputs.items[known->input] : NULL;
     if (input && is_reached && !input->captured) input->captured = cumo_retain(whole);
@@ -180,8 +182,9 @@ cumo_trace_capture(cumo_call *call, cumo_array *array, uintptr_t user, bool *is_
     capture *known = find_capture(call, array);
     *is_new = !known || known->user != user;
     if (known) {
+        if (!cumo_borrow(call, known->placeholder)) return NULL;
         known->user = user;
-        return cumo_borrow(call, known->placeholder);
+        return known->placeholder;
     }
     const capture *whole =
         array->layout->size > 0 ? capture_input(call, array->buffer, all_of(call, array), true) : NULL;
@@ -253,9 +256,27 @@ cumo_trace_number(cumo_call *call, cumo_dtype dtype)
     cumo_command *command = cumo_tape_add_number(call, out.address, dtype);
     cumo_number *number = command ? cumo_list_add(call, &cumo_tracing(call)->numbers) : NULL;
     if (!number) return NULL;
-    number->dtype = dtype;
+    *number = (cumo_number){dtype, .slot = cumo_tape_slot_at(out.address)};
     command->parameter = cumo_tracing(call)->numbers.count;
     return cumo_job_output_finish(&out, CUMO_TRACED);
+}
+
+/* The slot whose memory holds the array, or -1 if it is pending or elsewhere. */
+static int
+slot_of(const cumo_array *array)
+{
+    const cumo_storage *storage = array->buffer ? array->buffer->storage : NULL;
+    return storage && storage->device_current && !storage->log ? cumo_tape_slot_at(storage->block->address) : -1;
+}
+
+bool
+cumo_trace_parameter(cumo_call *call, const cumo_array *number, cumo_parameter *parameter)
+{
+    const cumo_compiled *compiled = cumo_tracing(call);
+    int found = compiled->numbers.count;
+    while (found > 0 && compiled->numbers.items[found - 1].slot != slot_of(number)) found--;
+    *parameter = (cumo_parameter){.size = cumo_dtype_size(number->dtype), .number = found};
+    return found > 0 || cumo_fail_traced_read(call);
 }
 
 static int
@@ -271,8 +292,7 @@ cumo_trace_checks_indices(cumo_call *call, const cumo_array *indices, int64_t ex
 {
     cumo_compiled *compiled = cumo_tracing(call);
     int number = indices->buffer ? input_of(compiled, indices->buffer) : -1;
-    const cumo_storage *storage = number >= 0 ? indices->buffer->storage : NULL;
-    int slot = storage && storage->device_current && !storage->log ? cumo_tape_slot_at(storage->block->address) : -1;
+    int slot = number >= 0 ? slot_of(indices) : -1;
     *checks = slot >= 0 && slot == compiled->inputs.items[number].slot && call->tape->slots.items[slot].writers == 0 &&
               cumo_dtype_is_integer(indices->dtype) && !cumo_layout_has_index(indices->layout);
     if (!*checks) return true;
@@ -351,6 +371,23 @@ settle_inputs(cumo_call *call, cumo_write_back *writes, int *count)
     return true;
 }
 
+/* Finds where each run must put its numbers. */
+static bool
+find_numbers(cumo_call *call, cumo_compiled *compiled)
+{
+    CUMO_EACH (command, call->tape->commands) {
+        if ((*command)->parameter > 0) compiled->numbers.items[(*command)->parameter - 1].command = *command;
+        cumo_launch_job *launch = &(*command)->job.launch;
+        for (int i = 0; (*command)->kind == CUMO_COMMAND_LAUNCH && i < launch->parameter_count; i++) {
+            if (launch->parameters[i].number == 0) continue;
+            cumo_parameter **entry = cumo_list_add(call, &compiled->parameters);
+            if (!entry) return false;
+            *entry = &launch->parameters[i];
+        }
+    }
+    return true;
+}
+
 bool
 cumo_trace_finish(cumo_call *call, cumo_array *const *results, int count)
 {
@@ -372,11 +409,9 @@ cumo_trace_finish(cumo_call *call, cumo_array *const *results, int count)
     int write_count = 0;
     CUMO_EACH (input, compiled->inputs) buffers[buffer_count++] = input->placeholder;
     if (!compute_all(call, buffers, buffer_count) || !settle_outputs(call, buffers) ||
-        !settle_inputs(call, writes, &write_count) || !cumo_replay_plan(call, &compiled->replay, writes, write_count))
+        !settle_inputs(call, writes, &write_count) || !cumo_replay_plan(call, &compiled->replay, writes, write_count) ||
+        !find_numbers(call, compiled))
         return false;
-    CUMO_EACH (command, call->tape->commands) {
-        if ((*command)->parameter > 0) compiled->numbers.items[(*command)->parameter - 1].command = *command;
-    }
     drop_placeholders(compiled);
     return compiled->is_finished = true;
 }

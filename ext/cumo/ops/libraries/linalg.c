@@ -158,14 +158,15 @@ describe_job(plan *p)
 
 /* An iteration on a small matrix is faster on the host, wherever the matrix is, and gives Numo's signs there. */
 static bool
-choose_place(const plan *p, int *place)
+choose_place(plan *p, int *place)
 {
     int64_t size = 0;
     for (int i = 0; i < p->part_count; i++) {
         if (p->signature->parts[i].role != MADE) size = cumo_max(size, p->shapes[i]->size);
     }
     if (!cumo_node_place(p->call, p->operands->items, p->operands->count, size, place)) return false;
-    if (p->signature->iterates && cumo_is_small(size)) *place = CUMO_HOST;
+    p->job.prefers_host = p->signature->iterates && cumo_is_small(size) && cumo_cpu_has_lapack();
+    if (p->job.prefers_host && *place != CUMO_TRACED) *place = CUMO_HOST;
     return *place != CUMO_HOST || cumo_cpu_has_lapack() || cumo_place_for(p->call, INT64_MAX, place);
 }
 

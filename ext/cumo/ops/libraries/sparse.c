@@ -109,6 +109,7 @@ cumo_sparse_combine(cumo_call *call, cumo_sparse_routine routine, const cumo_csr
     if (routine == CUMO_SPARSE_PLUS_SPARSE && entries > INT32_MAX)
         return cumo_fail(call, CUMO_ERROR_RANGE, "the terms of a sparse sum have at most %d entries in all", INT32_MAX);
     if (!cumo_node_place(call, operands, 2 * CUMO_CSR_PARTS, entries, &out.place)) return false;
+    if (out.place == CUMO_TRACED) return cumo_fail_untraceable(call, "making a sparse matrix");
 
     cumo_job job;
     cumo_job_start(&job, call, CUMO_PRIMITIVE_SPARSE, &sparse, out.place);

@@ -135,11 +135,17 @@ cumo_rb_use_across_traces(cumo_call *call, VALUE object)
 
     replay *own = cumo_tracing(call)->owner;
     bool is_new;
-    cumo_array *placeholder = cumo_trace_capture(call, array, object, &is_new);
-    if (!placeholder || !is_new) return placeholder;
+
+    /* The entry comes first, since an object is new only once. */
     capture *entry = cumo_list_add(call, &own->captures);
-    if (entry) *entry = (capture){object, cumo_retain(array), manner_of(object)};
-    return entry ? placeholder : NULL;
+    if (!entry) return NULL;
+    cumo_array *placeholder = cumo_trace_capture(call, array, object, &is_new);
+    if (placeholder && is_new) {
+        *entry = (capture){object, cumo_retain(array), manner_of(object)};
+    } else {
+        own->captures.count--;
+    }
+    return placeholder;
 }
 
 typedef struct {
@@ -288,7 +294,7 @@ number(int argc, VALUE *argv, VALUE self)
     VALUE klass;
     VALUE range;
     rb_scan_args(argc, argv, "11", &klass, &range);
-    number_job j = {cumo_rb_to_dtype(klass), !NIL_P(range)};
+    number_job j = {cumo_rb_to_dtype(klass), .has_range = !NIL_P(range)};
     if (cumo_rb_tracing() != replay_of(self)) rb_raise(rb_eRuntimeError, "the replay is not being traced");
     if (j.has_range) {
         j.low = NUM2LL(rb_funcall(range, rb_intern("min"), 0));
@@ -398,6 +404,15 @@ cumo_rb_is_traced(VALUE array)
     question q = {array, false};
     if (cumo_rb_tracing()) cumo_rb_run(find_if_traced, &q);
     return q.is_traced;
+}
+
+void
+cumo_rb_keep_for_replay(VALUE object)
+{
+    VALUE self = cumo_rb_current_replay();
+    ID name = rb_intern("kept");
+    if (NIL_P(rb_attr_get(self, name))) rb_ivar_set(self, name, rb_ary_new());
+    rb_ary_push(rb_attr_get(self, name), object);
 }
 
 VALUE

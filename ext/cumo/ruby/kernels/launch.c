@@ -8,6 +8,8 @@
 #include "memory/pin.h"
 #include "ops/apply.h"
 #include "ops/write.h"
+#include "ruby/compile/replay.h"
+#include "ruby/compile/stand_in.h"
 #include "ruby/kernels/launch_views.h"
 #include "ruby/thread_number.h"
 #include "runtime/flush.h"
@@ -195,9 +197,18 @@ typedef struct {
 } argument;
 
 typedef struct {
-    cumo_launch_job job;
     argument arguments[CUMO_MAX_KERNEL_ARGUMENTS];
+    union {
+        cumo_launch_job job;
+        char room[sizeof(cumo_launch_job) + CUMO_MAX_KERNEL_ARGUMENTS * sizeof(cumo_parameter)];
+    };
 } launch_request;
+
+static bool
+is_written(const argument *own)
+{
+    return own->use == CUMO_KERNEL_WRITES || own->use == CUMO_KERNEL_FILLS;
+}
 
 static cumo_dtype
 unpacked(cumo_dtype dtype)
@@ -238,7 +249,7 @@ give_stand_in(launch_request *request, int position)
         if (i == position || NIL_P(other->array)) continue;
         if (cumo_are_same_view(cumo_rb_array_of(own->array), cumo_rb_array_of(other->array)) && !other->is_strided) {
             other->stand_in = own->stand_in;
-        } else if (other->use != CUMO_KERNEL_READS && cumo_rb_share_elements(own->array, other->array)) {
+        } else if (is_written(other) && cumo_rb_share_elements(own->array, other->array)) {
             rb_raise(rb_eArgError,
                      "%s may write arguments %d and %d, which overlap. The first is not contiguous, "
                      "so the kernel gets a copy of it: dup one of them",
@@ -257,10 +268,10 @@ launch(cumo_call *call, void *given)
         const argument *own = &request->arguments[i];
         operands[i] = (cumo_kernel_operand){NULL, own->use};
         if (NIL_P(own->array)) continue;
-        bool reads = own->use == CUMO_KERNEL_READS;
+        bool reads = !is_written(own);
         cumo_array *array = reads ? cumo_rb_use(call, own->array) : cumo_rb_use_writable(call, own->array);
         if (array && !NIL_P(own->stand_in)) array = cumo_rb_use(call, own->stand_in);
-        if (array && !is_addressable(array, own->is_strided)) {
+        if (array && own->use != CUMO_KERNEL_TAKES && !is_addressable(array, own->is_strided)) {
             if (!reads) return cumo_fail(call, CUMO_ERROR_RUNTIME, "another thread changed an argument's shape");
             array = cumo_copy(call, array, unpacked(array->dtype));
         }
@@ -301,6 +312,12 @@ fits(VALUE number, cumo_scalar converted)
     return !overflows(rb_complex_real(number), wide.re) && !overflows(rb_complex_imag(number), wide.im);
 }
 
+static VALUE
+launcher_fits(VALUE klass, VALUE number, VALUE type)
+{
+    return fits(number, cumo_rb_to_scalar(number, cumo_rb_to_dtype(type))) ? Qtrue : Qfalse;
+}
+
 static argument
 read_argument(VALUE value, VALUE type, VALUE writes, cumo_parameter *parameter)
 {
@@ -314,18 +331,21 @@ read_argument(VALUE value, VALUE type, VALUE writes, cumo_parameter *parameter)
     cumo_dtype dtype;
     if (!RB_TYPE_P(type, T_CLASS) || !cumo_rb_class_dtype(type, &dtype))
         rb_raise(rb_eTypeError, "%+" PRIsVALUE " is no numeric dtype", type);
+    if (cumo_rb_is_stand_in(value)) {
+        value = rb_funcall(value, rb_intern("parameter"), 1, type);
+        if (cumo_rb_is_array(value)) return (argument){value, Qnil, .use = CUMO_KERNEL_TAKES};
+    }
     cumo_scalar number = cumo_rb_to_scalar(value, dtype);
     if (!fits(value, number))
         rb_raise(rb_eRangeError, "%+" PRIsVALUE " does not fit in a kernel's %s parameter", value,
                  cumo_dtypes[dtype].name);
-    *parameter = (cumo_parameter){number.as, cumo_dtype_size(dtype)};
+    *parameter = (cumo_parameter){number.as, .size = cumo_dtype_size(dtype)};
     return own;
 }
 
 static VALUE
 launcher_launch(VALUE self, VALUE values, VALUE types, VALUE writes, VALUE grid, VALUE block, VALUE shared_bytes)
 {
-    cumo_parameter parameters[CUMO_MAX_KERNEL_ARGUMENTS];
     launch_request request;
     Check_Type(values, T_ARRAY);
     Check_Type(types, T_ARRAY);
@@ -333,30 +353,34 @@ launcher_launch(VALUE self, VALUE values, VALUE types, VALUE writes, VALUE grid,
     int count = RARRAY_LENINT(values);
     if (count > CUMO_MAX_KERNEL_ARGUMENTS)
         rb_raise(rb_eArgError, "a kernel takes at most %d arguments, not %d", CUMO_MAX_KERNEL_ARGUMENTS, count);
-    request.job = (cumo_launch_job){
-        .kernel = rb_check_typeddata(self, &launcher_type), .parameter_count = count, .parameters = parameters};
+    request.job = (cumo_launch_job){.kernel = rb_check_typeddata(self, &launcher_type), .parameter_count = count};
     read_extents(grid, "grid", request.job.geometry.grid);
     read_extents(block, "block", request.job.geometry.block);
     request.job.geometry.shared_bytes = to_count(shared_bytes, "shared memory");
 
     argument *arguments = request.arguments;
+    cumo_parameter *parameters = request.job.parameters;
     for (int i = 0; i < count; i++) {
         arguments[i] =
             read_argument(rb_ary_entry(values, i), rb_ary_entry(types, i), rb_ary_entry(writes, i), &parameters[i]);
     }
     for (int i = 0; i < count; i++) {
         const argument *own = &arguments[i];
-        if (own->use != CUMO_KERNEL_READS && NIL_P(own->stand_in) &&
-            !is_addressable(cumo_rb_array_of(own->array), own->is_strided)) {
+        if (is_written(own) && NIL_P(own->stand_in) && !is_addressable(cumo_rb_array_of(own->array), own->is_strided)) {
             give_stand_in(&request, i);
         }
+    }
+    if (cumo_rb_tracing()) {
+        /* A mistake in the source raises at the user's line, and not in the first run. */
+        if (request.job.kernel->source.text) launcher_load(self);
+        cumo_rb_keep_for_replay(self);
     }
     cumo_rb_run(launch, &request);
     bool has_run = request.job.geometry.grid[0] && request.job.geometry.grid[1] && request.job.geometry.grid[2];
     for (int i = 0; i < count; i++) {
         const argument *own = &arguments[i];
         bool has_values = has_run || own->use == CUMO_KERNEL_WRITES;
-        if (own->use != CUMO_KERNEL_READS && !NIL_P(own->stand_in) && has_values) cumo_rb_run(copy_back, &arguments[i]);
+        if (is_written(own) && !NIL_P(own->stand_in) && has_values) cumo_rb_run(copy_back, &arguments[i]);
     }
     RB_GC_GUARD(self);
     return Qnil;
@@ -390,6 +414,7 @@ cumo_rb_init_launch(void)
     rb_define_singleton_method(launcher, "new", launcher_new, 3);
     rb_define_singleton_method(launcher, "of_function", launcher_of_function, 2);
     rb_define_singleton_method(launcher, "await", launcher_await, 1);
+    rb_define_singleton_method(launcher, "fits?", launcher_fits, 2);
     cumo_rb_init_launch_views(launcher);
     rb_define_method(launcher, "with_sites", launcher_with_sites, 2);
     rb_define_method(launcher, "with_sizes", launcher_with_sizes, 0);

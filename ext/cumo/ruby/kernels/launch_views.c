@@ -2,8 +2,33 @@
 #include "ruby/kernels/launch_views.h"
 
 #include "ops/launch.h"
+#include "ruby/compile/replay.h"
+#include "ruby/compile/stand_in.h"
 
 #define VECTOR_BYTES 16
+
+typedef struct {
+    VALUE object;
+    const cumo_array *array;
+} use_job;
+
+static bool
+use_in_trace(cumo_call *call, void *given)
+{
+    use_job *job = given;
+    job->array = cumo_rb_use(call, job->object);
+    return job->array != NULL;
+}
+
+/* The trace keeps its placeholders until it ends. */
+const cumo_array *
+cumo_rb_array_of(VALUE object)
+{
+    cumo_rb_layout(object);
+    use_job job = {object, cumo_rb_handle_of(object)->array};
+    if (cumo_rb_tracing()) cumo_rb_run(use_in_trace, &job);
+    return job.array;
+}
 
 typedef struct {
     VALUE first, second;
@@ -112,7 +137,7 @@ static int
 describe(VALUE value, int64_t *words)
 {
     if (!cumo_rb_is_array(value)) {
-        words[0] = -1 - (int64_t)rb_type(value);
+        words[0] = -1 - (int64_t)rb_type(cumo_rb_example(value));
         return 1;
     }
     const cumo_array *array = cumo_rb_array_of(value);

@@ -5,12 +5,8 @@
 #include "memory/pin.h"
 #include "ruby/binding.h"
 
-static inline const cumo_array *
-cumo_rb_array_of(VALUE object)
-{
-    cumo_rb_layout(object);
-    return cumo_rb_handle_of(object)->array;
-}
+/* Under a trace, this is the placeholder of an array from outside. */
+const cumo_array *cumo_rb_array_of(VALUE object);
 
 static inline bool
 cumo_has_strides(const cumo_array *array)

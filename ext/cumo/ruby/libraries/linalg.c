@@ -82,6 +82,14 @@ has_lapack(VALUE self)
     return cumo_cpu_has_lapack() ? Qtrue : Qfalse;
 }
 
+/* A compiled block raises from the engine, which must know the class. */
+static VALUE
+set_error_class(VALUE self, VALUE klass)
+{
+    cumo_rb_set_error_class(CUMO_ERROR_LAPACK, klass);
+    return klass;
+}
+
 void
 cumo_rb_init_linalg(void)
 {
@@ -90,4 +98,5 @@ cumo_rb_init_linalg(void)
     CUMO_EACH_LINALG_ROUTINE(DEFINE_METHOD)
     rb_define_singleton_method(module, "choose", choose, 3);
     rb_define_singleton_method(module, "lapack?", has_lapack, 0);
+    rb_define_singleton_method(module, "error_class=", set_error_class, 1);
 }

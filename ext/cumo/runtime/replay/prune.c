@@ -13,7 +13,7 @@ is_needed(const cumo_command *command, const bool *needed)
     CUMO_EACH (reference, command->references) {
         if (reference->writes && needed[reference->slot]) return true;
     }
-    return command->kind == CUMO_COMMAND_CHECK;
+    return command->is_effect || command->kind == CUMO_COMMAND_CHECK;
 }
 
 static bool

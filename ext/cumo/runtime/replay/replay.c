@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
-#include "base/stats.h"
+#include "runtime/explain.h"
 
 #define ALIGNMENT 256
 
@@ -19,6 +19,8 @@ link_references(cumo_replay *replay)
     for (int i = 0; i < tape->slots.count; i++) replay->cells[i].is_used = false;
     replay->first_write = tape->commands.count;
     CUMO_EACH (command, tape->commands) {
+        replay->has_effects |= (*command)->is_effect;
+        if ((*command)->is_effect) replay->first_write = (int)cumo_min(replay->first_write, (*command)->number);
         CUMO_EACH (reference, (*command)->references) {
             cumo_cell *cell = cumo_replay_cell(replay, reference->slot);
             cumo_slot_role role = tape->slots.items[cell - replay->cells].role;
@@ -44,7 +46,8 @@ count_elements(const cumo_tape *tape, const cumo_command *command)
         return most;
     }
     bool multiplies_halves = command->kind == CUMO_COMMAND_PRODUCT && cumo_dtype_is_half(command->job.product.dtype);
-    if (multiplies_halves || command->kind == CUMO_COMMAND_NEURAL) return INT64_MAX;
+    if (multiplies_halves || command->kind == CUMO_COMMAND_NEURAL || command->kind == CUMO_COMMAND_LAUNCH)
+        return INT64_MAX;
     CUMO_EACH (reference, command->references)
         most = cumo_max(most, (int64_t)(tape->slots.items[reference->slot].bytes / 4));
     return most;
@@ -198,7 +201,7 @@ make_batches(cumo_call *call, cumo_replay *replay, int place)
         }
         cumo_command_batch *batch = cumo_list_add(call, &replay->batches);
         if (!batch) return false;
-        *batch = (cumo_command_batch){first, (int)cumo_max(end - first, 1)};
+        *batch = (cumo_command_batch){first, .count = (int)cumo_max(end - first, 1)};
         if (end > first) batch->graph = replay->graphs->make(call, place, commands + first, batch->count);
         if (end > first && !batch->graph) return false;
         end = first + batch->count;
@@ -218,7 +221,14 @@ run_batch(cumo_call *call, cumo_replay *replay, const cumo_command_batch *batch,
     }
     for (int i = 0; i < batch->count; i++) {
         call->is_committed |= batch->first + i >= replay->first_write;
-        if (!cumo_command_run(call, place, commands[i])) return false;
+        if (!cumo_command_run(call, place, commands[i])) {
+            /* A kernel takes its memory before it writes, so the first one leaves the call free to start again. */
+            if (batch->first + i == replay->first_write && cumo_error_lacks_memory(&call->error) &&
+                commands[i]->kind == CUMO_COMMAND_KERNEL)
+                call->is_committed = false;
+            return false;
+        }
+        if (cumo_is_explaining()) cumo_explain_command(call, commands[i], replay->tape.slots.items);
     }
     return true;
 }
@@ -227,10 +237,20 @@ static bool
 run_batches(cumo_call *call, cumo_replay *replay, int place)
 {
     replay->graphs = cumo_plain_backend_at(place)->graphs;
-    if (!replay->graphs) return run_batch(call, replay, &(cumo_command_batch){0, replay->tape.commands.count}, place);
+    if (!replay->graphs)
+        return run_batch(call, replay, &(cumo_command_batch){.count = replay->tape.commands.count}, place);
     if (replay->batches.count == 0 && !make_batches(call, replay, place)) return drop_batches(replay), false;
     CUMO_EACH (batch, replay->batches) {
         if (!run_batch(call, replay, batch, place)) return false;
+    }
+    return true;
+}
+
+static bool
+prepare_effects(cumo_call *call, const cumo_replay *replay, int place)
+{
+    CUMO_EACH (command, replay->tape.commands) {
+        if ((*command)->is_effect && !cumo_command_prepare(call, place, *command)) return false;
     }
     return true;
 }
@@ -241,6 +261,7 @@ cumo_replay_run(cumo_call *call, cumo_replay *replay, int place)
     char *constants = NULL;
     char *memory = NULL;
     cumo_storage *temporaries = NULL;
+    if (replay->has_effects && !prepare_effects(call, replay, place)) return false;
     if (replay->constants) {
         constants = cumo_borrow(call, replay->constants) ? cumo_storage_read(call, replay->constants, place) : NULL;
         if (!constants) return false;
@@ -252,6 +273,7 @@ cumo_replay_run(cumo_call *call, cumo_replay *replay, int place)
     }
     bind(replay, constants, memory);
     call->may_collect = false;
+    call->flow.source_count = 0; /* Each command names its own. */
     if (run_batches(call, replay, place)) {
         if (temporaries) keep(replay, temporaries);
         return true;

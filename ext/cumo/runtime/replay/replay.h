@@ -24,7 +24,8 @@ typedef struct {
 typedef struct cumo_replay {
     cumo_tape tape;
     cumo_cell *cells; /* One for each slot. */
-    int first_write;  /* The first command that writes to an input. */
+    int first_write;  /* The first command that writes to an input, or is an effect. */
+    bool has_effects;
 
     int64_t most_elements; /* That a command works on, or INT64_MAX if only a device can run one. */
 

@@ -14,6 +14,13 @@ module Cumo
     module Tiles
       Launcher = CUDA.const_get(:Launcher) #: singleton(CUDA::Launcher)
 
+      # The arguments, with a plain number for each one of a compiled block.
+      def self.examples(arguments)
+        return arguments unless Replay.current
+
+        arguments.map { |argument| argument.is_a?(StandIn) ? argument.kernel_example || argument.example : argument }
+      end
+
       # A configuration asks for more than a GPU has.
       class LimitError < KernelError
       end
@@ -137,6 +144,7 @@ module Cumo
         end
 
         def interpret(arguments, grid)
+          Compile::Trace.abandon if Replay.current
           extents = extents_of(grid)
           memory = Memory.new(arguments, @sites)
           memory.undoing_failure(written) { Interpreter.new(trace, memory, arguments, @functions).run(extents) }

@@ -73,8 +73,11 @@ add_carries(void *argument, int64_t task, int worker)
 }
 
 bool
-cumo_cpu_group_sum(cumo_call *call, int place, const cumo_group_sum *job)
+cumo_cpu_group_sum(cumo_call *call, int place, const cumo_group_sum *given)
 {
+    cumo_group_sum own = *given;
+    const cumo_group_sum *job = &own;
+    if (place == CUMO_HOST && own.is_one_chunk_on_host) own.chunk_rows = own.rows;
     chunk_list list = {job, cumo_cpu_rows_per_task(job->chunk_rows * job->width)};
     int64_t chunks = cumo_ceil_div(job->rows, job->chunk_rows);
     return cumo_cpu_try_tasks(call, sum_chunks, &list, cumo_ceil_div(chunks, list.chunks_per_task),
