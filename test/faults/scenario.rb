@@ -3,6 +3,7 @@
 require "cumo"
 require "cumo/linalg"
 require "cumo/sparse"
+require_relative "replays"
 
 module Faults
   # The work in which faults are injected. Every step is given a fresh matrix, and returns what it made.
@@ -12,6 +13,7 @@ module Faults
 
     def self.operand = Cumo::DFloat.cast(VALUES).evaluate
     def self.kernel = @kernel ||= Cumo.kernel { |x| where(x > 2, x, -x) }
+    def self.cuda_kernel = Cumo::CUDA::ElementwiseKernel.new("T x, T shift", "T y", "y = x + shift")
     def self.path(name) = File.join(ENV.fetch("FAULTS_FOLDER"), name)
     def self.saved = @saved ||= path("rows.npy").tap { |file| Cumo.save(file, Cumo::DFloat.cast(VALUES)) }
 
@@ -66,6 +68,7 @@ module Faults
       "DLPack" => ->(a) { (Cumo.from_dlpack(a.to_dlpack) + 1).evaluate },
       "file" => ->(_) { Cumo.load(saved) },
       "loader" => ->(_) { Cumo::Data::Loader.new(saved, batch_size: 8, resident: false).to_a },
+      "compiled block" => ->(a) { Replays.layer(a) },
       "profile" => ->(a) { [].tap { |made| Cumo.profile { made << (a + 1).evaluate } } }
     }.freeze
 
@@ -74,12 +77,14 @@ module Faults
       "write of all" => ->(a) { a.inplace + 1 },
       "write of a row" => ->(a) { a[1, true] = 9 },
       "write that overlaps" => ->(a) { a.store(a.transpose) },
-      "write of an element" => ->(a) { a[2, 3] = -1 }
+      "write of an element" => ->(a) { a[2, 3] = -1 },
+      "compiled write" => ->(a) { Cumo.compile { |x| x.inplace + x.sum(axis: 0) }.call(a) }
     }.freeze
 
     LIBRARIES = {
       "dot" => ->(a) { a.dot(a).evaluate },
       "solve" => ->(a) { Cumo::Linalg.solve(a, a[0, true]) },
+      "compiled libraries" => ->(a) { Replays.twice(a) { |x| Cumo::Linalg.solve(x.dot(x), x) + 1 } },
       "convolution" => ->(a) { a.reshape(1, 1, SIDE, SIDE).conv(Cumo::DFloat.ones(2, 1, 3, 3)).evaluate },
       "sparse times dense" => ->(a) { sparse.dot(a).evaluate },
       "sparse times vector" => ->(a) { sparse.dot(a[0, true]).evaluate }
@@ -96,11 +101,13 @@ module Faults
       "sparse times sparse" => ->(_) { sparse.dot(sparse).nnz },
       "sparse sum" => ->(_) { (sparse + sparse).nnz },
       "frame" => ->(a) { Cumo::DataFrame.new(k: a[0, true], x: a[1, true]).group_by(:k).aggregate(t: %i[sum x]).to_h },
+      "compiled scatter" => ->(a) { Replays.scatter(a) },
       "saving" => ->(a) { Cumo.save(path("saved.npy"), a) && File.binread(path("saved.npy")) }
     }.freeze
 
     CUDA = {
-      "CUDA kernel" => ->(a) { Cumo::CUDA::ElementwiseKernel.new("T x", "T y", "y = x + 7").call(a) }
+      "CUDA kernel" => ->(a) { cuda_kernel.call(a, 7) },
+      "compiled CUDA kernel" => ->(a) { Replays.twice(a, 7) { |x, shift| cuda_kernel.call(x + 1, shift) } }
     }.freeze
 
     GROUPS = { engine: ENGINE, writes: WRITES, libraries: LIBRARIES, long: LONG, cuda: CUDA }.freeze
