@@ -17,6 +17,35 @@ class KernelPlansTest < Test::Unit::TestCase
     assert_stats({ launches: 1, allocations: 1 }) { gathered.reshape(1500, 4, 64).mean(axis: [1, 2]).evaluate }
   end
 
+  test "what the results along a short last axis share is not stored" do
+    needs_gpu
+    needs_fusion
+    points = sample(Cumo, :SFloat, [30_000, 3])[0...2000, true].dup.evaluate
+    offsets = points - points[true, :new, true]
+    weights = 1 / Cumo::NMath.sqrt(offsets.square.sum(axis: 2, keepdims: true) + 1)
+    assert_stats({ launches: 1 }) { (offsets * weights).sum(axis: 1).evaluate }
+  end
+
+  EDGES = [0.0, -0.0, 1, -3, 1e-45, -1e-45, 1e-38, 2.0**-100, 2.0**126, 3e38, Float::INFINITY, Float::NAN].freeze
+
+  # Every pair of edge cases, then any bits, and then numbers of ordinary size.
+  def any_floats(seed)
+    bits = Numo::SFloat.from_binary(Random.new(seed).bytes(400_000))
+    edges = Numo::SFloat.cast(EDGES.product(EDGES).flat_map { |pair| [pair[seed]] * 4 })
+    edges.concatenate(bits, Numo::NMath.frexp(bits).first)
+  end
+
+  test "quotients and square roots of floats are correctly rounded" do
+    operands = [any_floats(0), any_floats(1)]
+    exact, own = [operands.map { Numo::DFloat.cast(_1) }, operands.map { convert(Cumo, _1) }].map do |x, y|
+      [x / y, x / 3, 1 / y, (x.is_a?(Numo::NArray) ? Numo : Cumo)::NMath.sqrt(x)]
+    end
+    exact.zip(own) do |expected, actual|
+      expected = Numo::SFloat.cast(expected)
+      assert_same_value([expected, expected.signbit & ~expected.isnan], [actual, actual.signbit & ~actual.isnan])
+    end
+  end
+
   data(:dtype, %i[Int8 UInt16 Int32 Bit])
   test "a run that starts anywhere is read forwards and backwards" do |data|
     [0, 1, 2, 3, 17].product([0, 3]) do |first, cut|
@@ -54,6 +83,25 @@ class KernelPlansTest < Test::Unit::TestCase
       flipped = m.reverse(-2)
       [up + (middle * 2) - down + m[false, 1..-3, 0..-2] + m[false, 0, :new, 1..],
        flipped[false, 2.., true] - flipped[false, 0..-3, true] + flipped[false, 1..-2, true]]
+    end
+  end
+
+  data(:columns, [1024, 1026, 1028])
+  test "shifted views are written to the inside of a grid" do |data|
+    assert_same_as_numo do |xm|
+      m, target = Array.new(2) { |seed| sample(xm, data[:dtype], [1037, data[:columns]], seed: seed) }
+      views = [[1, 1], [0, 1], [2, 1], [1, 0], [1, 2]].map { |i, j| m[i...(i + 1035), j..(j - 3)] }
+      target[1..-2, 1..-2].inplace + (views.reduce(:-) * m[0..-3, 5, :new]) # rubocop:disable Lint/Void
+      gathered = m[(xm::Int32.new(1036).seq * 7) % 1037, true]
+      [target, m[0..-2, 0..-5] + m[1.., 4..] - m[0, 3..-2] + gathered[true, 1..-4] - gathered[true, 2..-3]]
+    end
+  end
+
+  test "views that are a few elements apart are combined" do |data|
+    assert_same_as_numo do |xm|
+      run = sample(xm, data[:dtype], [1_050_011])
+      [[3, 0, 1, 2, 6, 9, 40].map { |first| run[first...(first + 1_049_971)] }.reduce(:-),
+       run[2..] - run[1..-2] + run[0..-3]]
     end
   end
 

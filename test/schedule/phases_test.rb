@@ -69,7 +69,6 @@ class PhasesTest < Test::Unit::TestCase
   test "a row has at most 16,384 elements" do
     needs_fusion
     assert_plan_of([matrix(0, :SFloat, [5, 16_385])], { launches: 2 }) { |a| lowered(a, 1) }
-    omit_if(gpu?, "a GPU splits so few rows over its blocks")
     assert_plan_of([matrix(0, :SFloat, [5, 16_384])], { launches: 1 }) { |a| lowered(a, 1) }
   end
 

@@ -10,9 +10,11 @@
 
 #ifdef __CUDACC__
 #define CUMO_FORMULA static __device__ inline
+#define CUMO_RARE_FORMULA static __device__ __noinline__ /* Inlined, it would take turns even where it is skipped. */
 #else
 #include <math.h>
 #define CUMO_FORMULA static inline
+#define CUMO_RARE_FORMULA static inline
 #endif
 
 #define CUMO_PASTE_NOW(a, b) a##b

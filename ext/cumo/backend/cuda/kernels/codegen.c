@@ -57,11 +57,12 @@ scalar_word(const cumo_kernel_form *form, int slot)
 }
 
 static void
-write_table(const writer *w, const char *name, const int8_t *entries)
+write_table(const writer *w, const char *name, const void *table, int count)
 {
-    SAY(w, "__device__ constexpr int %s(int access) { return ", name);
-    for (int access = 0; access < w->form->access_count; access++) {
-        if (entries[access]) SAY(w, "access == %d ? %d : ", access, entries[access]);
+    const int8_t *entries = table;
+    SAY(w, "__device__ constexpr int %s(int i) { return ", name);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]) SAY(w, "i == %d ? %d : ", i, entries[i]);
     }
     SAY(w, "0; }\n");
 }
@@ -80,18 +81,25 @@ write_constants(const writer *w)
         }
     }
     SAY(w, "    return -1;\n}\n");
-    write_table(w, "phase_of", (const int8_t *)f->phases);
-    write_table(w, "base_of", (const int8_t *)f->bases);
-    write_table(w, "shift_of", f->shifts);
+    write_table(w, "phase_of", f->phases, f->access_count);
+    write_table(w, "base_of", f->bases, f->access_count);
+    write_table(w, "shift_of", f->shifts, f->access_count);
+    write_table(w, "column_shift_of", f->column_shifts, f->access_count);
+    write_table(w, "zero_strides", f->zero_strides, f->pattern_count);
+    write_table(w, "unit_strides", f->unit_strides, f->pattern_count);
     SAY(w, "constexpr int RANK = %d, KEPT_RANK = %d, VECTOR_AXIS = %d, DENSE_PATTERNS = %d;\n", f->rank, f->kept_rank,
         f->vector_axis, f->dense);
     SAY(w, "constexpr int ROW_AXIS = %d, COLUMN_AXIS = %d, TILE_ROWS = %d, TILE_COLUMNS = %d;\n", f->row_axis,
         f->column_axis, f->tile_rows, f->tile_columns);
     SAY(w, "constexpr int PATTERNS = %d, ACCESSES = %d, TABLES = %d, SCALAR_WORDS = %d;\n", f->pattern_count,
         f->access_count, tables, scalar_word(f, f->scalar_count));
-    SAY(w, "constexpr int BAND = %d, BAND_AXIS = %d, FIXED_PATTERNS = %d;\n", f->band, f->band_axis, f->fixed);
-    SAY(w, "constexpr int JOINT_PATTERNS = %d;\n", f->joint);
+    SAY(w, "constexpr int BAND = %d, BAND_AXIS = %d, JOINT_PATTERNS = %d;\n", f->band * f->band_columns, f->band_axis,
+        f->joint);
+    SAY(w, "constexpr int BAND_COLUMNS = %d, PREFETCHES = %d;\n", f->band_columns, f->prefetches);
     SAY(w, "constexpr int WIDTH = %d, UNROLL = %d, RUN = %d, HEAD = %d;\n", f->width, f->unroll, f->run, f->head);
+    SAY(w, "constexpr bool IS_SPLIT = %d, HAS_TAIL = %d, HAS_FULL_PASSES = %d;\n", f->is_split, f->has_tail,
+        f->has_full_passes);
+    SAY(w, "constexpr bool HOLDS_ROWS = %d, STARTS_EARLY = %d;\n", f->strategy == CUMO_HELD_ROWS, f->starts_early);
     SAY(w, "constexpr bool BY_COLUMNS = %d, STRADDLES = %d, IS_PHASE = %d;\n\n", f->strategy == CUMO_BY_COLUMNS,
         f->straddles, f->is_phase);
 }
@@ -99,8 +107,8 @@ write_constants(const writer *w)
 static void
 write_access_list(const writer *w, const char *name, const cumo_code *code, bool stores)
 {
-    static const char *const moves[] = {"EACH",  "VECTOR", "SHIFTED", "REVERSED", "UNIFORM",
-                                        "TILED", "PACKED", "PASSED",  "SHARED"};
+    static const char *const moves[] = {"EACH",   "VECTOR", "SHIFTED", "REVERSED", "UNIFORM", "TILED",
+                                        "PACKED", "PASSED", "SHARED",  "HELD",     "RESULT"};
     SAY(w, "#undef %s\n#define %s(X)", name, name);
     EACH_INSTRUCTION (code, i) {
         if (stores ? i->op != CUMO_OP_STORE : i->op != CUMO_OP_LOAD && i->op != CUMO_OP_POSITION) continue;
@@ -205,20 +213,108 @@ write_statement(const writer *w, const cumo_code *code, const cumo_instruction *
 }
 
 static void
-write_function(const writer *w, const char *signature, const cumo_code *code, bool returns_total)
+write_instruction(const writer *w, const cumo_code *code, const cumo_instruction *i)
 {
-    SAY(w, "%s\n{\n", signature);
+    if (write_statement(w, code, i)) return;
+    SAY(w, "    const cumo_%s v%d = ", held_as(i->result), (int)(i - code->instructions));
+    if (!is_settled(code, i)) SAY(w, "settle_%s(p, ", token(i->result));
+    write_value(w, i);
+    SAY(w, "%s;\n", is_settled(code, i) ? "" : ")");
+}
+
+static void
+write_yields(const writer *w, const char *start, const cumo_code *code)
+{
+    SAY(w, "    %s {", start);
+    for (int i = 0; i < code->yield_count; i++) SAY(w, "%sv%d", i ? ", " : "", code->yields[i]);
+    SAY(w, "};\n");
+}
+
+/* A map first computes what is the same in all of a thread's lanes, and then goes through the lanes in stages. Each
+ * stage but the first starts with a division or a square root, which device/division.cuh does for all lanes together.
+ */
+typedef struct {
+    int count;
+    bool is_uniform[CUMO_MAX_INSTRUCTIONS];
+    uint8_t first[CUMO_MAX_INSTRUCTIONS]; /* For each instruction, the stage that it is in, */
+    uint8_t last[CUMO_MAX_INSTRUCTIONS];  /* and the last that needs its value. */
+} stages;
+
+static bool
+is_uniform(const cumo_kernel_form *form, const cumo_instruction *i, const stages *s)
+{
+    if (i->op == CUMO_OP_LOAD)
+        return form->moves[i->slot] == CUMO_MOVE_UNIFORM || form->moves[i->slot] == CUMO_MOVE_RESULT;
+    bool is_same = i->op != CUMO_OP_POSITION && i->op != CUMO_OP_STORE;
+    for (int j = 0; j < cumo_op_arity(i->op); j++) is_same &= s->is_uniform[i->operands[j]];
+    return is_same;
+}
+
+static void
+find_stages(const cumo_kernel_form *form, const cumo_code *code, stages *s)
+{
+    *s = (stages){.count = 1};
+    if (form->width == 1) return;
     EACH_INSTRUCTION (code, i) {
-        if (write_statement(w, code, i)) continue;
-        SAY(w, "    const cumo_%s v%d = ", held_as(i->result), (int)(i - code->instructions));
-        if (!is_settled(code, i)) SAY(w, "settle_%s(p, ", token(i->result));
-        write_value(w, i);
-        SAY(w, "%s;\n", is_settled(code, i) ? "" : ")");
+        if (i->op == CUMO_OP_LOOP) return;
     }
-    if (returns_total) {
-        SAY(w, "    return {");
-        for (int i = 0; i < code->yield_count; i++) SAY(w, "%sv%d", i ? ", " : "", code->yields[i]);
-        SAY(w, "};\n");
+    for (int n = 0; n < code->length; n++) {
+        const cumo_instruction *i = &code->instructions[n];
+        s->is_uniform[n] = is_uniform(form, i, s);
+        s->count += !s->is_uniform[n] && i->dtype == CUMO_SFLOAT && (i->op == CUMO_OP_DIV || i->op == CUMO_OP_SQRT);
+        s->first[n] = s->last[n] = (uint8_t)(s->count - 1);
+        for (int j = 0; j < cumo_op_arity(i->op); j++) s->last[i->operands[j]] = s->first[n];
+    }
+    for (int i = 0; i < code->yield_count; i++) s->last[code->yields[i]] = (uint8_t)(s->count - 1);
+}
+
+/* Value n is `vn` within a stage, and the array `wn` between stages. */
+static void
+write_stage(const writer *w, const cumo_code *code, const stages *s, int start, int end)
+{
+    int stage = s->first[start];
+    int plain = stage > 0 ? start + 1 : start;
+    for (int n = start; n < end; n++) {
+        if (n < plain || (!s->is_uniform[n] && s->last[n] > stage))
+            SAY(w, "    cumo_%s w%d[Width];\n", held_as(code->instructions[n].result), n);
+    }
+    if (stage > 0) {
+        const cumo_instruction *i = &code->instructions[start];
+        SAY(w, "    %s_lanes(", cumo_ops[i->op].id);
+        for (int j = 0; j < cumo_op_arity(i->op); j++)
+            SAY(w, "%c%d, ", s->is_uniform[i->operands[j]] ? 'v' : 'w', i->operands[j]);
+        SAY(w, "w%d);\n", start);
+    }
+    SAY(w, "#pragma unroll\n    for (int lane = 0; lane < Width; lane++) {\n");
+    for (int n = 0; n < end; n++) {
+        if (s->is_uniform[n] || s->last[n] < stage) continue;
+        if (n < plain) {
+            SAY(w, "    const auto v%d = w%d[lane];\n", n, n);
+            continue;
+        }
+        write_instruction(w, code, &code->instructions[n]);
+        if (s->last[n] > stage) SAY(w, "    w%d[lane] = v%d;\n", n, n);
+    }
+    if (end == code->length && code->yield_count > 0) write_yields(w, "terms[lane] =", code);
+    SAY(w, "    }\n");
+}
+
+static void
+write_map(const writer *w)
+{
+    const cumo_code *code = &w->program->map;
+    stages s;
+    find_stages(w->form, code, &s);
+    SAY(w, "template <int Width> __device__ inline void map(const Parameters &p, Values<Width> &values%s)\n{\n",
+        code->yield_count > 0 ? ", Total (&terms)[Width]" : "");
+    SAY(w, "    constexpr int lane = 0;\n");
+    for (int n = 0; n < code->length; n++) {
+        if (s.is_uniform[n]) write_instruction(w, code, &code->instructions[n]);
+    }
+    for (int start = 0, end = 1; end <= code->length; end++) {
+        if (end < code->length && s.first[end] == s.first[start]) continue;
+        write_stage(w, code, &s, start, end);
+        start = end;
     }
     SAY(w, "}\n\n");
 }
@@ -227,7 +323,12 @@ static void
 write_reduction(const writer *w)
 {
     const cumo_kernel_form *form = w->form;
-    SAY(w, "struct alignas(8) Total {\n");
+    const cumo_program *program = w->program;
+    SAY(w, "constexpr int ACCUMULATORS = %d;\n#undef CUMO_NARROW_SUMS\n#define CUMO_NARROW_SUMS(X)", form->yield_count);
+    for (int i = 0; i < form->yield_count; i++) {
+        if (form->narrow_sums >> i & 1) SAY(w, " X(%d)", i);
+    }
+    SAY(w, "\nstruct alignas(8) Total {\n");
     for (int i = 0; i < form->yield_count; i++)
         SAY(w, "    cumo_%s t%d;\n", held_as(form->scalar_dtypes[form->identities[i]]), i);
     SAY(w, "};\n\n__device__ inline Total identity(const Parameters &p)\n{\n    return {");
@@ -235,16 +336,13 @@ write_reduction(const writer *w)
         SAY(w, "%s", i ? ", " : "");
         write_scalar(w, form->identities[i]);
     }
-    SAY(w, "};\n}\n\n");
-    write_function(
-        w, "template <int Width> __device__ inline Total map(const Parameters &p, Values<Width> &values, int lane)",
-        &w->program->map, true);
-    write_function(w, "__device__ inline Total combine(const Parameters &p, Total first, Total second)",
-                   &w->program->combine, true);
-    write_function(w,
-                   "template <int Width> __device__ inline void finish(const Parameters &p, Total first, Values<Width> "
-                   "&values, int lane)",
-                   &w->program->finish, false);
+    SAY(w, "};\n}\n\n__device__ inline Total combine(const Parameters &p, Total first, Total second)\n{\n");
+    EACH_INSTRUCTION (&program->combine, i) write_instruction(w, &program->combine, i);
+    write_yields(w, "return", &program->combine);
+    SAY(w, "}\n\ntemplate <int Width>\n"
+           "__device__ inline void finish(const Parameters &p, Total first, Values<Width> &values, int lane)\n{\n");
+    EACH_INSTRUCTION (&program->finish, i) write_instruction(w, &program->finish, i);
+    SAY(w, "}\n\n");
 }
 
 static char *
@@ -260,8 +358,8 @@ finish_text(const writer *w, char **text)
 static void
 write_phase(const writer *w)
 {
-    static const char *const skeletons[] = {"elementwise", "tiled",           "reduction",
-                                            "reduction",   "short_reduction", "stencil"};
+    static const char *const skeletons[] = {"elementwise",     "tiled",   "reduction", "reduction",
+                                            "short_reduction", "stencil", "held_rows"};
     static const char *const parts[] = {"addressing", "access", "integers"};
     const cumo_program *program = w->program;
     write_constants(w);
@@ -270,23 +368,55 @@ write_phase(const writer *w)
     write_access_list(w, "CUMO_RESULTS", &program->finish, true);
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         SAY(w, "#include \"backend/cuda/kernels/device/%s.cuh\"\n", parts[i]);
-    if (w->form->yield_count > 0) {
-        write_reduction(w);
-    } else {
-        write_function(
-            w, "template <int Width> __device__ inline void map(const Parameters &p, Values<Width> &values, int lane)",
-            &program->map, false);
-    }
+    SAY(w, "#undef CUMO_REDUCES\n#define CUMO_REDUCES %d\n", w->form->yield_count > 0);
+    if (w->form->yield_count > 0) write_reduction(w);
+    write_map(w);
     SAY(w, "#include \"backend/cuda/kernels/device/%s.cuh\"\n", skeletons[w->form->strategy]);
 }
 
 static void
-write_entry(const writer *w, int phases)
+write_handover(const writer *w, const cumo_kernel_form *form, int phase)
+{
+    for (int i = 0; i < form->access_count; i++) {
+        int giver = phase + form->shifts[i];
+        if (form->moves[i] == CUMO_MOVE_RESULT)
+            SAY(w, "    row%d.share.results.a%d.lanes[0] = row%d.share.results.a%d.lanes[0];\n", phase, i, giver,
+                form->bases[i]);
+        if (form->moves[i] != CUMO_MOVE_HELD) continue;
+        SAY(w, "#pragma unroll\n    for (int i = 0; i < %d; i++)\n", form->unroll * form->width);
+        SAY(w, "        row%d.values[i / %d][0].a%d.lanes[i %% %d] = ", phase, form->width, i, form->width);
+        SAY(w, "row%d.values[i / %d][0].a%d.lanes[i %% %d];\n", giver, form->width, form->bases[i], form->width);
+    }
+}
+
+static void
+write_start(const writer *w, int phase)
+{
+    SAY(w, "    phase%d::Row row%d;\n    phase%d::start(p%d, row%d);\n", phase, phase, phase, phase, phase);
+}
+
+static void
+write_entry(const writer *w, const cumo_launch_plan *plans, int count)
 {
     SAY(w, "extern \"C\" __global__ void __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(");
-    for (int i = 0; i < phases; i++) SAY(w, "%sconst phase%d::Parameters p%d", i ? ", " : "", i, i);
-    SAY(w, ")\n{\n    await_earlier_kernels();\n");
-    for (int i = 0; i < phases; i++) SAY(w, "%s    phase%d::run(p%d);\n", i ? "    __syncthreads();\n" : "", i, i);
+    for (int i = 0; i < count; i++) SAY(w, "%sconst phase%d::Parameters p%d", i ? ", " : "", i, i);
+    SAY(w, ")\n{\n");
+    if (plans->form.prefetches && plans->form.strategy != CUMO_HELD_ROWS) SAY(w, "    phase0::prefetch_share(p0);\n");
+    SAY(w, "    await_earlier_kernels();\n");
+    for (int i = 0; i < count; i++) {
+        if (plans[i].form.starts_early) write_start(w, i);
+    }
+    for (int i = 0; i < count; i++) {
+        const cumo_kernel_form *form = &plans[i].form;
+        if (form->waits) SAY(w, "    __syncthreads();\n");
+        if (form->strategy != CUMO_HELD_ROWS) {
+            SAY(w, "    phase%d::run(p%d);\n", i, i);
+            continue;
+        }
+        if (!form->starts_early) write_start(w, i);
+        write_handover(w, form, i);
+        SAY(w, "    phase%d::run(p%d, row%d);\n", i, i, i);
+    }
     SAY(w, "}\n");
 }
 
@@ -306,12 +436,14 @@ cumo_generate_source(const cumo_launch_plan *plans, int count)
         note_ops(&plans[i].program->finish, &used);
     }
     write_formulas(&w, &used);
+    if (used.has[CUMO_SFLOAT][CUMO_OP_DIV] || used.has[CUMO_SFLOAT][CUMO_OP_SQRT])
+        SAY(&w, "#include \"backend/cuda/kernels/device/division.cuh\"\n");
     for (int i = 0; i < count; i++) {
         SAY(&w, "namespace phase%d {\n", i);
         write_phase(&(writer){w.out, &plans[i].form, plans[i].program});
         SAY(&w, "}\n\n");
     }
-    write_entry(&w, count);
+    write_entry(&w, plans, count);
     return finish_text(&w, &text);
 }
 

@@ -22,7 +22,7 @@ describe_program(const cumo_program *program, cumo_kernel_form *form)
     form->rank = (uint8_t)program->rank;
     form->kept_rank = (uint8_t)program->kept_rank;
     form->vector_axis = (uint8_t)(program->rank - 1);
-    form->width = form->unroll = form->run = form->band = 1;
+    form->width = form->unroll = form->run = form->band = form->band_columns = 1;
     form->pattern_count = (uint8_t)program->pattern_count;
     form->access_count = (uint8_t)program->access_count;
     form->scalar_count = (uint8_t)program->scalar_count;
@@ -38,45 +38,51 @@ cumo_plan_band(cumo_planner *p, int axis, int band)
     cumo_launch_header *header = &p->plan->header;
     p->form->band = (uint8_t)band;
     p->form->band_axis = (uint8_t)axis;
-    for (int i = 0; i < p->program->pattern_count; i++)
-        p->form->fixed |= (p->program->patterns[i][axis].stride == 0) << i;
     header->rows = p->program->extents[axis];
     header->size = header->size / header->rows * cumo_ceil_div(header->rows, band);
 }
 
 static void
-describe_tables(const cumo_program *program, cumo_launch_plan *plan)
+describe_patterns(const cumo_program *program, cumo_launch_plan *plan)
 {
     for (int i = 0; i < program->pattern_count; i++) {
-        for (int axis = 0; axis < program->rank; axis++)
-            plan->form.tables[i] |= (uint64_t)(program->patterns[i][plan->axes[axis]].table != NULL) << axis;
+        for (int axis = 0; axis < program->rank; axis++) {
+            const cumo_step *step = &program->patterns[i][plan->axes[axis]];
+            int bit = program->rank - 1 - axis;
+            plan->form.tables[i] |= (uint64_t)(step->table != NULL) << axis;
+            if (bit >= CUMO_KNOWN_AXES) continue;
+            plan->form.zero_strides[i] |= (step->stride == 0) << bit;
+            plan->form.unit_strides[i] |= (step->stride == 1) << bit;
+        }
     }
 }
 
 void
-cumo_plan_points(cumo_launch_plan *plan, const cumo_program *program, int64_t block_points, int multiprocessors)
+cumo_plan_points(cumo_planner *p, cumo_launch_plan *plan, const cumo_program *program, int64_t block_points,
+                 int multiprocessors)
 {
     memset(plan, 0, sizeof *plan);
     plan->program = program;
     plan->header.block_points = block_points;
-    cumo_planner p = {.program = program, .plan = plan, .form = &plan->form};
+    *p = (cumo_planner){.program = program, .plan = plan, .form = &plan->form};
     plan->splits = 1;
     for (int axis = 0; axis < program->rank; axis++) plan->axes[axis] = (uint8_t)axis;
     describe_program(program, &plan->form);
-    note_stores(&p, &program->map);
-    note_stores(&p, &program->finish);
+    note_stores(p, &program->map);
+    note_stores(p, &program->finish);
     if (cumo_program_reduces(program)) {
-        cumo_plan_reduction(&p, multiprocessors);
-    } else if (!cumo_plan_tiles(&p) && (block_points > 0 || !cumo_plan_stencil(&p))) {
-        cumo_plan_elementwise(&p);
+        cumo_plan_reduction(p, multiprocessors);
+    } else if (!cumo_plan_tiles(p) && (block_points > 0 || !cumo_plan_stencil(p))) {
+        cumo_plan_elementwise(p);
     }
-    describe_tables(program, plan);
+    describe_patterns(program, plan);
 }
 
 void
 cumo_plan_program(cumo_launch_plan *plan, const cumo_program *program, int multiprocessors)
 {
-    cumo_plan_points(plan, program, 0, multiprocessors);
+    cumo_planner p;
+    cumo_plan_points(&p, plan, program, 0, multiprocessors);
 }
 
 /* Granlund and Montgomery's division by an invariant integer. */
@@ -105,6 +111,8 @@ cumo_plan_pack(const cumo_launch_plan *plan, uint64_t *words)
     for (int axis = 0; axis < program->rank; axis++) {
         int64_t extent = program->extents[plan->axes[axis]];
         if (form->band > 1 && axis == form->band_axis) extent = cumo_ceil_div(extent, form->band);
+        if ((form->strategy == CUMO_STENCIL || form->band_columns > 1) && axis == program->kept_rank - 1)
+            extent = plan->header.columns;
         cumo_launch_axis packed = divide_by(extent, form->wide);
         words = append(words, &packed, sizeof packed);
     }

@@ -13,15 +13,15 @@ typedef enum {
     CUMO_BY_ROWS,
     CUMO_BY_COLUMNS,
     CUMO_BY_THREADS,
-    CUMO_STENCIL
+    CUMO_STENCIL,
+    CUMO_HELD_ROWS
 } cumo_strategy;
 
-/* With the program's code, all that a kernel's source depends on: no extent, stride or scalar
- * value. It is plain bytes without padding, because it is the kernel cache's key. */
+/* With the program's code, all that a kernel's source depends on: no extent or scalar value, and
+ * no stride but 0 and 1. It is plain bytes without padding, because it is the kernel cache's key. */
 typedef struct {
     uint64_t tables[CUMO_MAX_PATTERNS]; /* For each pattern, the axes that have an index table. */
     uint16_t dense;                     /* The patterns in which a point's position is its number. */
-    uint16_t fixed;                     /* Those that do not move along the band's axis. */
     uint16_t joint;                     /* As in the program. */
     uint16_t tile_rows, tile_columns;
     uint8_t strategy;
@@ -33,15 +33,25 @@ typedef struct {
     uint8_t pattern_count, access_count, scalar_count;
     uint8_t identities[CUMO_MAX_ACCUMULATORS];
     uint8_t yield_count;
-    uint8_t head; /* Elementwise: how many points come before the first vector. */
+    uint8_t head; /* How many points come before the first vector of an elementwise kernel, or of a stencil's row. */
     uint8_t is_phase;
+    uint8_t waits;           /* The phase needs what other threads did in earlier ones. */
+    uint8_t starts_early;    /* Its loads go out with the first phase's. */
+    uint8_t narrow_sums;     /* As in the program. */
+    uint8_t is_split;        /* Several blocks share each result. */
+    uint8_t has_tail;        /* A reduction's last run may be short; a stencil has points beside its vectors. */
+    uint8_t has_full_passes; /* A reduction has a second copy of its loop, with no bounds checks. */
+    uint8_t prefetches;      /* It asks the cache early for its own points or, if it holds rows, for a later block's. */
+    uint8_t band_columns;    /* A reduction's band has this many columns, which multiply its size. */
     uint8_t band, band_axis; /* A thread takes this many neighbours along that axis, which share loads. */
-    uint8_t unused[7];
+    uint8_t unused[1];
+    uint8_t zero_strides[CUMO_MAX_PATTERNS], unit_strides[CUMO_MAX_PATTERNS]; /* Bit 0 is the last axis. */
     uint8_t patterns[CUMO_MAX_ACCESSES];
     uint8_t moves[CUMO_MAX_ACCESSES];
-    uint8_t phases[CUMO_MAX_ACCESSES]; /* How far past a multiple of the width a vector of a draw's positions starts. */
-    uint8_t bases[CUMO_MAX_ACCESSES];  /* A shared load reads as this access does, */
-    int8_t shifts[CUMO_MAX_ACCESSES];  /* this many rows further on. */
+    uint8_t phases[CUMO_MAX_ACCESSES]; /* How far past a multiple of the width a draw's or a stencil's vector starts. */
+    uint8_t bases[CUMO_MAX_ACCESSES];  /* A shared or held load reads as this access does, */
+    int8_t shifts[CUMO_MAX_ACCESSES];  /* this many rows, or phases, further on, */
+    int8_t column_shifts[CUMO_MAX_ACCESSES]; /* and this many elements. */
     uint8_t scalar_dtypes[CUMO_MAX_SCALARS];
 } cumo_kernel_form;
 

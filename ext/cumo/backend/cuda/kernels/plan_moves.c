@@ -55,6 +55,7 @@ choose_move(const cumo_planner *p, int number)
     if (p->form->width == 1 || (p->form->straddles && !is_dense(p, number))) return CUMO_MOVE_EACH;
     if (!access->data && (step->stride != 1 || !is_aligned(p, number))) return CUMO_MOVE_EACH;
     if (step->stride == 0 && !stores) return CUMO_MOVE_UNIFORM;
+    if (p->form->width & (p->form->width - 1)) return CUMO_MOVE_EACH;
     if (step->table || (step->stride != 1 && step->stride != -1)) return CUMO_MOVE_EACH;
     if (step->stride == 1 && is_aligned(p, number)) return CUMO_MOVE_VECTOR;
 
@@ -67,9 +68,10 @@ void
 cumo_plan_moves(cumo_planner *p, int width)
 {
     const cumo_program *program = p->program;
-    int first_axis = program->kept_rank % program->rank;
+    int first_axis = p->form->kept_rank % program->rank;
     p->form->width = (uint8_t)width;
-    p->form->straddles = p->form->vector_axis > first_axis && program->extents[p->form->vector_axis] % width != 0;
+    p->form->straddles = p->form->strategy != CUMO_STENCIL && p->form->vector_axis > first_axis &&
+                         program->extents[p->form->vector_axis] % width != 0;
     for (int i = 0; i < program->access_count; i++) {
         bool has_phase = !program->accesses[i].data && is_drawn(p, i);
         p->form->phases[i] = has_phase ? (uint8_t)((program->accesses[i].offset + p->form->head) % width) : 0;

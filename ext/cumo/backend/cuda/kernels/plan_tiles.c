@@ -4,7 +4,6 @@
 
 #include "backend/cuda/kernels/planner.h"
 
-#define SECTOR_BYTES 32
 #define NEARBY_POINTS 16 /* Points this close share a warp, whose loads then use whole sectors anyway. */
 #define LONG_SIDE 256    /* Rows and columns take in more axes until little of the last tile is wasted. */
 #define TILE_BYTES 16384
@@ -44,7 +43,7 @@ transposed_axis(const cumo_planner *p, int access)
 
     int64_t points_apart = 1;
     for (int inner = axis + 1; inner < program->rank; inner++) points_apart *= program->extents[inner];
-    return spacing(program, access, axis) * bytes < SECTOR_BYTES && points_apart >= NEARBY_POINTS ? axis : -1;
+    return spacing(program, access, axis) * bytes < CUMO_SECTOR_BYTES && points_apart >= NEARBY_POINTS ? axis : -1;
 }
 
 /* Puts the row axes, in the order of the access's memory, just before the column axes. */

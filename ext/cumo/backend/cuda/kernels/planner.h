@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 
 #define CUMO_VECTOR_BYTES 16
+#define CUMO_SECTOR_BYTES 32
 #define CUMO_WARP 32
 
 typedef struct {
@@ -28,7 +29,8 @@ cumo_access_bytes(const cumo_access *access)
 }
 
 /* Plans a program. If it is elementwise and `block_points` is not 0, each block is to take that many points. */
-void cumo_plan_points(cumo_launch_plan *plan, const cumo_program *program, int64_t block_points, int multiprocessors);
+void cumo_plan_points(cumo_planner *p, cumo_launch_plan *plan, const cumo_program *program, int64_t block_points,
+                      int multiprocessors);
 
 /* Sets the form's width, and how each access moves that many elements along the vector axis. */
 void cumo_plan_moves(cumo_planner *p, int width);
@@ -49,5 +51,12 @@ bool cumo_plan_tiles(cumo_planner *p);
 bool cumo_plan_stencil(cumo_planner *p);
 
 void cumo_plan_reduction(cumo_planner *p, int multiprocessors);
+
+/* Has the phase hold its rows in registers, if they fit. */
+bool cumo_plan_held_rows(cumo_planner *p, const cumo_launch_plan *leader, int64_t rows);
+
+/* Finds what the last of `count` phases can take from the registers of the others, and whether it must wait for them.
+ */
+void cumo_plan_handover(cumo_planner *phases, int count);
 
 #endif

@@ -1,7 +1,7 @@
 /* Loads and stores of the Width elements that a thread works on. */
 
 template <typename Element, int Width>
-struct alignas(sizeof(Element) * Width < 16 ? sizeof(Element) * Width : 16) Vector {
+struct alignas(sizeof(Element) * (Width & -Width) < 16 ? sizeof(Element) * (Width & -Width) : 16) Vector {
     Element lanes[Width];
 };
 
@@ -51,6 +51,16 @@ store_passed(Element *first, const Vector<Element, Width> &values)
 }
 
 template <int Access, int Pattern, int Move> struct Elements {
+    // Asks the card's cache for the element. That is right even while another kernel may still write it.
+    template <typename Element> static __device__ void prefetch(const Parameters &p, const Point &point)
+    {
+        const Element *address =
+            static_cast<const Element *>(p.accesses[Access].data) + position_of<Pattern>(p, point, 0);
+#ifdef __CUDA_ARCH__
+        asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+    }
+
     template <typename Element, int Width>
     static __device__ void load(const Parameters &p, const Point &point, Vector<Element, Width> &values)
     {
@@ -90,6 +100,10 @@ template <int Access, int Pattern, int Move> struct Elements {
 };
 
 template <int Access, int Pattern, int Move> struct Positions {
+    template <typename Element> static __device__ void prefetch(const Parameters &, const Point &)
+    {
+    }
+
     template <int Width>
     static __device__ void load(const Parameters &p, const Point &point, Vector<cumo_int64, Width> &values)
     {
@@ -111,6 +125,10 @@ template <int Access, int Pattern, int Move> struct Positions {
 };
 
 template <int Access, int Pattern, int Move> struct Bits {
+    template <typename Element> static __device__ void prefetch(const Parameters &, const Point &)
+    {
+    }
+
     static __device__ Position bit_at(const Parameters &p, const Point &point, int lane)
     {
         return Position(p.accesses[Access].offset) + position_of<Pattern>(p, point, lane);
@@ -168,8 +186,8 @@ template <int Access, int Pattern, int Move> struct Bits {
 
 // The generated source lists its accesses as X(number, kind, element type, pattern, move).
 #define CUMO_DECLARE_VALUES(access, Kind, Element, pattern, move) Vector<Element, Width> a##access;
-#define CUMO_LOAD_VALUES(access, Kind, Element, pattern, move)         \
-    if constexpr (move != CUMO_MOVE_TILED && move != CUMO_MOVE_SHARED) \
+#define CUMO_LOAD_VALUES(access, Kind, Element, pattern, move)        \
+    if constexpr (move != CUMO_MOVE_TILED && move < CUMO_MOVE_SHARED) \
         Kind<access, pattern, move>::load(p, point, values.a##access);
 #define CUMO_STORE_VALUES(access, Kind, Element, pattern, move) \
     Kind<access, pattern, move>::store(p, point, active, values.a##access);

@@ -49,7 +49,18 @@ locate(const Parameters &p, Index number, Point &point)
         point.at[axis] = number - quotient * Index(a.extent);
         number = quotient;
     }
-    point.at[First] = number;
+    if constexpr (First < End) point.at[First] = number;
+}
+
+// Turns the number of a band into its first row. The last band overlaps the one before it, by as many rows as this
+// returns. They are not its to store.
+template <int Rows>
+__device__ inline Index
+place_band(const Parameters &p, Point &point)
+{
+    Index own = point.at[BAND_AXIS] * Rows;
+    point.at[BAND_AXIS] = min(own, Index(p.header.rows) - Rows);
+    return own - point.at[BAND_AXIS];
 }
 
 __device__ constexpr bool
@@ -59,6 +70,16 @@ is_first_table(int pattern, int axis)
         if (table_of(pattern, axis) >= 0) return false;
     }
     return true;
+}
+
+// Where it sees a stride of 0, the compiler loads once, and computes once what follows from that.
+template <int Pattern>
+__device__ inline Position
+stride_of(const Parameters &p, int axis)
+{
+    int bit = RANK - 1 - axis < CUMO_KNOWN_AXES ? 1 << (RANK - 1 - axis) : 0;
+    constexpr int ZEROS = zero_strides(Pattern), ONES = unit_strides(Pattern);
+    return ZEROS & bit ? 0 : ONES & bit ? 1 : Position(p.strides[Pattern][axis]);
 }
 
 // The position of the element `lane` steps along the vector axis from the point.
@@ -76,9 +97,8 @@ position_of(const Parameters &p, Point point, int lane)
     Position entry_stride = 0;
 #pragma unroll
     for (int axis = 0; axis < RANK; axis++) {
-        if (axis == BAND_AXIS && FIXED_PATTERNS >> Pattern & 1) continue;
         Position coordinate = Position(point.at[axis]) + (axis == VECTOR_AXIS ? lane : 0);
-        Position stride = Position(p.strides[Pattern][axis]);
+        Position stride = stride_of<Pattern>(p, axis);
         int table = table_of(Pattern, axis);
         if (table < 0) {
             position += coordinate * stride;

@@ -14,8 +14,7 @@ map_points(const Parameters &p, Index first, bool active)
     }
 #pragma unroll
     for (int i = 0; i < Unroll; i++) {
-#pragma unroll
-        for (int lane = 0; lane < Width; lane++) map(p, values[i], lane);
+        map(p, values[i]);
         store_values(p, points[i], active, values[i]);
     }
 }

@@ -5,6 +5,7 @@
 #include "kernel/formulas/types.h"
 
 #define CUMO_BLOCK_THREADS 256
+#define CUMO_KNOWN_AXES 7 /* On this many of the last axes, a kernel's source tells the strides that are 0 or 1. */
 
 /* How an access moves along the axis on which a thread takes several elements. */
 typedef enum {
@@ -17,17 +18,22 @@ typedef enum {
     CUMO_MOVE_PACKED,   /* A store of all of a Bit array: a warp assembles whole words. */
     CUMO_MOVE_PASSED,   /* A store of vectors that a head has put out of line: threads pass on elements. */
     CUMO_MOVE_SHARED,   /* A stencil's load, which a thread's other rows may have made already. */
+    CUMO_MOVE_HELD,     /* A load of what an earlier phase still has in registers. */
+    CUMO_MOVE_RESULT,   /* The same, where that is one value for the whole row. */
 } cumo_move;
 
 typedef struct {
     cumo_int64 zero;          /* Which the compiler cannot know: see integers.cuh. */
-    cumo_int64 size;          /* Points of an elementwise kernel; kept points of a reduction. */
+    cumo_int64 size;          /* Points of an elementwise kernel; kept points of a reduction; rows that are held. */
     cumo_int64 full_blocks;   /* Elementwise: the blocks that need no bounds check. */
     cumo_int64 block_points;  /* Elementwise, as a phase: the points in a block's rows. */
     cumo_int64 rows, columns; /* The extents that tiles cover. `rows` is also that of a band's axis. */
+    cumo_int64 edge_columns, edge_points; /* A stencil's rows have `columns` vectors, and these beside them. */
 
     /* Reductions: `lanes` threads, `lane_spacing` apart, in each of gridDim.y blocks share one result. */
     cumo_int64 reduced, lanes, lane_spacing;
+    cumo_int64 tail_share; /* The first point of the thread that takes a short last run. */
+    cumo_int64 rows_ahead; /* How far on a phase prefetches. */
     void *partials;
     cumo_uint32 *arrivals; /* For each result's blocks, how many have finished. Zero between kernels. */
 } cumo_launch_header;

@@ -24,8 +24,10 @@ run(const Parameters &p)
         }
 #pragma unroll
         for (int i = 0; i < UNROLL; i++) {
+            Total terms[WIDTH];
+            map(p, values[i], terms);
 #pragma unroll
-            for (int lane = 0; lane < WIDTH; lane++) totals[i] = combine(p, totals[i], map(p, values[i], lane));
+            for (int lane = 0; lane < WIDTH; lane++) totals[i] = combine(p, totals[i], terms[lane]);
             store_values(p, points[i], counts[i], values[i]);
         }
     }

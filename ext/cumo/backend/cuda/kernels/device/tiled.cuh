@@ -95,7 +95,7 @@ run(const Parameters &p)
         }
 #pragma unroll
         for (int i = 0; i < UNROLL; i++) {
-            map(p, values[i], 0);
+            map(p, values[i]);
             store_values(p, points[i], counts[i], values[i]);
         }
     }
