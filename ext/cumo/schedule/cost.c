@@ -8,6 +8,7 @@
 #define SCALAR_WORK 40.0    /* An op that takes one element at a time on the CPU. */
 #define ITERATED_WORK 240.0 /* One that loops, or calls several functions. */
 #define CHEAP_WORK 64.0
+#define SHORT_AXIS 4
 #define MOST_REPEATED_OPS 48 /* More would be slow to compile. */
 
 typedef struct {
@@ -135,6 +136,19 @@ is_first_in_its_kernel(const cumo_item *item, const cumo_use *use)
     return first == use;
 }
 
+/* A device's thread takes all of a reduction's last axis if that is kept and short, so what the use repeats along it is
+ * computed once. */
+static double
+points_of_use(const cumo_kernel *kernel, const cumo_use *use)
+{
+    const cumo_layout *shape = kernel->shape;
+    int last = shape->rank - 1;
+    bool is_shared = kernel->reduces && kernel->place != CUMO_HOST && last >= 0 && !(kernel->reduced >> last & 1) &&
+                     shape->axes[last].extent <= SHORT_AXIS &&
+                     cumo_layout_broadcast_axis(use->layout, shape->rank, last).stride == 0;
+    return (double)shape->size / (is_shared ? (double)shape->axes[last].extent : 1);
+}
+
 bool
 cumo_recomputing_pays(cumo_plan *plan, const cumo_item *item, bool is_hosted)
 {
@@ -143,7 +157,7 @@ cumo_recomputing_pays(cumo_plan *plan, const cumo_item *item, bool is_hosted)
     double passes = 0; /* Uses in one kernel share their trips to memory. */
     int uses = 0;
     for (const cumo_use *use = item->uses; use; use = use->next) {
-        double own = (double)plan->kernels[use->kernel]->shape->size;
+        double own = points_of_use(plan->kernels[use->kernel], use);
         points += own;
         passes += is_first_in_its_kernel(item, use) ? fmin(1, own / size) : 0;
         uses++;
