@@ -11,7 +11,7 @@ task :kernels, [:architecture] do |_, arguments|
 
   program = File.join(Build.folder, "compile_kernels")
   parts = %w[base/{error,threads/interrupt,settings,dtype,scalar} kernel/*
-             backend/cuda/{library*,kernels/{plan*,codegen,compiler,disk_cache*}}]
+             backend/cuda/{library*,kernels/{plan*,product_plan,codegen,compiler,disk_cache*}}]
   sources = [*Dir.glob(parts.map { |part| "#{part}.c" }, base: Build::SOURCES), "embedded_headers.c"]
   objects = sources.map { |source| File.join(Build.folder, source.ext("o")) }
   sh(*RbConfig::CONFIG["CC"].shellsplit, *Build.c_flags, "test/native/compile_kernels.c", *objects,

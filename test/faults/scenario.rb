@@ -83,6 +83,7 @@ module Faults
 
     LIBRARIES = {
       "dot" => ->(a) { a.dot(a).evaluate },
+      "dot of halves" => ->(a) { Cumo::HFloat.cast(a).then { |halves| halves.dot(halves).evaluate } },
       "solve" => ->(a) { Cumo::Linalg.solve(a, a[0, true]) },
       "compiled libraries" => ->(a) { Replays.twice(a) { |x| Cumo::Linalg.solve(x.dot(x), x) + 1 } },
       "convolution" => ->(a) { a.reshape(1, 1, SIDE, SIDE).conv(Cumo::DFloat.ones(2, 1, 3, 3)).evaluate },

@@ -7,6 +7,7 @@
 
 #include "backend/cuda/kernels/codegen.h"
 #include "backend/cuda/kernels/compiler.h"
+#include "backend/cuda/kernels/product_plan.h"
 #include "kernel/reduction.h"
 
 #define MULTIPROCESSORS 132
@@ -19,21 +20,27 @@ static int seen, passed, failed;
 static _Alignas(16) int64_t memory[2]; /* Only its address matters. */
 
 static void
+compile_source(const char *source, const char *what, cumo_dtype dtype)
+{
+    cumo_error error = {0};
+    cumo_blob cubin = cumo_compile(&(cumo_cuda_source){.text = source}, architecture, &error);
+    if (!cubin.bytes) printf("%s on %s: %s\n", what, cumo_dtypes[dtype].name, error.message);
+    *(cubin.bytes ? &passed : &failed) += 1;
+    free(cubin.bytes);
+}
+
+static void
 compile_phases(const cumo_phases *phases, const char *what, cumo_dtype dtype)
 {
     if (seen++ % shards != shard) return;
     cumo_launch_plan plans[CUMO_MOST_PHASES];
-    cumo_error error = {0};
     if (cumo_plan_phases(plans, phases, 0, MULTIPROCESSORS) != phases->count) {
         printf("%s on %s: they are not one kernel\n", what, cumo_dtypes[dtype].name);
         failed++;
         return;
     }
     char *source = cumo_generate_source(plans, phases->count);
-    cumo_blob cubin = cumo_compile(&(cumo_cuda_source){.text = source}, architecture, &error);
-    if (!cubin.bytes) printf("%s on %s: %s\n", what, cumo_dtypes[dtype].name, error.message);
-    *(cubin.bytes ? &passed : &failed) += 1;
-    free(cubin.bytes);
+    compile_source(source, what, dtype);
     free(source);
 }
 
@@ -185,6 +192,13 @@ compile_rows(cumo_dtype dtype)
     compile_phases(&(cumo_phases){4, SIDE, {&sum, &copy, &sum, &copy}}, "phases", dtype);
 }
 
+static void
+compile_product(cumo_dtype dtype)
+{
+    if (architecture >= CUMO_PRODUCT_ARCHITECTURE && seen++ % shards == shard)
+        compile_source(cumo_product_source(dtype), "a product", dtype);
+}
+
 int
 main(int argc, char **argv)
 {
@@ -210,6 +224,8 @@ main(int argc, char **argv)
             compile_reduction(reduction, dtype, true, reduction % LAYOUT_COUNT);
         }
     }
+    compile_product(CUMO_SFLOAT);
+    compile_product(CUMO_DFLOAT);
     printf("%d kernels compiled, %d did not\n", passed, failed);
     return failed > 0 || passed == 0;
 }

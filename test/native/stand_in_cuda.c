@@ -10,7 +10,7 @@
 #include "kernel/formulas/fault_log.h"
 
 enum { OUT_OF_MEMORY = 2, NOT_READY = 600, QUEUE_LENGTH = 1024, CUBIN_BYTES = 16, FAULTY_DEPTH = 7 };
-enum { MULTIPROCESSORS = 16, COMPUTE_MAJOR = 75, COMPUTE_MINOR = 76, NUMERICAL_NOTE = 11 };
+enum { MULTIPROCESSORS = 16, COMPUTE_MAJOR = 75, COMPUTE_MINOR = 76, DOUBLE_COST = 87, NUMERICAL_NOTE = 11 };
 #define CARD_BYTES ((word)1 << 36)
 #define IS(prefix) (strncmp(name, prefix, strlen(prefix)) == 0)
 #define OUT(type, index) (*(type *)a[index])
@@ -96,6 +96,7 @@ play_queue(const char *name, const word *a)
 static int
 attribute(int which)
 {
+    if (which == DOUBLE_COST) return 2;
     return which == COMPUTE_MAJOR ? 9 : which == COMPUTE_MINOR ? 0 : which == MULTIPROCESSORS ? 132 : 1024;
 }
 

@@ -43,6 +43,86 @@ class ProductTest < Test::Unit::TestCase
     end
   end
 
+  # Batch, rows, inner and columns, around the ways in which a GPU's warps and blocks share tiles.
+  SIZES = [[1, 2, 1, 2], [1, 33, 7, 31], [1, 64, 64, 64], [1, 100, 259, 36], [1, 700, 12, 650], [1, 450, 40, 610],
+           [1, 260, 70, 515], [1, 128, 256, 260], [1, 10, 30_001, 10], [1, 40, 5000, 36], [300, 5, 6, 7],
+           [9, 1, 50, 20], [9, 20, 50, 1], [3, 12, 3000, 20]].freeze
+
+  # The elements around it are NaN, which a product that reads past an edge would show.
+  def framed(matrices, dtype, turned:, margin:)
+    batch, *sides = matrices.shape
+    lines, length = turned ? sides.reverse : sides
+    frame = Cumo.const_get(dtype).new(batch, lines + 1, ((length + 8) / 4 * 4) + (margin % 2)).fill(Float::NAN)
+    view = frame[true, 0...lines, margin...(margin + length)]
+    view = view.transpose(0, 2, 1) if turned
+    view.store(matrices)
+  end
+
+  def whole_numbers(*shape) = (Cumo::Int32.new(*shape).seq % 1009 * 7919 % 13) - 6
+
+  data(:dtype, %i[SFloat DFloat])
+  data(:sizes, SIZES)
+  test "products are exact for any transposes, pitches and alignment" do |data|
+    batch, rows, inner, columns = data[:sizes]
+    factors = [whole_numbers(batch, rows, inner), whole_numbers(batch, inner, columns)]
+    expected = factors.reduce(:dot)
+    [false, true].repeated_permutation(2).to_a.product([[0, 4], [1, 0], [4, 2]]) do |turns, margins|
+      views = factors.zip(turns, margins).map { |whole, turned, margin| framed(whole, data[:dtype], turned:, margin:) }
+      assert_equal(expected.size, views.reduce(:dot).eq(expected).count_true, [turns, margins].inspect)
+    end
+  end
+
+  data(:dtype, %i[SFloat DFloat])
+  data(:inner, [9, 20_001])
+  test "NaN and infinity reach their own rows and columns, and no others" do |data|
+    assert_same_as_numo do |xm|
+      left, right = [[35, data[:inner]], [data[:inner], 37]].map { xm.const_get(data[:dtype]).ones(_1) }
+      left[34, -1] = right[0, 3] = Float::INFINITY
+      left[2, 0] = right[-1, 36] = 0
+      right[4, 5] = Float::NAN
+      left.dot(right)
+    end
+  end
+
+  data(:dtype, %i[SFloat DFloat])
+  test "a product with a long inner axis is accurate, and the same each time" do |data|
+    points = Cumo.const_get(data[:dtype]).cast(Cumo::Random::Generator.new(seed: 1).uniform(shape: [100_000, 10]))
+    products = Array.new(8) { points.transpose.dot(points) }
+    wide = Cumo::DFloat.cast(points)
+    expected = (wide[true, true, :new] * wide[true, :new, true]).sum(axis: 0)
+    assert_equal(1, products.map(&:to_binary).uniq.size)
+    assert_operator(((products.first / expected) - 1).abs.max, :<, data[:dtype] == :SFloat ? 1e-5 : 1e-13)
+  end
+
+  data(:dtype, %i[HFloat SFloat DFloat SComplex])
+  data(:sizes, [[1, 24, 40, 32], [1, 12, 200, 12], [6, 24, 40, 32], [16, 256, 64, 256]])
+  test "a replay multiplies each run's own arguments" do |data|
+    batch, rows, inner, columns = data[:sizes]
+    dtype = Cumo.const_get(data[:dtype])
+    left = whole_numbers(batch, rows, inner) % 3
+    right = whole_numbers(inner, columns) % 2
+    fixed = dtype.cast(right).evaluate
+    inputs = Array.new(4) { |round| dtype.cast(left + round).evaluate }
+    replay = Cumo.const_get(:Replay).new
+    replay.trace(inputs.first(1)) { |(x)| [x.dot(fixed), (x + 1).dot(fixed) - 1] }
+    inputs.map { replay.run([_1], []) }.each_with_index do |results, round|
+      assert_equal([(left + round).dot(right), (left + round + 1).dot(right) - 1].map { dtype.cast(_1) }, results)
+    end
+  end
+
+  test "small products and the kernels between them are one launch of a graph" do
+    needs_gpu
+    needs_fusion
+    omit_unless(%w[80 90 100].include?(Cumo::CUDA::Device.new(0).compute_capability), "needs a card with fast doubles")
+    shift = Cumo::SFloat.eye(128)[[*1..127, 0], true].dup.evaluate
+    start = Cumo::SFloat.cast(whole_numbers(128, 128)).evaluate
+    rounds = -> { 4.times.reduce(start) { |x, _| x.dot(shift) + 1 }.evaluate }
+    5.times { rounds.call }
+    result = nil
+    assert_stats({ launches: 8, graph_launches: 1 }) { result = rounds.call }
+    assert_true(result.eq(start[true, [*124..127, *0..123]] + 4).all?)
+  end
+
   test "mixed dtypes promote" do
     assert_same_as_numo do |xm|
       [%i[Int32 SFloat], %i[SFloat DFloat], %i[DFloat SComplex]].map do |first, second|

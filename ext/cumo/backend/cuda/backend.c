@@ -148,7 +148,10 @@ launch_plans(cumo_call *call, const cumo_device *device, cumo_launch_plan *plans
         plans->header.partials = partials->address;
         plans->header.arrivals = (cumo_uint32 *)device->arrivals;
     }
-    bool launched = cumo_queue_add(call, device, kernel, plans, count);
+    cumo_kernel_launch launch;
+    uint64_t words[CUMO_MAX_PARAMETER_WORDS];
+    cumo_describe_launch(&launch, kernel, plans, count, words);
+    bool launched = cumo_queue_add(call, device, &launch);
     cumo_pool_release(partials);
     return launched;
 }
@@ -186,6 +189,32 @@ expect(cumo_call *call, int place, const cumo_phases *phases)
         count = cumo_plan_phases(plans, phases, first, device->multiprocessors);
         cumo_expect_kernel(device, plans, count);
     }
+}
+
+static bool
+multiply(cumo_call *call, int place, const cumo_product *product)
+{
+    const cumo_device *device = cumo_device_find(place, &call->error);
+    if (!device) return false;
+    cumo_product_plan plan;
+    if (!cumo_takes_product(device, product, call->allows_tf32, &plan))
+        return cumo_cublas_multiply(call, place, product);
+
+    cumo_loaded_kernel kernel;
+    if (!cumo_product_kernel_for(call, device, &plan, &kernel)) return false;
+    cumo_block *partials = NULL;
+    if (plan.partial_bytes > 0) {
+        partials = cumo_memory_acquire(call, place, plan.partial_bytes);
+        if (!partials) return false;
+        plan.partials = partials->address;
+        plan.arrivals = (cumo_uint32 *)device->arrivals;
+    }
+    cumo_kernel_launch launch;
+    uint64_t words[CUMO_MAX_PARAMETER_WORDS];
+    cumo_describe_product(&launch, kernel, &plan, words);
+    bool launched = cumo_queue_add(call, device, &launch);
+    cumo_pool_release(partials);
+    return launched;
 }
 
 static bool
@@ -272,7 +301,7 @@ cumo_cuda_open(char *text, size_t capacity)
         .expect = expect,
         .run = run,
         .run_phases = run_phases,
-        .multiply = cumo_cuda_multiply,
+        .multiply = multiply,
         .sort = sort,
         .scan = scan,
         .select = select_bits,

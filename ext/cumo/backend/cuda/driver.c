@@ -138,6 +138,8 @@ start_device(cumo_device *device, int number, cumo_error *error)
            read_architecture(handle, &device->architecture, error) &&
            CUMO_DRIVER(error, cuDeviceGetAttribute, &device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                        handle) &&
+           CUMO_DRIVER(error, cuDeviceGetAttribute, &device->double_cost,
+                       CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, handle) &&
            (device->context || open_context(device, handle, error)) &&
            CUMO_DRIVER(error, cuCtxSetCurrent, device->context) &&
            (device->stream || CUMO_DRIVER(error, cuStreamCreate, &device->stream, CU_STREAM_NON_BLOCKING)) &&

@@ -88,6 +88,7 @@ typedef struct {
     CUstream stream;
     int architecture; /* 90 for compute capability 9.0 */
     int multiprocessors;
+    int double_cost;      /* How many times as long as on floats arithmetic takes on doubles. */
     CUdeviceptr arrivals; /* See cumo_launch_header. */
 } cumo_device;
 

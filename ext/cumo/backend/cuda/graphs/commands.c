@@ -14,8 +14,9 @@
 /* A kernel of Cumo's own, or all that a library queues for a command. */
 typedef struct node {
     cumo_command *command;
-    cumo_launch_plan *plans; /* NULL for a library. */
+    cumo_launch_plan *plans; /* NULL unless the kernel is a generated one. */
     int plan_count;
+    cumo_product_plan product; /* Unless the kernel is the product's, all zeros. */
     cumo_loaded_kernel kernel;
     size_t scratch_bytes;
     int lane; /* -1 if it needs no scratch memory. */
@@ -39,6 +40,19 @@ typedef struct {
     CUgraphExec executable; /* NULL if there is just one node. */
 } graph;
 
+static bool
+is_own(const node *n)
+{
+    return n->plans || n->product.product;
+}
+
+static bool
+plan_own_product(const cumo_device *device, const cumo_command *command, cumo_product_plan *plan)
+{
+    return command->kind == CUMO_COMMAND_PRODUCT &&
+           cumo_takes_product(device, &command->job.product, command->allows_tf32, plan);
+}
+
 static cumo_cub_routine
 routine_of(const cumo_command *command)
 {
@@ -61,9 +75,13 @@ find_product_plan(cumo_call *call, int place, const cumo_command *command, const
 static bool
 accepts(cumo_call *call, int place, const cumo_command *command, bool *accepts)
 {
+    const cumo_device *device = cumo_device_find(place, &call->error);
+    if (!device) return false;
+    *accepts = command->kind == CUMO_COMMAND_KERNEL || plan_own_product(device, command, &(cumo_product_plan){0});
+    if (*accepts) return true;
     const cumo_gemm_plan *plan = NULL;
     if (command->kind == CUMO_COMMAND_PRODUCT && !find_product_plan(call, place, command, &plan)) return false;
-    *accepts = command->kind == CUMO_COMMAND_KERNEL || (!command->moves && (plan || routine_of(command)));
+    *accepts = !command->moves && (plan || routine_of(command));
     return true;
 }
 
@@ -115,11 +133,24 @@ list_library(cumo_call *call, graph *g, const cumo_device *device, cumo_command 
 }
 
 static bool
+list_nodes(cumo_call *call, graph *g, const cumo_device *device, cumo_command *command)
+{
+    cumo_product_plan plan;
+    if (command->kind == CUMO_COMMAND_KERNEL) return list_kernels(call, g, device, command);
+    if (!plan_own_product(device, command, &plan)) return list_library(call, g, device, command);
+    node *n = cumo_list_add(call, &g->nodes);
+    if (n) *n = (node){command, .product = plan, .scratch_bytes = plan.partial_bytes};
+    return n != NULL;
+}
+
+static bool
 load_kernels(cumo_call *call, graph *g, const cumo_device *device)
 {
     CUMO_EACH (n, g->nodes) {
-        if (!n->plans) continue;
-        if (!cumo_kernel_for(call, device, n->plans, n->plan_count, &n->kernel)) return false;
+        if (!is_own(n)) continue;
+        if (!(n->plans ? cumo_kernel_for(call, device, n->plans, n->plan_count, &n->kernel)
+                       : cumo_product_kernel_for(call, device, &n->product, &n->kernel)))
+            return false;
         n->kernel.module->users++;
     }
     return true;
@@ -140,9 +171,8 @@ lay_out_scratch(cumo_call *call, graph *g, const cumo_device *device, lane *lane
         if (n->lane < 0) continue;
         lane *own = &lanes[n->lane];
         own->bytes = (size_t)cumo_max((int64_t)own->bytes, (int64_t)aligned(n->scratch_bytes));
-        if (n->plans)
-            own->counters =
-                (size_t)cumo_max((int64_t)own->counters, (int64_t)aligned((size_t)n->plans->blocks * sizeof(uint32_t)));
+        size_t counters = n->plans ? (size_t)n->plans->blocks : n->product.blocks;
+        own->counters = (size_t)cumo_max((int64_t)own->counters, (int64_t)aligned(counters * sizeof(uint32_t)));
     }
     size_t bytes = 0;
     for (int i = 0; i < LANES; i++) bytes += lanes[i].counters + lanes[i].bytes;
@@ -181,15 +211,31 @@ capture(cumo_call *call, const cumo_device *device, const node *n, void *scratch
     return NULL;
 }
 
+static void
+describe(const node *n, cumo_kernel_launch *launch, uint64_t *words)
+{
+    if (n->plans) {
+        cumo_describe_launch(launch, n->kernel, n->plans, n->plan_count, words);
+    } else {
+        cumo_describe_product(launch, n->kernel, &n->product, words);
+    }
+}
+
+static void
+lend_scratch(node *n, const lane *own)
+{
+    *(n->plans ? &n->plans->header.partials : &n->product.partials) = own->address;
+    *(n->plans ? &n->plans->header.arrivals : &n->product.arrivals) = (cumo_uint32 *)(own->address - own->counters);
+}
+
 static bool
 add_node(cumo_call *call, graph *g, const cumo_device *device, node *n, const lane *own)
 {
-    if (n->plans) {
+    if (is_own(n)) {
         cumo_kernel_launch launch;
         uint64_t words[CUMO_MAX_PARAMETER_WORDS];
-        if (own) n->plans->header.partials = own->address;
-        if (own) n->plans->header.arrivals = (cumo_uint32 *)(own->address - own->counters);
-        cumo_describe_launch(&launch, n->kernel, n->plans, n->plan_count, words);
+        if (own) lend_scratch(n, own);
+        describe(n, &launch, words);
         return cumo_node_add(g->graph, &launch, &n->handle, &call->error);
     }
     CUgraph child = capture(call, device, n, own ? own->address : NULL);
@@ -204,7 +250,7 @@ follow(cumo_call *call, const graph *g, const cumo_device *device, node *earlier
 {
     if (!earlier || earlier->last_follower == later) return true;
     earlier->last_follower = later;
-    return cumo_node_follow(device, g->graph, earlier->handle, later->handle, earlier->plans && later->plans,
+    return cumo_node_follow(device, g->graph, earlier->handle, later->handle, is_own(earlier) && is_own(later),
                             &call->error);
 }
 
@@ -237,9 +283,7 @@ build(cumo_call *call, graph *g)
     const cumo_device *device = cumo_device_enter(g->place, &call->error);
     if (!device) return false;
     for (int i = 0; i < g->command_count; i++) {
-        cumo_command *command = g->commands[i];
-        if (!(command->kind == CUMO_COMMAND_KERNEL ? list_kernels : list_library)(call, g, device, command))
-            return false;
+        if (!list_nodes(call, g, device, g->commands[i])) return false;
     }
     if (!load_kernels(call, g, device)) return false;
     lane lanes[LANES] = {{0}};
@@ -268,10 +312,10 @@ run(cumo_call *call, void *pointer)
     const cumo_device *device = cumo_device_enter(g->place, &call->error);
     if (!device) return false;
     CUMO_EACH (n, g->nodes) {
-        if (!n->plans || !n->command->has_changed) continue;
+        if (!is_own(n) || !n->command->has_changed) continue;
         cumo_kernel_launch launch;
         uint64_t words[CUMO_MAX_PARAMETER_WORDS];
-        cumo_describe_launch(&launch, n->kernel, n->plans, n->plan_count, words);
+        describe(n, &launch, words);
         if (!cumo_node_update(g->executable, n->handle, &launch, &call->error)) return false;
         n->command->has_changed = n + 1 < g->nodes.items + g->nodes.count && n[1].command == n->command;
     }

@@ -1,17 +1,29 @@
 #include "backend/cuda/graphs/nodes.h"
 
+#include <string.h>
+
 #define FIRST_TO_OVERLAP 90 /* As in the kernels' entry, which kernels/codegen.c writes. */
 
-uint64_t *
+void
 cumo_describe_launch(cumo_kernel_launch *launch, cumo_loaded_kernel kernel, const cumo_launch_plan *plans, int count,
                      uint64_t *words)
 {
-    *launch = (cumo_kernel_launch){kernel, (unsigned)plans->blocks, (unsigned)plans->splits};
+    *launch = (cumo_kernel_launch){kernel, .blocks = (unsigned)plans->blocks, .splits = (unsigned)plans->splits};
     for (int i = 0; i < count; i++) {
-        launch->parameters[i] = words;
-        words = cumo_plan_pack(&plans[i], words);
+        launch->parameters[i] = words + launch->word_count;
+        launch->word_count = (int)(cumo_plan_pack(&plans[i], words + launch->word_count) - words);
+        launch->accesses += plans[i].program->size * plans[i].program->access_count;
     }
-    return words;
+}
+
+void
+cumo_describe_product(cumo_kernel_launch *launch, cumo_loaded_kernel kernel, const cumo_product_plan *plan,
+                      uint64_t *words)
+{
+    cumo_product_parameters parameters = cumo_product_pack(plan);
+    *launch = (cumo_kernel_launch){
+        kernel, plan->blocks, plan->splits, plan->accesses, sizeof parameters / sizeof *words, {words}};
+    memcpy(words, &parameters, sizeof parameters);
 }
 
 bool
@@ -25,7 +37,8 @@ static CUDA_KERNEL_NODE_PARAMS
 as_node(cumo_kernel_launch *launch)
 {
     return (CUDA_KERNEL_NODE_PARAMS){
-        launch->kernel.function, launch->blocks, launch->splits, 1, CUMO_BLOCK_THREADS, 1, 1, 0, launch->parameters};
+        launch->kernel.function,           launch->blocks, launch->splits, 1, CUMO_BLOCK_THREADS, 1, 1, 0,
+        .kernelParams = launch->parameters};
 }
 
 bool

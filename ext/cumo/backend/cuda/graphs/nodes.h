@@ -2,16 +2,21 @@
 #ifndef CUMO_CUDA_NODES_H
 #define CUMO_CUDA_NODES_H
 #include "backend/cuda/kernels/kernel_cache.h"
+#include "backend/cuda/kernels/product.h"
 
 typedef struct {
     cumo_loaded_kernel kernel;
     unsigned blocks, splits;
-    void *parameters[CUMO_MOST_PHASES];
+    int64_t accesses;                   /* Of elements, as a measure of its work. */
+    int word_count;                     /* The parameters lie in so many words, from the first on. */
+    void *parameters[CUMO_MOST_PHASES]; /* NULL after the last. */
 } cumo_kernel_launch;
 
-/* Puts the parameters into `words`, which has room for CUMO_MAX_PARAMETER_WORDS, and returns their end. */
-uint64_t *cumo_describe_launch(cumo_kernel_launch *launch, cumo_loaded_kernel kernel, const cumo_launch_plan *plans,
-                               int count, uint64_t *words);
+/* Puts the parameters into `words`, which has room for CUMO_MAX_PARAMETER_WORDS. */
+void cumo_describe_launch(cumo_kernel_launch *launch, cumo_loaded_kernel kernel, const cumo_launch_plan *plans,
+                          int count, uint64_t *words);
+void cumo_describe_product(cumo_kernel_launch *launch, cumo_loaded_kernel kernel, const cumo_product_plan *plan,
+                           uint64_t *words);
 
 bool cumo_launch_alone(const cumo_device *device, cumo_kernel_launch *launch, cumo_error *error);
 

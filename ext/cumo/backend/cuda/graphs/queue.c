@@ -1,6 +1,7 @@
 #include "backend/cuda/graphs/queue.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "base/stats.h"
 
@@ -149,7 +150,7 @@ is_full(void)
 }
 
 static void
-append(const cumo_device *device, cumo_loaded_kernel kernel, const cumo_launch_plan *plans, int count)
+append(const cumo_device *device, const cumo_kernel_launch *launch)
 {
     if (queue.count == 0) {
         queue.device = device;
@@ -157,20 +158,25 @@ append(const cumo_device *device, cumo_loaded_kernel kernel, const cumo_launch_p
         queue.hash = 1;
         queue.end = queue.words;
     }
-    queue.end = cumo_describe_launch(&queue.launches[queue.count++], kernel, plans, count, queue.end);
-    queue.hash = (queue.hash ^ (uintptr_t)kernel.function) * UINT64_C(0x9E3779B97F4A7C15);
+    cumo_kernel_launch *copy = &queue.launches[queue.count++];
+    const uint64_t *words = launch->parameters[0];
+    *copy = *launch;
+    memcpy(queue.end, words, (size_t)launch->word_count * sizeof *words);
+    for (int i = 0; i < CUMO_MOST_PHASES && launch->parameters[i]; i++)
+        copy->parameters[i] = queue.end + ((const uint64_t *)launch->parameters[i] - words);
+    queue.end += launch->word_count;
+    queue.hash = (queue.hash ^ (uintptr_t)launch->kernel.function) * UINT64_C(0x9E3779B97F4A7C15);
     queue.hash ^= queue.hash >> 32;
-    for (int i = 0; i < count; i++) queue.accesses += plans[i].program->size * plans[i].program->access_count;
+    queue.accesses += launch->accesses;
     atomic_store_explicit(&has_launches, true, memory_order_release);
 }
 
 bool
-cumo_queue_add(cumo_call *call, const cumo_device *device, cumo_loaded_kernel kernel, const cumo_launch_plan *plans,
-               int count)
+cumo_queue_add(cumo_call *call, const cumo_device *device, const cumo_kernel_launch *launch)
 {
     pthread_mutex_lock(&lock);
     bool has_room = queue.count == 0 || (queue.device == device && !is_full()) || launch_all(&call->error);
-    if (has_room) append(device, kernel, plans, count);
+    if (has_room) append(device, launch);
     bool should_empty = has_room && is_full();
     pthread_mutex_unlock(&lock);
     call->before_unlocking = empty_before_unlocking;

@@ -6,8 +6,8 @@
 #define CUMO_CUDA_QUEUE_H
 #include "backend/cuda/graphs/nodes.h"
 
-bool cumo_queue_add(cumo_call *call, const cumo_device *device, cumo_loaded_kernel kernel,
-                    const cumo_launch_plan *plans, int count);
+/* It copies the launch and its parameters. */
+bool cumo_queue_add(cumo_call *call, const cumo_device *device, const cumo_kernel_launch *launch);
 
 /* Needs no lock. It may change which device is current. */
 bool cumo_queue_empty(cumo_error *error);

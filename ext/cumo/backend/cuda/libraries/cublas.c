@@ -131,7 +131,7 @@ cumo_cublas_run_plan(cumo_call *call, const cumo_device *device, const cumo_gemm
 
 /* cuBLAS is column-major, so it is asked for the transposed product: right' x left'. */
 bool
-cumo_cuda_multiply(cumo_call *call, int place, const cumo_product *p)
+cumo_cublas_multiply(cumo_call *call, int place, const cumo_product *p)
 {
     const cumo_gemm_plan *plan;
     if (!cumo_cublas_find_plan(call, place, p, call->allows_tf32, &plan)) return false;

@@ -5,7 +5,7 @@
 #include "backend/jobs/jobs.h"
 #include "base/threads/call.h"
 
-bool cumo_cuda_multiply(cumo_call *call, int place, const cumo_product *product);
+bool cumo_cublas_multiply(cumo_call *call, int place, const cumo_product *product);
 
 /* For other users of cuBLAS. The library is there once a handle is. */
 void *cumo_cublas_handle(cumo_call *call, int place);

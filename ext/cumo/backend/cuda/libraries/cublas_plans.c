@@ -7,13 +7,14 @@
 #include "base/thresholds.h"
 
 #define PLANS 256
-#define LARGEST_VOLUME 1e9 /* Multiplications. Beyond this, the kernel hides the choosing. */
+#define LARGEST_VOLUME 1e9  /* Multiplications. Beyond this, the kernel hides the choosing. */
+#define LARGEST_BATCH 65535 /* As many as one grid has layers. */
 #define FULL_ALIGNMENT 16
 #define WORKSPACE_BYTES CUMO_MIB(32)
 
 /* The few declarations of cublasLt.h that are needed. */
 enum { TRANSPOSE_A = 3, TRANSPOSE_B = 4, MOST_WORKSPACE = 1, ALIGNMENT_OF_A = 5, ALIGNMENT_OF_B = 6 };
-enum { REDUCTION_SCHEMES = 3, IN_COMPUTE_TYPE = 2, ANY_SCHEME = 7 };
+enum { REDUCTION_SCHEMES = 3, IN_COMPUTE_TYPE = 2, ANY_SCHEME = 7, BATCH_COUNT = 5, BATCH_PITCH = 6 };
 
 typedef struct {
     uint64_t algorithm[8];
@@ -28,6 +29,7 @@ static struct {
     int (*set_operation)(void *operation, int attribute, const void *value, size_t bytes);
     int (*destroy_operation)(void *operation);
     int (*create_layout)(void **layout, int type, uint64_t rows, uint64_t columns, int64_t pitch);
+    int (*set_layout)(void *layout, int attribute, const void *value, size_t bytes);
     int (*destroy_layout)(void *layout);
     int (*create_preference)(void **preference);
     int (*set_preference)(void *preference, int attribute, const void *value, size_t bytes);
@@ -43,6 +45,7 @@ static struct {
 /* Without padding, because it is compared as bytes. */
 typedef struct {
     int64_t rows, inner, columns, left_pitch, right_pitch;
+    int64_t batch, left_batch_pitch, right_batch_pitch;
     int64_t device;
     int32_t left_transposed, right_transposed;
     cumo_gemm_types types;
@@ -66,6 +69,7 @@ cumo_gemm_plans_bind(void *library)
         {"cublasLtMatmulDescSetAttribute", &lt.set_operation},
         {"cublasLtMatmulDescDestroy", &lt.destroy_operation},
         {"cublasLtMatrixLayoutCreate", &lt.create_layout},
+        {"cublasLtMatrixLayoutSetAttribute", &lt.set_layout},
         {"cublasLtMatrixLayoutDestroy", &lt.destroy_layout},
         {"cublasLtMatmulPreferenceCreate", &lt.create_preference},
         {"cublasLtMatmulPreferenceSetAttribute", &lt.set_preference},
@@ -94,6 +98,13 @@ describe_matrix(void **layout, int type, int64_t rows, int64_t columns, int64_t 
                             (uint64_t)(transposed ? columns : rows), pitch) == 0;
 }
 
+static bool
+describe_batch(void *layout, int32_t count, int64_t pitch)
+{
+    return count == 1 || (lt.set_layout(layout, BATCH_COUNT, &count, sizeof count) == 0 &&
+                          lt.set_layout(layout, BATCH_PITCH, &pitch, sizeof pitch) == 0);
+}
+
 /* It is asked for the transposed product: right' x left'. */
 static bool
 choose(cumo_gemm_plan *plan, void *handle)
@@ -114,6 +125,9 @@ choose(cumo_gemm_plan *plan, void *handle)
         describe_matrix(&layouts[0], type, key->inner, key->columns, key->right_pitch, key->right_transposed) &&
         describe_matrix(&layouts[1], type, key->rows, key->inner, key->left_pitch, key->left_transposed) &&
         describe_matrix(&layouts[2], key->types.result, key->rows, key->columns, key->columns, false) &&
+        describe_batch(layouts[0], (int32_t)key->batch, key->right_batch_pitch) &&
+        describe_batch(layouts[1], (int32_t)key->batch, key->left_batch_pitch) &&
+        describe_batch(layouts[2], (int32_t)key->batch, key->rows * key->columns) &&
         lt.create_preference(&preference) == 0 &&
         lt.set_preference(preference, MOST_WORKSPACE, &workspace_bytes, sizeof workspace_bytes) == 0 &&
         lt.set_preference(preference, REDUCTION_SCHEMES, &schemes, sizeof schemes) == 0 &&
@@ -128,16 +142,19 @@ choose(cumo_gemm_plan *plan, void *handle)
 static bool
 is_worth_a_plan(const cumo_product *p)
 {
-    bool is_aligned = ((uintptr_t)p->left.data | (uintptr_t)p->right.data) % FULL_ALIGNMENT == 0;
-    return is_aligned && p->batch == 1 && cumo_dtype_kind(p->dtype) == CUMO_KIND_FLOAT && p->rows > 1 &&
-           p->columns > 1 && (double)p->rows * (double)p->inner * (double)p->columns <= LARGEST_VOLUME;
+    uint64_t steps = p->batch > 1 ? (uint64_t)(p->left.batch_pitch | p->right.batch_pitch | p->rows * p->columns) : 0;
+    bool is_aligned =
+        ((uintptr_t)p->left.data | (uintptr_t)p->right.data | steps * cumo_dtype_size(p->dtype)) % FULL_ALIGNMENT == 0;
+    return is_aligned && p->batch <= LARGEST_BATCH && cumo_dtype_kind(p->dtype) == CUMO_KIND_FLOAT && p->rows > 1 &&
+           p->columns > 1 && (double)(p->batch * p->rows * p->columns) * (double)p->inner <= LARGEST_VOLUME;
 }
 
 const cumo_gemm_plan *
 cumo_gemm_plan_for(void *handle, const cumo_device *device, const cumo_product *p, cumo_gemm_types types)
 {
     if (!lt.is_bound || !is_worth_a_plan(p)) return NULL;
-    plan_key key = {p->rows,        p->inner,           p->columns,          p->left.pitch, p->right.pitch,
+    plan_key key = {p->rows,        p->inner,           p->columns,          p->left.pitch,
+                    p->right.pitch, p->batch,           p->left.batch_pitch, p->right.batch_pitch,
                     device->number, p->left.transposed, p->right.transposed, types};
     cumo_gemm_plan *plan = &plans[cumo_checksum(0, &key, sizeof key) % PLANS];
     if (memcmp(&plan->key, &key, sizeof key) != 0) {
