@@ -21,6 +21,20 @@ class DirectTest < Test::Unit::TestCase
     end
   end
 
+  data(:dtype, %i[Int8 UInt64 SFloat DFloat])
+  data(:name, %i[argmin argmax min_index max_index])
+  test "the positions of extremes are those that a fused reduction finds" do |data|
+    array = sample(Cumo, data[:dtype], [3, 4, 5], range: 0..4)
+    if array.respond_to?(:isnan)
+      { Float::NAN => [0, 1, 2, 3, 4, 5, 20, 33, 40], -Float::INFINITY => [6, 21], Float::INFINITY => [8], -0.0 => [11] }
+        .each { |value, positions| array[positions] = value }
+    end
+    [nil, 0, 1, 2, [0, 1], [1, 2], [0, 2]].product([false, true]) do |axis, nan|
+      found = [array.evaluate, array.reverse.dup.evaluate.reverse.dup].map { _1.send(data[:name], axis:, nan:) }
+      assert_equal(*found.map { Array(_1) })
+    end
+  end
+
   test "a store through unsorted indices is one launch" do
     needs_host
     target, values = [40, 200].map { |size| sample(Cumo, :DFloat, [size]).evaluate }

@@ -7,6 +7,7 @@
 #include "graph/range.h"
 #include "memory/element.h"
 #include "ops/apply.h"
+#include "ops/host_extremes.h"
 #include "runtime/direct.h"
 #include "runtime/flush.h"
 
@@ -65,10 +66,20 @@ record(cumo_call *call, const job *j, cumo_dtype result)
 }
 
 static bool
+run_directly(cumo_call *call, job *j)
+{
+    if (!cumo_suits_host_extremes(&j->reducing, j->operands[0]))
+        return cumo_reduce_directly(call, &j->reducing, j->operands, j->shape, &j->goal);
+    j->goal.results[0] = cumo_find_extremes_on_host(call, &j->reducing, j->operands[0], j->operands[1]->layout);
+    j->goal.result_count = 1;
+    return j->goal.results[0] != NULL;
+}
+
+static bool
 run_at_once(cumo_call *call, job *j)
 {
     if (j->place == CUMO_HOST && cumo_is_direct_reduction(j->operands, j->arity, j->shape))
-        return cumo_reduce_directly(call, &j->reducing, j->operands, j->shape, &j->goal);
+        return run_directly(call, j);
     j->reducing.accumulators = CUMO_MAX_ACCUMULATORS;
     const cumo_storage *pending = record(call, j, j->reducing.recipe.dtypes[0]);
     j->goal.node = pending ? pending->node : NULL;

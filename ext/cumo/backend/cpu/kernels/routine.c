@@ -7,6 +7,9 @@
 
 #define NEVER (-1)
 
+/* Registers that take no more than this are not worth the search for those that could be shared. */
+#define UNSHARED_BYTES 12288
+
 static bool
 computes(const cumo_instruction *instruction)
 {
@@ -51,26 +54,19 @@ best_loop(const cumo_code *code, const cumo_instruction *instruction)
     return cumo_loop_for(code, instruction);
 }
 
-void
-cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const cumo_code *code, int capacity)
+/* Gives a value the register of a dead one where it can. */
+static void
+share_registers(cumo_routine *routine)
 {
+    const cumo_code *code = routine->code;
     int last_use[CUMO_MAX_INSTRUCTIONS];
     int spare[CUMO_MAX_INSTRUCTIONS]; /* Dead values, whose registers can be used again. */
     int spare_count = 0;
-    routine->program = program;
-    routine->code = code;
-    routine->length = code->length;
-    routine->capacity = capacity;
-    routine->bytes = 0;
-    routine->has_loop = false;
     find_last_uses(code, last_use);
-
+    routine->bytes = 0;
     for (int i = 0; i < code->length; i++) {
         const cumo_instruction *instruction = &code->instructions[i];
         size_t size = cumo_dtype_size(instruction->result);
-        routine->has_loop |= instruction->op == CUMO_OP_LOOP;
-        routine->loops[i] = computes(instruction) ? best_loop(code, instruction) : NULL;
-
         int at = instruction->op == CUMO_OP_SCALAR ? -1 : spare_count - 1;
         while (at >= 0 && cumo_dtype_size(cumo_code_dtype(code, spare[at])) != size) at--;
         if (!has_register(instruction)) {
@@ -80,7 +76,7 @@ cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const c
             spare[at] = spare[--spare_count];
         } else {
             routine->offsets[i] = (uint32_t)routine->bytes;
-            routine->bytes += cumo_padded(size * (size_t)capacity);
+            routine->bytes += cumo_padded(size * (size_t)routine->capacity);
         }
         for (int j = 0; j < cumo_op_arity(instruction->op); j++) {
             int operand = instruction->operands[j];
@@ -89,6 +85,26 @@ cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const c
             spare[spare_count++] = operand;
         }
     }
+}
+
+void
+cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const cumo_code *code, int capacity)
+{
+    size_t bytes = 0;
+    routine->program = program;
+    routine->code = code;
+    routine->length = code->length;
+    routine->capacity = capacity;
+    routine->has_loop = false;
+    for (int i = 0; i < code->length; i++) {
+        const cumo_instruction *instruction = &code->instructions[i];
+        routine->has_loop |= instruction->op == CUMO_OP_LOOP;
+        routine->loops[i] = computes(instruction) ? best_loop(code, instruction) : NULL;
+        routine->offsets[i] = (uint32_t)bytes;
+        if (has_register(instruction)) bytes += cumo_padded(cumo_dtype_size(instruction->result) * (size_t)capacity);
+    }
+    routine->bytes = bytes;
+    if (bytes > UNSHARED_BYTES) share_registers(routine);
 }
 
 void
