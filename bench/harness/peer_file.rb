@@ -38,7 +38,7 @@ module Bench
 
     private
 
-    def key(row) = "#{@setup.device}, #{row.work}: #{row.title}"
+    def key(row) = "#{row.variables.fetch("BENCH_DEVICE", @setup.device)}, #{row.work}: #{row.title}"
 
     def read
       replies = JSON.parse(File.read(@path), allow_nan: true)

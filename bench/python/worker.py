@@ -124,4 +124,4 @@ def serve(key, device):
 
 
 if __name__ == "__main__":
-    serve(*sys.argv[1:])
+    serve(sys.argv[1], os.environ.get("BENCH_DEVICE", sys.argv[2]))

@@ -47,20 +47,20 @@ module Bench
         large = group == "large"
         Row.new(label:, work:, group:, program: true, compiled: true,
                 variables: CACHES.to_h { [_1, "#{setup.scratch}/#{_1}"] },
-                elements: setup.fit(large && !setup.gpu? ? size / CPU_SHRINK : size),
-                peers: setup.gpu? ? %w[cupy torch compile graph jax] : %w[numpy jax],
-                goals: gpu_goals({ "best" => (0.9 if large), "compiled" => LEVEL }.compact),
+                elements: setup.fit(large && !on_gpu? ? size / CPU_SHRINK : size),
+                peers: on_gpu? ? %w[cupy torch compile graph jax] : %w[numpy jax],
+                goals: on_gpu? ? { "best" => (0.9 if large), "compiled" => LEVEL }.compact : {},
                 tolerance: COLUMN_SUMS.include?(work) ? 1e-3 : 1e-4)
       end
 
       def yardsticks
-        return [["NumPy", "Speed-up over NumPy", 3], ["JAX", "Speed-up over JAX"]] unless setup.gpu?
+        return [["NumPy", "Speed-up over NumPy", 3], ["JAX", "Speed-up over JAX"]] unless on_gpu?
 
         [["best", "Plain, over the best peer", 1], ["compiled", "Compiled, over the best peer", 1.5]]
       end
 
       def memory(rows)
-        return [] unless setup.gpu?
+        return [] unless on_gpu?
 
         [within(rows, "Compiled, one call: peak level with the least peer's", "peak_bytes", REPLAY) { _1 / LEVEL },
          within(rows, "Compiled, in a loop: peak level with the least peer's", "loop_bytes", REPLAY) { _1 / LEVEL },

@@ -98,6 +98,13 @@ class BenchTest < Test::Unit::TestCase
     assert_match(/: Cumo.compile: sample 1 is 3.0/, row["problems"].first)
   end
 
+  test "beside a GPU, the programs also run on the CPU, against NumPy and JAX there" do
+    rows = Bench::SUITES.fetch("cpu_programs").new(GpuSetup.new).rows
+    places = rows.map { |row| [row.peers, *row.variables.values_at("CUMO_BACKEND", "BENCH_DEVICE")] }
+    assert_equal([[%w[numpy jax], "cpu", "cpu"]], places.uniq)
+    assert_equal(Bench::Suites::Programs.new(GpuSetup.new).rows.map(&:work), rows.map(&:work))
+  end
+
   test "plain and compiled programs have means of their own" do
     figures = program_figures({ CUMO => reply(4), REPLAY => reply(2), CUPY => reply(2) },
                               { CUMO => reply(4), REPLAY => reply(0.5), CUPY => reply(2) })
