@@ -14,8 +14,8 @@ class PlanCacheTest < Test::Unit::TestCase
   def ramp(xm, *shape) = ready(xm::DFloat.new(*shape).seq % 101)
 
   # The block makes the state, and gives a lambda for one round.
-  def assert_settles(settles: true, &)
-    expected, actual = [Numo, Cumo].map(&)
+  def assert_settles(settles: true, &program)
+    expected, actual = [Numo, Cumo].map { program.call(_1) }
     counts = Array.new(ROUNDS) do |round|
       result = nil
       count = stats_during { result = ready(actual.call(round)) }[:schedules]

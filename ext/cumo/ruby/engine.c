@@ -200,12 +200,12 @@ compute_hoarders(cumo_call *call, void *unused)
 static collection_report
 collect(cumo_collection kind)
 {
+    cumo_call call = {0}; /* The collector would keep alive whatever an old frame has left in its place. */
     collection_report report = {.finished = kind, .start = cumo_now()};
     if (kind == CUMO_COLLECT_MINOR) rb_funcallv_kw(rb_mGC, id_start, 1, &minor_options, RB_PASS_KEYWORDS);
     if (kind == CUMO_COLLECT_MAJOR) rb_funcallv(rb_mGC, id_start, 0, NULL);
     report.objects = rb_gc_stat(ID2SYM(rb_intern("heap_live_slots")));
     release_abandoned_storage();
-    cumo_call call;
     attempt(&call, compute_hoarders, NULL);
     attempt(&call, report_collection, &report);
     release_idle_lenders();
@@ -226,9 +226,11 @@ shrink_pending(size_t bytes)
     attempt(&call, shrink_hoard, &bytes);
 }
 
+/* The caller's call is wiped for the same reason as in `collect`. */
 static CUMO_RARE void
-collect_as_due(void)
+collect_as_due(cumo_call *idle)
 {
+    memset(idle, 0, sizeof *idle);
     bool disabled = RTEST(rb_gc_disable());
     if (!disabled) rb_gc_enable();
     collection_report report = collect(disabled ? CUMO_COLLECT_NOTHING : CUMO_COLLECT_MINOR);
@@ -248,7 +250,7 @@ trim_pools(cumo_call *call, void *unused)
 static bool
 find_memory(int step)
 {
-    cumo_call call;
+    cumo_call call = {0};
     switch (step) {
     case 0: collect(CUMO_COLLECT_MINOR); return true;
     case 1: collect(CUMO_COLLECT_MAJOR); return true;
@@ -284,7 +286,7 @@ retry(cumo_call *call, cumo_rb_body body, void *arguments)
 {
     bool succeeded = false;
     if (call->error.kind == CUMO_ERROR_COLLECTION_DUE) {
-        collect_as_due();
+        collect_as_due(call);
         succeeded = attempt_in(cumo_rb_tracing(), call, body, arguments);
     }
     for (int step = 0; !succeeded && cumo_error_lacks_memory(&call->error) && find_memory(step); step++)
@@ -298,7 +300,7 @@ cumo_rb_run(cumo_rb_body body, void *arguments)
     cumo_call call;
     cumo_rb_require_stack();
     run_chores_of_collection();
-    if (cumo_memory_collection_is_overdue()) collect_as_due();
+    if (cumo_memory_collection_is_overdue()) collect_as_due(&call);
     bool succeeded = attempt_here(&call, body, arguments, true, cumo_rb_tracing()) || retry(&call, body, arguments);
     if (!cumo_inbox_is_empty(&cumo_idle_lenders)) release_idle_lenders();
     if (cumo_storage_first_abandoned()) release_abandoned_storage();
