@@ -40,9 +40,8 @@ class ReplayTest < Test::Unit::TestCase
   test "a value that a kernel would store only for a dead reader takes no memory" do
     x = ramp(300_000)
     replay = traced(x) do |inner|
-      (inner * 2).then do |twice|
-        [twice - 1, (twice + 1).max(axis: 0, keepdims: true)].last(1)
-      end
+      twice = inner * 2
+      [twice - 1, (twice + 1).max(axis: 0, keepdims: true)].last(1)
     end
     GC.start
     before = Cumo::CUDA::MemoryPool.used_bytes

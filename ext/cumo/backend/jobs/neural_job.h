@@ -8,7 +8,6 @@
 #define CUMO_NORM_SMALL_UNIT 0x1p-600 /* Scales a channel of doubles whose variance would overflow. */
 
 typedef enum {
-    CUMO_NEURAL_START,          /* Only readies the library. */
     CUMO_NEURAL_CONV,           /* y from x and w */
     CUMO_NEURAL_CONV_TRANSPOSE, /* x from y and w */
     CUMO_NEURAL_CONV_GRAD_W,    /* w from x and y */

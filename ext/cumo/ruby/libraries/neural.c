@@ -3,7 +3,7 @@
 #include "ruby/binding.h"
 
 static const char *const operation_names[CUMO_NEURAL_OPERATIONS] = {
-    "start", "conv", "conv_transpose", "conv_grad_w", "pool", "pool_backward", "norm", "norm_backward"};
+    "conv", "conv_transpose", "conv_grad_w", "pool", "pool_backward", "norm", "norm_backward"};
 
 /* The tensors come first, in their own order. */
 enum { POOLING = CUMO_TENSORS, DETERMINISTIC, EPSILON, DECAY, KEYS };

@@ -58,5 +58,5 @@ cumo_cpu_neural(cumo_call *call, int place, const cumo_neural_job *job)
     if (cumo_dtype_is_half(job->dtype)) return run_in_sfloat(call, place, job);
     if (cumo_neural_convolves(job)) return cumo_cpu_convolve(call, job);
     if (job->operation >= CUMO_NEURAL_NORM) return cumo_cpu_normalise(call, job);
-    return job->operation == CUMO_NEURAL_START || cumo_cpu_pool(call, job);
+    return cumo_cpu_pool(call, job);
 }

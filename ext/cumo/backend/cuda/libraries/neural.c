@@ -105,7 +105,7 @@ cumo_cuda_neural(cumo_call *call, int place, const cumo_neural_job *job)
 {
     if (job->operation >= CUMO_NEURAL_NORM) return normalise(&call->error, place, job);
     void *handle = cumo_cudnn_handle(call, place);
-    if (!handle || job->operation == CUMO_NEURAL_START) return handle != NULL;
+    if (!handle) return false;
     return cumo_neural_convolves(job) ? cumo_cuda_convolve(call, place, handle, job)
                                       : pool(&call->error, place, handle, job);
 }
