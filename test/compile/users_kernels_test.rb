@@ -75,7 +75,7 @@ class CompiledUsersKernelsTest < Test::Unit::TestCase
   test "elementwise and reduction kernels follow the class of each number" do
     needs_gpu
     shift = Cumo::CUDA::ElementwiseKernel.new("T x, U by", "T y", "y = x + by / 2")
-    total = Cumo::CUDA::ReductionKernel.new("T x", "T y", "x", "a + b", "y = a", "0")
+    total = Cumo::CUDA::ReductionKernel.new("T x", "T y", map: "x", reduce: "a + b", identity: "0")
     assert_compiles([ramp(0), 3], [ramp(1), 3.0], [ramp(2), 5], traces: 2) { |x, by| total.call(shift.call(x, by)) }
   end
 
