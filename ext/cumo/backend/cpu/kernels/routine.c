@@ -43,15 +43,27 @@ find_last_uses(const cumo_code *code, int *last_use)
     }
 }
 
+/* Chooses an instruction's loop, and notes the scalars of which it needs a whole register. */
 static cumo_loop
-best_loop(const cumo_code *code, const cumo_instruction *instruction)
+choose_loop(cumo_routine *routine, const cumo_instruction *instruction)
 {
-    for (int operand = 0; operand < cumo_op_arity(instruction->op); operand++) {
-        bool is_scalar = cumo_operand_of(code, instruction, operand)->op == CUMO_OP_SCALAR;
-        cumo_loop loop = is_scalar ? cumo_scalar_loop_for(instruction, operand) : NULL;
-        if (loop) return loop;
+    const cumo_code *code = routine->code;
+    unsigned scalars = 0;
+    for (int i = 0; i < cumo_op_arity(instruction->op); i++)
+        scalars |= (unsigned)(cumo_operand_of(code, instruction, i)->op == CUMO_OP_SCALAR) << i;
+    const cumo_scalar_loop *special = scalars ? cumo_scalar_loop_for(instruction, scalars) : NULL;
+    if (special) scalars &= ~special->scalars;
+    for (int i = 0; scalars >> i; i++) {
+        if (scalars >> i & 1) routine->is_single[instruction->operands[i]] = false;
     }
-    return cumo_loop_for(code, instruction);
+    return special ? special->loop : computes(instruction) ? cumo_loop_for(code, instruction) : NULL;
+}
+
+static size_t
+register_bytes(const cumo_routine *routine, int value)
+{
+    size_t count = routine->is_single[value] ? 1 : (size_t)routine->capacity;
+    return cumo_padded(count * cumo_dtype_size(cumo_code_dtype(routine->code, value)));
 }
 
 /* Gives a value the register of a dead one where it can. */
@@ -76,7 +88,7 @@ share_registers(cumo_routine *routine)
             spare[at] = spare[--spare_count];
         } else {
             routine->offsets[i] = (uint32_t)routine->bytes;
-            routine->bytes += cumo_padded(size * (size_t)routine->capacity);
+            routine->bytes += register_bytes(routine, i);
         }
         for (int j = 0; j < cumo_op_arity(instruction->op); j++) {
             int operand = instruction->operands[j];
@@ -99,9 +111,13 @@ cumo_routine_prepare(cumo_routine *routine, const cumo_program *program, const c
     for (int i = 0; i < code->length; i++) {
         const cumo_instruction *instruction = &code->instructions[i];
         routine->has_loop |= instruction->op == CUMO_OP_LOOP;
-        routine->loops[i] = computes(instruction) ? best_loop(code, instruction) : NULL;
+        routine->is_single[i] = instruction->op == CUMO_OP_SCALAR;
+        routine->loops[i] = choose_loop(routine, instruction);
+    }
+    for (int i = 0; i < code->yield_count; i++) routine->is_single[code->yields[i]] = false;
+    for (int i = 0; i < code->length; i++) {
         routine->offsets[i] = (uint32_t)bytes;
-        if (has_register(instruction)) bytes += cumo_padded(cumo_dtype_size(instruction->result) * (size_t)capacity);
+        if (has_register(&code->instructions[i])) bytes += register_bytes(routine, i);
     }
     routine->bytes = bytes;
     if (bytes > UNSHARED_BYTES) share_registers(routine);
@@ -114,7 +130,7 @@ cumo_routine_load_scalars(const cumo_routine *routine, char *registers)
         const cumo_instruction *instruction = &routine->code->instructions[i];
         if (instruction->op != CUMO_OP_SCALAR) continue;
         cumo_fill_elements(registers + routine->offsets[i], &routine->program->scalars[instruction->slot].as,
-                           cumo_dtype_size(instruction->result), routine->capacity);
+                           cumo_dtype_size(instruction->result), routine->is_single[i] ? 1 : routine->capacity);
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     size_t bytes;  /* Of all the registers, which each thread needs a set of. */
     cumo_loop loops[CUMO_MAX_INSTRUCTIONS];
     uint32_t offsets[CUMO_MAX_INSTRUCTIONS];
+    bool is_single[CUMO_MAX_INSTRUCTIONS]; /* A scalar that every user reads once, so its register has one element. */
 } cumo_routine;
 
 /* Where each instruction's values are after a run. */

@@ -54,12 +54,15 @@ cumo_loop_for(const cumo_code *code, const cumo_instruction *instruction)
     return special ? special : table_for(isa, instruction->dtype)->ops[instruction->op];
 }
 
-cumo_loop
-cumo_scalar_loop_for(const cumo_instruction *instruction, int operand)
+const cumo_scalar_loop *
+cumo_scalar_loop_for(const cumo_instruction *instruction, unsigned scalars)
 {
-    if (instruction->op >= CUMO_OP_COUNT || operand > 1) return NULL;
     const cumo_loop_table *table = table_for(usable_isa(), instruction->dtype);
-    return table->with_scalar ? table->with_scalar[instruction->op][operand] : NULL;
+    for (int i = 0; i < 2 && table->with_scalar && instruction->op < CUMO_OP_COUNT; i++) {
+        const cumo_scalar_loop *candidate = &table->with_scalar[instruction->op][i];
+        if (candidate->loop && (candidate->scalars & ~scalars) == 0) return candidate;
+    }
+    return NULL;
 }
 
 const cumo_moves *

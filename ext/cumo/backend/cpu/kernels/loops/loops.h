@@ -16,12 +16,18 @@ typedef void (*cumo_loop)(void *result, const void *const *operands, int count);
 /* Combines values of every accumulator into its totals. */
 typedef void (*cumo_combining_loop)(void *const *totals, const void *const *values, int count);
 
+/* A loop that reads only the first value of some operands. */
+typedef struct {
+    cumo_loop loop;
+    unsigned scalars; /* A bit for each of those. */
+} cumo_scalar_loop;
+
 /* The loops whose T is one dtype. A NULL table or cast leaves the work to the next lower set. */
 typedef struct {
     cumo_loop ops[CUMO_OP_COUNT];
     cumo_loop casts_to[CUMO_DTYPE_COUNT];
     cumo_loop widening_add;
-    const cumo_loop (*with_scalar)[2]; /* Only for floats: by op, and by the operand that has one value. */
+    const cumo_scalar_loop (*with_scalar)[2];        /* Only for floats: two at most for each op. */
     cumo_combining_loop join_products, take_factors; /* Only for DFloat and DComplex. */
     cumo_loop narrow;                                /* A half's cast from SFloat. */
 } cumo_loop_table;
@@ -33,8 +39,8 @@ extern cumo_loop_set cumo_portable_loops, cumo_avx2_loops, cumo_avx512_loops;
 /* The best loop that this processor can run for one of the code's instructions. */
 cumo_loop cumo_loop_for(const cumo_code *code, const cumo_instruction *instruction);
 
-/* A loop for the instruction that reads only the first value of one operand, or NULL. */
-cumo_loop cumo_scalar_loop_for(const cumo_instruction *instruction, int operand);
+/* Such a loop for an instruction whose scalar operands are these, or NULL. */
+const cumo_scalar_loop *cumo_scalar_loop_for(const cumo_instruction *instruction, unsigned scalars);
 
 /* x + y, where y has this dtype, and x and the result have the widest of its kind. */
 cumo_loop cumo_widening_add_for(cumo_dtype dtype);

@@ -1,4 +1,4 @@
-/* Float arithmetic with one operand that is the same at every point, and so is read once.
+/* Float arithmetic with operands that are the same at every point, and so are read once.
  * The includer defines CUMO_DTYPE. */
 #define DEFINE_SCALAR_LOOPS(id, operator)                                               \
     static void F(scalar_##id)(void *result, const void *const *operands, int count)    \
@@ -19,11 +19,19 @@ DEFINE_SCALAR_LOOPS(sub, -)
 DEFINE_SCALAR_LOOPS(mul, *)
 DEFINE_SCALAR_LOOPS(div, /)
 
-static const cumo_loop F(scalar_loops)[CUMO_OP_COUNT][2] = {
-    [CUMO_OP_ADD] = {F(scalar_add), F(add_scalar)},
-    [CUMO_OP_SUB] = {F(scalar_sub), F(sub_scalar)},
-    [CUMO_OP_MUL] = {F(scalar_mul), F(mul_scalar)},
-    [CUMO_OP_DIV] = {F(scalar_div), F(div_scalar)},
+static void
+F(sequence_of_scalars)(void *result, const void *const *operands, int count)
+{
+    DECLARE_OP3(T, I64, T, T);
+    T y = ys[0];
+    T z = zs[0];
+    CUMO_INDEPENDENT for (int i = 0; i < count; i++) results[i] = y + (T)xs[i] * z;
+}
+
+static const cumo_scalar_loop F(scalar_loops)[CUMO_OP_COUNT][2] = {
+    [CUMO_OP_ADD] = {{F(scalar_add), 1}, {F(add_scalar), 2}}, [CUMO_OP_SUB] = {{F(scalar_sub), 1}, {F(sub_scalar), 2}},
+    [CUMO_OP_MUL] = {{F(scalar_mul), 1}, {F(mul_scalar), 2}}, [CUMO_OP_DIV] = {{F(scalar_div), 1}, {F(div_scalar), 2}},
+    [CUMO_OP_SEQUENCE] = {{F(sequence_of_scalars), 2 | 4}},
 };
 
 #define SCALAR_LOOPS .with_scalar = F(scalar_loops),
