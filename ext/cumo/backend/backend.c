@@ -70,7 +70,7 @@ choose_cpu(const char *reason)
     return &simulated;
 }
 
-static const cumo_backend *
+static CUMO_RARE const cumo_backend *
 choose(cumo_call *call)
 {
     if (cumo_setting.backend == CUMO_CHOOSE_CPU) return choose_cpu("CUMO_BACKEND is cpu");

@@ -107,7 +107,7 @@ retire(slab *own)
     empty_count++;
 }
 
-void
+CUMO_APART void
 cumo_object_destroy(cumo_object *object)
 {
     size_t size_class = object->tally % CUMO_REFERENCE;

@@ -176,7 +176,7 @@ cumo_node_is_constant(const cumo_node *node)
            node->operands[0].source == CUMO_FROM_SCALAR;
 }
 
-cumo_scalar
+CUMO_APART cumo_scalar
 cumo_node_constant(const cumo_node *node)
 {
     cumo_scalar operand = {node->operands[0].dtype, node->operands[0].value};

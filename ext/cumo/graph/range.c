@@ -253,7 +253,7 @@ derive(const cumo_node *node, int depth)
 }
 
 /* Small work on the host is checked without a wait, so it gets a range only when other work reads it. */
-void
+CUMO_APART void
 cumo_range_derive(const cumo_node *node)
 {
     if (is_small_host_work(node) || node->job) return;

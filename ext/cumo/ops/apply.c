@@ -90,7 +90,7 @@ cumo_check_operands(cumo_call *call, cumo_operation operation, cumo_array *const
     }
 }
 
-cumo_array *
+CUMO_FLAT cumo_array *
 cumo_defer(cumo_call *call, cumo_operation operation, cumo_array *const *operands, cumo_layout *shape)
 {
     if (!shape) return NULL;

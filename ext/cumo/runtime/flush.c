@@ -65,7 +65,7 @@ run_plan(cumo_call *call, cumo_storage *const *roots, int count, cumo_flush_reas
     return cumo_execute(&plan);
 }
 
-bool
+CUMO_APART bool
 cumo_flush_all(cumo_call *call, cumo_storage *const *storages, int count, cumo_flush_reason reason)
 {
     return run_plan(call, storages, count, reason, true);

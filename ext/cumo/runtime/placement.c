@@ -15,7 +15,7 @@ cumo_narrow_device(cumo_call *call, int *device, int home)
 }
 
 /* Other index tables are brought to the work, but this kind has no values to bring. */
-static bool
+static CUMO_APART bool
 has_traced_table(const cumo_layout *layout)
 {
     for (int i = 0; i < layout->rank; i++) {

@@ -43,18 +43,24 @@ find_long_windows(const cumo_operand *operands, int arity, cumo_storage **roots)
     return count;
 }
 
-/* The bound only tells when to count. The cut follows from the ops alone, so a loop is cut at the same places each
- * round. Due nodes are stored in any case, so a cut behind them costs nothing. */
-static bool
-limit_window(cumo_call *call, const cumo_operand *operands, int arity)
+/* The cut follows from the ops alone, so a loop is cut at the same places each round. Due nodes are stored in any
+ * case, so a cut behind them costs nothing. */
+static CUMO_APART bool
+cut_long_windows(cumo_call *call, const cumo_operand *operands, int arity)
 {
     cumo_storage *roots[CUMO_FUNCTION_ARGUMENTS];
-    if (cumo_window_bound(operands, arity, &(uint64_t){0}) < CUMO_WINDOW_OPS ||
-        find_long_windows(operands, arity, roots) == 0)
-        return true;
+    if (find_long_windows(operands, arity, roots) == 0) return true;
     if (!cumo_flush_own_due(call)) return false;
     int count = find_long_windows(operands, arity, roots);
     return count == 0 || cumo_flush_all(call, roots, count, CUMO_FLUSH_TOO_LARGE);
+}
+
+/* The bound only tells when to count. */
+static bool
+limit_window(cumo_call *call, const cumo_operand *operands, int arity)
+{
+    return cumo_window_bound(operands, arity, &(uint64_t){0}) < CUMO_WINDOW_OPS ||
+           cut_long_windows(call, operands, arity);
 }
 
 cumo_storage *
