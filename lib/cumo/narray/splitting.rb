@@ -8,7 +8,7 @@ module Cumo
       axis = checked_axis(axis)
       length = shape.fetch(axis)
       bounds = part_bounds(indices_or_sections, length)
-      subscripts = Array.new(ndim, true) #: Array[untyped]
+      subscripts = along(axis, 0...0)
       Array.new([bounds.size - 1, 0].max) do |part|
         subscripts[axis] = bounds[part] < bounds[part + 1] ? bounds[part]...bounds[part + 1] : 0...0
         self[*subscripts]
