@@ -88,12 +88,20 @@ class KnownRangeTest < Test::Unit::TestCase
     assert_equal(order[100...200].map { order[_1] }, values[indices][indices[100...200]].to_a)
   end
 
+  test "a store through new indices waits for nothing" do
+    needs_devices
+    values = Cumo::Int32.new(SIZE).seq.evaluate
+    target = Cumo::Int32.zeros(ROWS).to_device(0)
+    assert_stats({ syncs: 0 }) { target[values % ROWS] = values }
+    assert_equal([*(SIZE - ROWS)...SIZE], target.to_a)
+  end
+
   test "a permutation is searched for repeats once" do
     indices = unknown((0...SIZE).to_a.reverse)
     values = Cumo::Int32.new(SIZE).seq.evaluate
     target = Cumo::Int32.zeros(SIZE)
-    target[indices] = values
-    assert_stats({ syncs: 0 }) { target[indices] = values }
+    2.times { (target[indices] = values) && target.evaluate }
+    assert_stats({ syncs: 0, launches: 1 }) { (target[indices] = values) && target.evaluate }
     indices[0] = 0
     target[indices] = values + 1
     assert_equal([SIZE, 0], [target[0], target[-1]])

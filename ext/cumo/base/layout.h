@@ -14,7 +14,8 @@ typedef struct {
     cumo_object object;
     cumo_storage *table; /* Int64, computed, and never written again. */
     int64_t start, step, bound;
-    bool distinct; /* Known to hold no entry twice. */
+    bool distinct;    /* Known to hold no entry twice. */
+    uint8_t searches; /* For its repeats, up to 2. */
 
     /* In a kernel's layouts only. All the layout's tables are then one, which is looked up once, at `start` plus the
      * sum of each such axis's i * step. That is what a gathered axis becomes when a reshape splits it. */

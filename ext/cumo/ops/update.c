@@ -25,7 +25,7 @@ typedef struct {
     int64_t rows, width;
     cumo_groups groups;       /* Of the rows that go to one destination. */
     cumo_array *destinations; /* A view of the target, with a row for each group. */
-    bool is_padded;           /* That view repeats elements, because an index is traced. */
+    bool is_padded;           /* That view may repeat elements, since a list was not counted. */
     bool suits_host_sums;
 } update;
 

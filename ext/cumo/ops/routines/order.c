@@ -21,7 +21,7 @@
 #define FEWEST_DEVICE_SCANS 4096
 #define SPARSEST_BITMAP 256 /* Bits for each value. Clearing more would cost as much as sorting. */
 #define SPARSEST_BINS 64    /* The same for a histogram's bins. */
-#define FEW_BINS (1 << 20)
+#define FEW_BINS (1 << 21)  /* They stay in a device's cache. */
 
 /* An array with the chosen axes moved last, where back ends see them as rows. */
 typedef struct {
@@ -250,7 +250,7 @@ cumo_group(cumo_call *call, cumo_array *values, int64_t bound, cumo_groups *grou
 }
 
 static cumo_survivors
-last_occurrences(cumo_call *call, cumo_array *values, int64_t bound)
+last_occurrences(cumo_call *call, cumo_array *values, int64_t bound, bool should_count)
 {
     int place;
     cumo_groups groups;
@@ -258,7 +258,8 @@ last_occurrences(cumo_call *call, cumo_array *values, int64_t bound)
     int64_t count = values->layout->size;
     if (place == CUMO_HOST && bound / SPARSEST_BITMAP <= count)
         return (cumo_survivors){last_occurrences_on_host(call, values, bound), false};
-    if (place == CUMO_TRACED && (bound <= FEW_BINS || bound / SPARSEST_BINS <= count)) {
+    if (place == CUMO_TRACED ? bound <= FEW_BINS || bound / SPARSEST_BINS <= count
+                             : place != CUMO_HOST && bound <= FEW_BINS && !should_count) {
         cumo_array *last = cumo_pick(call, last_in_each_bin(call, values, bound), 0, values, false);
         return (cumo_survivors){cumo_copy(call, last, CUMO_INT64), true};
     }
@@ -272,7 +273,11 @@ cumo_find_survivors(cumo_call *call, const cumo_axis *axis, cumo_survivors *surv
 {
     *survivors = (cumo_survivors){0};
     if (!axis->index || axis->index->distinct) return true;
-    cumo_survivors found = last_occurrences(call, cumo_index_entries(call, axis), axis->index->bound);
+
+    /* Bins need no sort and no wait. But an index that comes back is counted once, since it may have no repeats. */
+    cumo_index *index = axis->index;
+    cumo_survivors found = last_occurrences(call, cumo_index_entries(call, axis), index->bound, index->searches == 1);
+    index->searches += found.coordinates && index->searches < 2;
     if (!found.coordinates) return false;
     axis->index->distinct = !found.is_padded && found.coordinates->layout->size == axis->extent;
     if (!axis->index->distinct) *survivors = found;

@@ -32,7 +32,7 @@ bool cumo_group(cumo_call *call, cumo_array *values, int64_t bound, cumo_groups 
 /* The coordinates along an axis that no later one repeats. */
 typedef struct {
     cumo_array *coordinates; /* Int64, or NULL if that is all of them. */
-    bool is_padded;          /* The index is traced, so the list has a fixed length, and may name one several times. */
+    bool is_padded;          /* Nobody has counted them, so the list may name one several times. */
 } cumo_survivors;
 
 bool cumo_find_survivors(cumo_call *call, const cumo_axis *axis, cumo_survivors *survivors);
