@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "base/threads/fork.h"
 #include "runtime/explain.h"
 
 #define ALIGNMENT 256
@@ -108,7 +109,7 @@ static void
 drop_batches(cumo_replay *replay)
 {
     CUMO_EACH (batch, replay->batches) {
-        if (batch->graph) replay->graphs->destroy(batch->graph);
+        if (batch->graph && !cumo_devices_are_lost) replay->graphs->destroy(batch->graph);
     }
     replay->batches.count = 0;
 }
