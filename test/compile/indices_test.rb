@@ -81,7 +81,7 @@ class MovingIndicesTest < Test::Unit::TestCase
       x[true, x[0, true, 0].lt(12), 1..2] = -1
       x[x[true, 1, 1].gt(90), t, x[0, 0, true].ne(3)] = x.max
     end
-    assert_refused(/needs the values/, block) { |x| x[x.gt(1)] }
+    assert_refused(/size of x\[mask\]/, block) { |x| x[x.gt(1)] }
   end
 
   test "an Integer picks from a gathered axis" do

@@ -30,6 +30,7 @@ module Cumo
 
       def position_for(leaf)
         case leaf
+        when Masked then Masked.refuse(@line)
         when Computed then @formulas.slot_of(leaf)
         when Reduced then compute(leaf.array).tap { |position| @readouts << ~position }
         else fresh_array?(leaf) ? compute(leaf) : @formulas.slot_of(constant(leaf))

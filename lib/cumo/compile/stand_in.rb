@@ -89,6 +89,7 @@ module Cumo
 
       other = NumoBridge.import(others.first)
       return reflect(name, other) if other.is_a?(NArray)
+      return other.coerce(self).reduce(name) if other.is_a?(Compile::Masked)
       raise TypeError, "#{other.class} can't be coerced into #{example.class}" unless other.is_a?(Numeric)
 
       combine(name, other).with_terms(combined_terms(name, other))

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "masked"
+
 module Cumo
   module Compile
     # A view whose place is known only in a replay: an index or a slice's start is a stand-in, or an Integer picks from
@@ -16,6 +18,10 @@ module Cumo
         view, mask = new(array, indices, :slice).masked_view if indices.any?(Bit)
         view.store(Cumo.where(mask, array.class.cast(number), view)) if mask
       end
+
+      # The binding calls these two when a mask is traced.
+      def self.take_masked(array, indices) = Masked.new(*new(array, indices, :slice).choose)
+      def self.store_masked(array, indices, masked) = masked.store_in(*new(array, indices, :slice).choose)
 
       def initialize(array, indices, use)
         @array = array
@@ -42,7 +48,20 @@ module Cumo
         [view, mask_for(view)]
       end
 
+      # The same for one mask, which comes as a Masked::Choice.
+      def choose
+        source, *others = @indices.grep(Bit)
+        Masked.refuse if source.nil? || others.any? || @array.inplace?
+        copy = source.dup
+        @indices = @indices.map { |index| source.equal?(index) ? copy : index }
+        view, spread = masked_view
+        Masked.refuse unless spread
+        [view, Masked::Choice.new(source, copy, spread, [view.shape, spread.shape, dropped_axes(view)])]
+      end
+
       private
+
+      def dropped_axes(view) = axes_of(view).each_with_index.filter_map { |index, axis| axis if index.is_a?(Numeric) }
 
       # Nil if a mask does not fit its axis.
       def mask_for(view)

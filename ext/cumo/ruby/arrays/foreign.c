@@ -1,5 +1,5 @@
 /* Where the engine meets arrays that are not its own: RObject, Struct and Numo's. */
-#include "ruby/binding.h"
+#include "ruby/compile/stand_in.h"
 
 VALUE cumo_rb_robject;
 static ID id_import;
@@ -7,6 +7,7 @@ static ID id_import;
 VALUE
 cumo_rb_import(VALUE value)
 {
+    if (cumo_rb_is_masked(value)) rb_funcall(cumo_rb_masked_class, rb_intern("refuse"), 0);
     bool may_be_foreign = RB_TYPE_P(value, T_DATA) && !cumo_rb_is_array(value) && !cumo_rb_holds_objects(value) &&
                           !cumo_rb_is_list(value);
     return may_be_foreign ? rb_funcall(cumo_rb_narray, id_import, 1, value) : value;

@@ -186,6 +186,8 @@ cumo_rb_grid_of_indices(int argc, const VALUE *argv)
 /* Apart from its callers, so that an element does not pay for its large frame. */
 static VALUE __attribute__((noinline)) view_or_gather(int argc, VALUE *argv, VALUE self)
 {
+    VALUE masked = cumo_rb_take_masked(self, argc, argv);
+    if (masked != Qundef) return masked;
     VALUE grid = cumo_rb_grid_of_indices(argc, argv);
     return NIL_P(grid) ? select_view(argc, argv, self, DROPS_AXES) : rb_funcall(self, rb_intern("gather"), 1, grid);
 }
@@ -224,6 +226,7 @@ aset(int argc, VALUE *argv, VALUE self)
     VALUE value = argv[count];
     bool is_element = RB_SPECIAL_CONST_P(value);
     if (!is_element) {
+        if (cumo_rb_is_masked(value)) return cumo_rb_store_masked(self, count, argv, value), value;
         value = cumo_rb_import(value);
         is_element = !cumo_rb_is_array(value) && !cumo_rb_holds_objects(value) && !cumo_rb_is_list(value) &&
                      !cumo_rb_is_stand_in(value);

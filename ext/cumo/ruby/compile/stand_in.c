@@ -1,11 +1,13 @@
 #include "ruby/compile/stand_in.h"
 
+#include "base/overlap.h"
+#include "graph/node.h"
 #include "ops/check.h"
 #include "ops/subscript.h"
 #include "ops/view.h"
 #include "ruby/compile/replay.h"
 
-VALUE cumo_rb_stand_in_class;
+VALUE cumo_rb_stand_in_class, cumo_rb_masked_class;
 static VALUE compile_module;
 
 static VALUE
@@ -79,6 +81,27 @@ cumo_rb_fill_masked(VALUE self, int count, const VALUE *indices, VALUE value)
         return false;
     return RTEST(rb_funcall(part_named("Subscripts"), rb_intern("fill_masked"), 3, self,
                             rb_ary_new_from_values(count, indices), value));
+}
+
+VALUE
+cumo_rb_take_masked(VALUE self, int count, const VALUE *indices)
+{
+    for (int i = 0; i < count && cumo_rb_tracing(); i++) {
+        bool is_mask = cumo_rb_is_array(indices[i]) && cumo_rb_handle_of(indices[i])->dtype == CUMO_BIT;
+        if (!is_mask || !cumo_rb_is_traced(indices[i])) continue;
+        return rb_funcall(part_named("Subscripts"), rb_intern("take_masked"), 2, self,
+                          rb_ary_new_from_values(count, indices));
+    }
+    return Qundef;
+}
+
+/* A gathered view may reach an element twice, of which the mask may choose only one. */
+void
+cumo_rb_store_masked(VALUE self, int count, const VALUE *indices, VALUE masked)
+{
+    if (!cumo_layout_is_distinct(cumo_rb_layout(self))) rb_funcall(cumo_rb_masked_class, rb_intern("refuse"), 0);
+    rb_funcall(part_named("Subscripts"), rb_intern("store_masked"), 3, self, rb_ary_new_from_values(count, indices),
+               masked);
 }
 
 cumo_rb_stream
@@ -189,6 +212,36 @@ raise_if_any(VALUE module, VALUE bits, VALUE klass, VALUE message)
     return Qnil;
 }
 
+typedef struct {
+    VALUE copy, source;
+    bool is_copy;
+} copy_job;
+
+static bool
+find_if_copy(cumo_call *call, void *argument)
+{
+    copy_job *job = argument;
+    const cumo_array *copy = cumo_rb_use(call, job->copy);
+    const cumo_array *source = copy ? cumo_rb_use(call, job->source) : NULL;
+    const cumo_storage *storage = source ? cumo_array_storage(call, copy) : NULL;
+    const cumo_node *node = storage ? storage->node : NULL;
+    job->is_copy = node && node->operation.op == CUMO_OP_CAST && !node->region && node->operands->storage &&
+                   node->operands->storage == source->buffer->storage &&
+                   cumo_layout_same_shape(node->operands->layout, source->layout) &&
+                   cumo_layouts_coincide(node->operands->layout, source->layout);
+    return storage != NULL;
+}
+
+/* Whether `copy`, which dup has made, is known to have the values that `source` has now. A write would have given the
+ * pending copy other storage to read. */
+static VALUE
+is_copy_of(VALUE module, VALUE copy, VALUE source)
+{
+    copy_job job = {copy, source, false};
+    cumo_rb_run(find_if_copy, &job);
+    return job.is_copy ? Qtrue : Qfalse;
+}
+
 void
 cumo_rb_init_stand_in(void)
 {
@@ -197,10 +250,13 @@ cumo_rb_init_stand_in(void)
     cumo_rb_make_private(cumo_rb_module, "StandIn");
     compile_module = cumo_rb_define_private_module("Compile");
     rb_gc_register_address(&compile_module);
+    cumo_rb_masked_class = rb_define_class_under(compile_module, "Masked", rb_cObject);
+    rb_gc_register_address(&cumo_rb_masked_class);
 
     VALUE native = rb_define_module_under(compile_module, "Native");
     rb_define_singleton_method(native, "reflect", reflect, 3);
     rb_define_singleton_method(native, "raise_if_any", raise_if_any, 3);
+    rb_define_singleton_method(native, "copy_of?", is_copy_of, 2);
     rb_define_singleton_method(native, "pick", pick, 3);
     rb_define_singleton_method(native, "drop_axis", drop_axis, 2);
     cumo_rb_init_compiled_call(compile_module, native);

@@ -47,6 +47,19 @@ VALUE cumo_rb_select_moving(VALUE self, int count, const VALUE *indices, const c
 /* Under a trace, stores a number through masks without listing their places. False if this is no such store. */
 bool cumo_rb_fill_masked(VALUE self, int count, const VALUE *indices, VALUE value);
 
+/* What a traced mask selects: see lib/cumo/compile/masked.rb. */
+extern VALUE cumo_rb_masked_class;
+
+static inline bool
+cumo_rb_is_masked(VALUE value)
+{
+    return RB_TYPE_P(value, T_OBJECT) && RBASIC_CLASS(value) == cumo_rb_masked_class;
+}
+
+/* Qundef unless this fiber is tracing, and one of the indices is a traced mask. */
+VALUE cumo_rb_take_masked(VALUE self, int count, const VALUE *indices);
+void cumo_rb_store_masked(VALUE self, int count, const VALUE *indices, VALUE masked);
+
 /* A place among the random bits. Under a trace, `seed` and `first` are 0-d arrays that each replay fills; else nil. */
 typedef struct {
     cumo_random_stream fixed;
