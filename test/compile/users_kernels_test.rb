@@ -87,6 +87,17 @@ class CompiledUsersKernelsTest < Test::Unit::TestCase
     assert_equal(ramp(0, 1 << 20).reverse, line)
   end
 
+  test "users' kernels are part of the one graph, with new numbers and arrays at each call" do
+    needs_gpu
+    kernels = [raw_kernel, scaled_copy]
+    step = assert_compiles(*Array.new(4) { |i| [ramp(i), ramp(-i), i / 2 * 1.0] }, traces: 1) do |x, y, factor|
+      kernels.first.call(x, y + 1, factor, 256, grid: 8, block: 32)
+      kernels.last.call(x * 2, y, factor, 0, grid: 4)
+    end
+    operands = Array.new(2) { ramp(0).to_device(0) }
+    assert_stats(graph_launches: 1) { step.call(*operands, 1.0) }
+  end
+
   test "a kernel lasts as long as the block that calls it" do
     needs_gpu
     step = Cumo.compile { |x| raw_kernel.call(x, x, 1.0, 256, grid: 8, block: 32) }

@@ -67,12 +67,13 @@ cumo_command_prepare(cumo_call *call, int place, const cumo_command *command)
     return command->kind != CUMO_COMMAND_LAUNCH || cumo_cuda_check_launch(call, place, &command->job.launch);
 }
 
-/* Each run of a checked kernel is a new launch to memory/fault.h. */
-static bool
-launch_users_kernel(cumo_call *call, int place, cumo_launch_job *job)
+bool
+cumo_command_renew_checks(cumo_call *call, int place, cumo_command *command)
 {
-    return (!job->kernel->is_checked || cumo_fault_start_launch(call, place, job->kernel->first_site, &job->checks)) &&
-           cumo_run_primitive(call, CUMO_PRIMITIVE_LAUNCH, place, job);
+    cumo_launch_job *job = &command->job.launch;
+    if (command->kind != CUMO_COMMAND_LAUNCH || !job->kernel->is_checked) return true;
+    command->has_changed = true;
+    return cumo_fault_start_launch(call, place, job->kernel->first_site, &job->checks);
 }
 
 static bool
@@ -89,7 +90,6 @@ launch(cumo_call *call, int place, cumo_command *command)
     case CUMO_COMMAND_KERNEL: return launch_kernel(call, place, &command->job.kernel);
     case CUMO_COMMAND_CHECK: return check(call, place, &command->job.check);
     case CUMO_COMMAND_LINALG: return factorise(call, place, command);
-    case CUMO_COMMAND_LAUNCH: return launch_users_kernel(call, place, &command->job.launch);
     default: return cumo_run_primitive(call, (cumo_primitive)command->kind, place, &command->job);
     }
 }
@@ -102,7 +102,7 @@ cumo_command_run(cumo_call *call, int place, cumo_command *command)
     if (command->origin) call->origin = command->origin;
     call->allows_tf32 = command->allows_tf32;
     call->authors = command->authors.count > 0 ? &command->authors : NULL;
-    bool ran = launch(call, place, command);
+    bool ran = cumo_command_renew_checks(call, place, command) && launch(call, place, command);
     call->authors = NULL;
     call->allows_tf32 = allows_tf32;
     call->origin = origin;

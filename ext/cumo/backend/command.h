@@ -64,6 +64,9 @@ bool cumo_run_primitive(cumo_call *call, cumo_primitive primitive, int place, co
 /* Does beforehand what an effect may fail at, such as compiling it. */
 bool cumo_command_prepare(cumo_call *call, int place, const cumo_command *command);
 
+/* Each run of a user's checked kernel is a new launch to memory/fault.h. cumo_command_run does this itself. */
+bool cumo_command_renew_checks(cumo_call *call, int place, cumo_command *command);
+
 bool cumo_command_run(cumo_call *call, int place, cumo_command *command);
 
 void cumo_command_free(cumo_command *command);

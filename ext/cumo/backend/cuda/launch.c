@@ -1,3 +1,5 @@
+#include "backend/cuda/launch.h"
+
 #include <stdlib.h>
 
 #include "backend/cuda/kernels/module.h"
@@ -163,21 +165,37 @@ cumo_cuda_check_launch(cumo_call *call, int place, const cumo_launch_job *job)
            check_launch(call, place, job);
 }
 
-bool
-cumo_cuda_launch(cumo_call *call, int place, const cumo_launch_job *job)
+void
+cumo_describe_users_launch(cumo_users_launch *launch, int place, const cumo_launch_job *job)
 {
     static char zeros[MAX_PARAMETER_BYTES];
-    const cumo_function *own = job->kernel->functions[place];
     const cumo_geometry *shape = &job->geometry;
-    const cumo_device *device = cumo_device_enter(place, &call->error);
-    if (!device || !check_launch(call, place, job)) return false;
+    void **values = launch->values;
 
     /* The driver reads as many as the kernel has, which it may not have told. */
-    void *values[CUMO_MAX_KERNEL_ARGUMENTS + 1];
     for (int i = 0; i < CUMO_MAX_KERNEL_ARGUMENTS; i++) values[i] = zeros;
     for (int i = 0; i < job->parameter_count; i++) values[i] = (void *)&job->parameters[i].value;
     if (job->kernel->is_checked) values[job->parameter_count] = (void *)&job->checks;
-    return CUMO_DRIVER(&call->error, cuLaunchKernel, own->function, (unsigned)shape->grid[0], (unsigned)shape->grid[1],
-                       (unsigned)shape->grid[2], (unsigned)shape->block[0], (unsigned)shape->block[1],
-                       (unsigned)shape->block[2], (unsigned)shape->shared_bytes, device->stream, values, NULL);
+    launch->node = (CUDA_KERNEL_NODE_PARAMS){.func = job->kernel->functions[place]->function,
+                                             .gridDimX = (unsigned)shape->grid[0],
+                                             .gridDimY = (unsigned)shape->grid[1],
+                                             .gridDimZ = (unsigned)shape->grid[2],
+                                             .blockDimX = (unsigned)shape->block[0],
+                                             .blockDimY = (unsigned)shape->block[1],
+                                             .blockDimZ = (unsigned)shape->block[2],
+                                             .sharedMemBytes = (unsigned)shape->shared_bytes,
+                                             .kernelParams = values};
+}
+
+bool
+cumo_cuda_launch(cumo_call *call, int place, const cumo_launch_job *job)
+{
+    const cumo_device *device = cumo_device_enter(place, &call->error);
+    if (!device || !check_launch(call, place, job)) return false;
+    cumo_users_launch launch;
+    cumo_describe_users_launch(&launch, place, job);
+    const CUDA_KERNEL_NODE_PARAMS *own = &launch.node;
+    return CUMO_DRIVER(&call->error, cuLaunchKernel, own->func, own->gridDimX, own->gridDimY, own->gridDimZ,
+                       own->blockDimX, own->blockDimY, own->blockDimZ, own->sharedMemBytes, device->stream,
+                       launch.values, NULL);
 }

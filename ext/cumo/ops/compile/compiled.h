@@ -49,6 +49,12 @@ typedef struct {
     cumo_command *command; /* NULL if nothing needs it. */
 } cumo_number;
 
+/* A parameter of a user's kernel that takes one of the numbers. */
+typedef struct {
+    cumo_command *command;
+    cumo_parameter *parameter;
+} cumo_number_use;
+
 typedef struct cumo_compiled {
     cumo_object object;
     cumo_claim claim;
@@ -65,8 +71,8 @@ typedef struct cumo_compiled {
     CUMO_LIST(cumo_output) outputs;
     CUMO_LIST(cumo_index_use) index_uses;
     CUMO_LIST(cumo_number) numbers;
-    CUMO_LIST(cumo_parameter *) parameters; /* Those of users' kernels that take one of the numbers. */
-    void *captures;                         /* A search tree of what the block has reached. */
+    CUMO_LIST(cumo_number_use) number_uses;
+    void *captures; /* A search tree of what the block has reached. */
 } cumo_compiled;
 
 /* What the call is tracing. */

@@ -197,7 +197,11 @@ set_numbers(const cumo_compiled *compiled, const cumo_scalar *numbers)
         command->has_changed |= memcmp(&scalar->as, &numbers[i].as, cumo_dtype_size(scalar->dtype)) != 0;
         scalar->as = numbers[i].as;
     }
-    CUMO_EACH (parameter, compiled->parameters) (*parameter)->value = numbers[(*parameter)->number - 1].as;
+    CUMO_EACH (use, compiled->number_uses) {
+        const cumo_value *value = &numbers[use->parameter->number - 1].as;
+        use->command->has_changed |= memcmp(&use->parameter->value, value, use->parameter->size) != 0;
+        use->parameter->value = *value;
+    }
 }
 
 /* For Cumo.explain, the launches before a run are the sources of its own, and those are the sources of later ones. */

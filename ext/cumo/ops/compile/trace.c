@@ -55,7 +55,7 @@ clear_compiled(void *object)
     free(compiled->outputs.items);
     free(compiled->index_uses.items);
     free(compiled->numbers.items);
-    free((void *)compiled->parameters.items);
+    free(compiled->number_uses.items);
 }
 
 cumo_compiled *
@@ -380,9 +380,9 @@ find_numbers(cumo_call *call, cumo_compiled *compiled)
         cumo_launch_job *launch = &(*command)->job.launch;
         for (int i = 0; (*command)->kind == CUMO_COMMAND_LAUNCH && i < launch->parameter_count; i++) {
             if (launch->parameters[i].number == 0) continue;
-            cumo_parameter **entry = cumo_list_add(call, &compiled->parameters);
-            if (!entry) return false;
-            *entry = &launch->parameters[i];
+            cumo_number_use *use = cumo_list_add(call, &compiled->number_uses);
+            if (!use) return false;
+            *use = (cumo_number_use){*command, &launch->parameters[i]};
         }
     }
     return true;

@@ -175,7 +175,9 @@ bind(cumo_replay *replay, char *constants, char *temporaries)
             cumo_command *command = reference->command;
             *reference->field = cell->address + reference->offset;
             command->has_changed = true;
-            if (!cell->bound || command->moves || command->kind == CUMO_COMMAND_KERNEL) continue;
+            if (!cell->bound || command->moves || command->kind == CUMO_COMMAND_KERNEL ||
+                command->kind == CUMO_COMMAND_LAUNCH)
+                continue;
 
             /* A graph holds a library's addresses for good. Temporaries that were given back will stay put again. */
             command->moves = role >= CUMO_SLOT_INPUT || replay->temporary_bytes > CUMO_KEPT_REPLAY_BYTES;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backend/cuda/graphs/nodes.h"
+#include "backend/cuda/launch.h"
 #include "backend/cuda/libraries/cublas.h"
 #include "backend/cuda/routines/routine.h"
 #include "base/arithmetic.h"
@@ -11,7 +12,7 @@
 #define LANES 4 /* How many nodes that need scratch memory may run side by side. */
 #define ALIGNMENT 256
 
-/* A kernel of Cumo's own, or all that a library queues for a command. */
+/* A kernel of Cumo's own or of a user's, or all that a library queues for a command. */
 typedef struct node {
     cumo_command *command;
     cumo_launch_plan *plans; /* NULL unless the kernel is a generated one. */
@@ -46,6 +47,13 @@ is_own(const node *n)
     return n->plans || n->product.product;
 }
 
+/* A module that the user has loaded may be unloaded, so its kernels stay out. */
+static bool
+is_users(const cumo_command *command)
+{
+    return command->kind == CUMO_COMMAND_LAUNCH && command->job.launch.kernel->source.text;
+}
+
 static bool
 plan_own_product(const cumo_device *device, const cumo_command *command, cumo_product_plan *plan)
 {
@@ -77,7 +85,8 @@ accepts(cumo_call *call, int place, const cumo_command *command, bool *accepts)
 {
     const cumo_device *device = cumo_device_find(place, &call->error);
     if (!device) return false;
-    *accepts = command->kind == CUMO_COMMAND_KERNEL || plan_own_product(device, command, &(cumo_product_plan){0});
+    *accepts = command->kind == CUMO_COMMAND_KERNEL || is_users(command) ||
+               plan_own_product(device, command, &(cumo_product_plan){0});
     if (*accepts) return true;
     const cumo_gemm_plan *plan = NULL;
     if (command->kind == CUMO_COMMAND_PRODUCT && !find_product_plan(call, place, command, &plan)) return false;
@@ -135,9 +144,9 @@ list_library(cumo_call *call, graph *g, const cumo_device *device, cumo_command 
 static bool
 list_nodes(cumo_call *call, graph *g, const cumo_device *device, cumo_command *command)
 {
-    cumo_product_plan plan;
+    cumo_product_plan plan = {0};
     if (command->kind == CUMO_COMMAND_KERNEL) return list_kernels(call, g, device, command);
-    if (!plan_own_product(device, command, &plan)) return list_library(call, g, device, command);
+    if (!is_users(command) && !plan_own_product(device, command, &plan)) return list_library(call, g, device, command);
     node *n = cumo_list_add(call, &g->nodes);
     if (n) *n = (node){command, .product = plan, .scratch_bytes = plan.partial_bytes};
     return n != NULL;
@@ -238,6 +247,11 @@ add_node(cumo_call *call, graph *g, const cumo_device *device, node *n, const la
         describe(n, &launch, words);
         return cumo_node_add(g->graph, &launch, &n->handle, &call->error);
     }
+    if (is_users(n->command)) {
+        cumo_users_launch launch;
+        cumo_describe_users_launch(&launch, g->place, &n->command->job.launch);
+        return CUMO_DRIVER(&call->error, cuGraphAddKernelNode, &n->handle, g->graph, NULL, 0, &launch.node);
+    }
     CUgraph child = capture(call, device, n, own ? own->address : NULL);
     bool added = child && CUMO_DRIVER(&call->error, cuGraphAddChildGraphNode, &n->handle, g->graph, NULL, 0, child);
     if (child) cumo_driver.cuGraphDestroy(child);
@@ -254,23 +268,26 @@ follow(cumo_call *call, const graph *g, const cumo_device *device, node *earlier
                             &call->error);
 }
 
-/* A command's nodes form a chain. Commands before the graph have ended when it starts. */
+/* A command's nodes form a chain, and so do effects. Commands before the graph have ended when it starts. */
 static bool
 add_nodes(cumo_call *call, graph *g, const cumo_device *device, lane *lanes)
 {
     int first = g->commands[0]->number;
     node **ends = (node **)cumo_scratch(call, (size_t)g->command_count * sizeof(node *));
+    node *last_effect = NULL;
     if (!ends) return false;
     CUMO_EACH (n, g->nodes) {
         lane *own = n->lane >= 0 ? &lanes[n->lane] : NULL;
         bool goes_on = n > g->nodes.items && n[-1].command == n->command;
         if (!add_node(call, g, device, n, own) || !follow(call, g, device, goes_on ? n - 1 : NULL, n) ||
-            !follow(call, g, device, own ? own->last_user : NULL, n))
+            !follow(call, g, device, own ? own->last_user : NULL, n) ||
+            !follow(call, g, device, n->command->is_effect ? last_effect : NULL, n))
             return false;
         CUMO_EACH (number, n->command->dependencies) {
             if (!goes_on && *number >= first && !follow(call, g, device, ends[*number - first], n)) return false;
         }
         if (own) own->last_user = n;
+        if (n->command->is_effect) last_effect = n;
         ends[n->command->number - first] = n;
         n->command->has_changed = false;
     }
@@ -305,6 +322,18 @@ make(cumo_call *call, int place, cumo_command *const *commands, int count)
 }
 
 static bool
+update_users_kernel(cumo_call *call, const graph *g, const node *n)
+{
+    if (!cumo_command_renew_checks(call, g->place, n->command)) return false;
+    if (!n->command->has_changed) return true;
+    cumo_users_launch launch;
+    cumo_describe_users_launch(&launch, g->place, &n->command->job.launch);
+    n->command->has_changed =
+        !CUMO_DRIVER(&call->error, cuGraphExecKernelNodeSetParams, g->executable, n->handle, &launch.node);
+    return !n->command->has_changed;
+}
+
+static bool
 run(cumo_call *call, void *pointer)
 {
     const graph *g = pointer;
@@ -312,6 +341,7 @@ run(cumo_call *call, void *pointer)
     const cumo_device *device = cumo_device_enter(g->place, &call->error);
     if (!device) return false;
     CUMO_EACH (n, g->nodes) {
+        if (is_users(n->command) && !update_users_kernel(call, g, n)) return false;
         if (!is_own(n) || !n->command->has_changed) continue;
         cumo_kernel_launch launch;
         uint64_t words[CUMO_MAX_PARAMETER_WORDS];
