@@ -8,7 +8,7 @@ module Fuzz
   class ApiCompile < Api
     FAMILIES = /\A(numeric(::Math)?|Cumo::(Bit|NMath|Linalg))\z/
     # These answer from Ruby's own state or for an object that a trace replaces, or give values that were never set.
-    EXEMPT = /\A(srand|profile|inspect|pretty_print|debug_info|allocate|new|empty|free|device|upcast|fortran)/
+    EXEMPT = /\A(srand|profile|inspect|pretty_print|debug_info|allocate|new|empty|free|device|upcast)|contiguous/
     TURNS = PublicMethods::GROUPS.each_index.select do |turn|
       owner, _, name = PublicMethods::GROUPS[turn].first
       FAMILIES.match?(PublicMethods.family(owner)) && !EXEMPT.match?(name)

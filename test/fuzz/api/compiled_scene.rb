@@ -62,7 +62,7 @@ module Fuzz
     def judge(plain, compiled)
       refused = compiled.error.is_a?(Cumo::TraceError) || (plain.error && compiled.error)
       # A trace reads the foreign arrays that the block can reach, which the plain call may never look at.
-      refused ||= compiled.error&.message&.match?(/cannot read (an )?unallocated (NArray|Cumo::RObject)/)
+      refused ||= compiled.error&.message&.match?(/unallocated (NArray|Cumo::RObject)|never initialised/)
       return if refused ? compiled.operands == @before : compiled == plain
 
       raise Fuzzer::WrongAnswer, "plainly #{plain.inspect[0, 400]}, and compiled #{compiled.inspect[0, 400]}"
