@@ -50,7 +50,7 @@ module Cumo
     def trace_and_run(inputs, arguments, constants)
       ATTEMPTS.times do
         @trace_count += 1
-        program = trace(inputs, arguments, constants) or break
+        program = trace(inputs, arguments, constants) or return @block.call(*arguments, **constants)
         @cache.add(inputs, program)
         result = program.run(inputs)
         return result unless Compile::Program::MISS.equal?(result)

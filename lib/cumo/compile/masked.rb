@@ -22,8 +22,8 @@ module Cumo
         @choice = choice
       end
 
-      UNARY.each { |name| define_method(name) { Masked.new(harmless.public_send(name), @choice) } }
-      BINARY.each { |name| define_method(name) { |other| combine(name, other) } }
+      UNARY.each { |name| define_method(name) { transform(name) } } # steep:ignore
+      BINARY.each { |name| define_method(name) { |other| combine(name, other) } } # steep:ignore
 
       def dup = Masked.new(@values.dup, @choice)
       def ==(_other) = Masked.refuse
@@ -49,8 +49,10 @@ module Cumo
 
       private
 
-      def method_missing(*) = Masked.refuse
-      def respond_to_missing?(*) = false
+      def method_missing(*_call) = Masked.refuse
+      def respond_to_missing?(_name, _private) = false
+
+      def transform(name) = Masked.new(harmless.public_send(name), @choice)
 
       def combine(name, other)
         return Masked.new(harmless.public_send(name, other), @choice) if other.is_a?(Numeric)
