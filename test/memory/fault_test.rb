@@ -11,8 +11,8 @@ class FaultTest < Test::Unit::TestCase
   include FaultInjection
 
   FAILURE = /\A(NoMemoryError|Cumo::CUDA::\w+Error): \S|\ARuntimeError: the system cannot start another thread/
-  # Loaded kernels are kept, and a search for memory may load others than the clean run did.
-  KERNEL_KEEPERS = %w[cumo_module_for cumo_kernel_for].freeze
+  # Compiled kernels are kept, and a search for memory may need others than the clean run did.
+  KERNEL_KEEPERS = %w[cumo_module_for cumo_kernel_for cumo_compile_ahead].freeze
 
   def sweeps(driver, groups, **variables)
     needs_driver(driver)

@@ -13,7 +13,6 @@ class LimitsTest < Test::Unit::TestCase
     "RObject.cast" => ->(list) { RObject.cast(list) }, "asarray" => ->(list) { DFloat.asarray(list) },
     "vstack" => ->(list) { DFloat.vstack(list) }, "RObject.concatenate" => ->(list) { RObject.concatenate(list) },
     "repeat" => ->(list) { DFloat[1].repeat(list) }, "sin" => ->(list) { NMath.sin(list) },
-    "norm" => ->(list) { Cumo::Linalg.norm(DFloat[1], axis: list) },
     "a column" => ->(list) { Cumo::DataFrame::Column.new(list) }
   }.freeze
 
@@ -34,6 +33,13 @@ class LimitsTest < Test::Unit::TestCase
     ENDLESS.each { |sequence| assert_raise(RangeError) { taker.call(sequence) } }
     assert_raise_message(/2\*\*55/) { taker.call(0..(2**62)) }
     assert_raise(NoMemoryError) { taker.call(0..(2**54)) }
+  end
+
+  test "the axes of a norm end with the array's, or are refused" do
+    assert_equal(5.0, Linalg.norm(DFloat[3, 4], axis: 0..))
+    [*ENDLESS.drop(2), 0..(2**54)].each do |axis|
+      assert_raise_message(/one or two different axes/) { Linalg.norm(DFloat[3, 4], axis:) }
+    end
   end
 
   test "an endless index, and more parts than could be listed, are refused" do

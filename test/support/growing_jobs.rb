@@ -22,6 +22,7 @@ module GrowingJobs
     "each row from the last" => lambda do |n|
       rows = DFloat.ones(n + 1, WIDTH)
       n.times { |i| rows[i + 1, true] = rows[i, true] * 2 }
+      rows
     end,
     "slices written" => ->(n) { DFloat.zeros(n * 50).tap { |a| n.times { a[_1..(_1 + 1)] = 1 } } },
     "elements read and written" => ->(n) { DFloat.new(n * 10).seq.tap { |a| a.size.times { a[_1] += 1 } } },

@@ -17,6 +17,7 @@
 #include "ruby/scoped.h"
 #include "ruby/thread_number.h"
 #include "runtime/hoard.h"
+#include "runtime/plan_cache.h"
 #include "runtime/readers.h"
 
 static ID id_start;
@@ -241,6 +242,7 @@ collect_as_due(cumo_call *idle)
 static bool
 trim_pools(cumo_call *call, void *unused)
 {
+    cumo_plan_cache_trim();
     cumo_replay_trim();
     cumo_memory_trim();
     return true;

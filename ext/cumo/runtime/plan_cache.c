@@ -77,9 +77,9 @@ enlist(cumo_kept_plan *kept)
 }
 
 static void
-make_room(void)
+shrink_to(size_t bytes)
 {
-    for (cumo_kept_plan *kept = oldest, *newer; kept && kept_bytes > CUMO_KEPT_PLAN_BYTES; kept = newer) {
+    for (cumo_kept_plan *kept = oldest, *newer; kept && kept_bytes > bytes; kept = newer) {
         newer = kept->newer;
         if (kept->is_in_use) continue;
         cumo_kept_plan **entry = &buckets[kept->hash % BUCKETS];
@@ -89,6 +89,12 @@ make_room(void)
         kept_bytes -= kept->bytes;
         free_plan(kept);
     }
+}
+
+void
+cumo_plan_cache_trim(void)
+{
+    shrink_to(0);
 }
 
 static cumo_kept_plan *
@@ -124,7 +130,7 @@ start_keeping(const cumo_plan *plan, const cumo_key *key)
         const cumo_kernel *own = plan->kernels[i];
         kept->kernels[i] = (kept_kernel){
             {.reduces = own->reduces, .updates = own->updates, .place = own->place, .phases = own->phases},
-            own->job ? (int)(own->outputs[0]->item - plan->items) : -1};
+            .job = own->job ? (int)(own->outputs[0]->item - plan->items) : -1};
         kept->list[i] = &kept->kernels[i].kernel;
     }
     return kept;
@@ -186,16 +192,16 @@ static link
 link_of_access(const cumo_plan *plan, const cumo_lowered *lowered, int access)
 {
     const cumo_binding *binding = &lowered->bindings[access];
-    const cumo_item *item = binding->role == CUMO_READS ? binding->source.item : binding->item;
-    link made = {GOAL,   item ? (int)(item - plan->items) : -1, 0, CUMO_NO_INPUT,
-                 access, .offset = binding->layout->offset};
+    link made = {GOAL, .item = -1, .input = CUMO_NO_INPUT, .slot = access, .offset = binding->layout->offset};
     if (binding->role == CUMO_READS) {
         made.source = OPERAND;
+        made.item = (int)(binding->source.item - plan->items);
         made.operand = binding->source.operand;
-        made.input = item->inputs_of_operands[made.operand];
-    } else if (item) {
-        made.source = binding->storage == item->storage ? RESULT : BASE;
-        made.input = item->input;
+        made.input = binding->source.item->inputs_of_operands[made.operand];
+    } else if (binding->item) {
+        made.source = binding->storage == binding->item->storage ? RESULT : BASE;
+        made.item = (int)(binding->item - plan->items);
+        made.input = binding->item->input;
     } else {
         while (plan->goal->results[made.operand] != binding->storage) made.operand++;
         made.dtype = binding->storage->dtype;
@@ -227,7 +233,8 @@ find_links(const cumo_planning *planning, const cumo_lowered *lowered)
         if (!add_link(planning, link_of_access(plan, lowered, i))) return false;
     }
     for (const cumo_scalar_source *own = lowered->scalars; own < lowered->scalars + lowered->scalar_count; own++) {
-        link made = {SCALAR, (int)(own->source.item - plan->items), own->source.operand, CUMO_NO_INPUT, own->slot};
+        link made = {SCALAR, (int)(own->source.item - plan->items), own->source.operand, CUMO_NO_INPUT,
+                     .slot = own->slot};
         if (program->scalars[own->slot].dtype != CUMO_BIT && !add_link(planning, made)) return false;
     }
     for (int i = 0; i < program->scalar_count; i++) {
@@ -303,7 +310,7 @@ lower(cumo_planning *planning, int number, cumo_lowered *lowered)
 {
     cumo_kept_plan *kept = planning->kept;
     kept_kernel *own = kept ? &kept->kernels[number] : NULL;
-    if (planning->is_recalled) {
+    if (kept && planning->is_recalled) {
         lowered->kernel = &own->kernel;
         for (const link *l = kept->links.items + own->first; l < kept->links.items + own->end; l++) {
             if (!follow_link(planning, l, lowered)) return false;
@@ -343,7 +350,7 @@ cumo_planning_end(cumo_planning *planning, bool has_run)
         buckets[kept->hash % BUCKETS] = kept;
         enlist(kept);
         kept_bytes += kept->bytes;
-        make_room();
+        shrink_to(CUMO_KEPT_PLAN_BYTES);
     } else {
         free_plan(kept);
     }

@@ -24,4 +24,7 @@ cumo_lowered *cumo_planning_lower(cumo_planning *planning, int first, int count,
 /* Must follow a start, whether or not that succeeded. */
 void cumo_planning_end(cumo_planning *planning, bool has_run);
 
+/* Frees the plans that no call is running. */
+void cumo_plan_cache_trim(void);
+
 #endif

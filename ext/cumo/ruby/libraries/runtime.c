@@ -7,6 +7,7 @@
 #include "ruby/kernels/requests.h"
 #include "ruby/scoped.h"
 #include "runtime/flush.h"
+#include "runtime/plan_cache.h"
 #include "runtime/replay/replay.h"
 
 static bool
@@ -167,6 +168,7 @@ reset_peak(VALUE self)
 static bool
 trim(cumo_call *call, void *unused)
 {
+    cumo_plan_cache_trim();
     cumo_replay_trim();
     cumo_memory_trim();
     return true;
