@@ -36,9 +36,9 @@ class LimitsTest < Test::Unit::TestCase
   end
 
   test "the axes of a norm end with the array's, or are refused" do
-    assert_equal(5.0, Linalg.norm(DFloat[3, 4], axis: 0..))
+    assert_equal(5.0, Cumo::Linalg.norm(DFloat[3, 4], axis: 0..))
     [*ENDLESS.drop(2), 0..(2**54)].each do |axis|
-      assert_raise_message(/one or two different axes/) { Linalg.norm(DFloat[3, 4], axis:) }
+      assert_raise_message(/one or two different axes/) { Cumo::Linalg.norm(DFloat[3, 4], axis:) }
     end
   end
 
