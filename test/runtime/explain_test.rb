@@ -176,6 +176,16 @@ class ExplainTest < Test::Unit::TestCase
     assert_equal([[%i[map reduction]]] * 40, edges)
   end
 
+  test "an explanation may open while another thread runs a cached plan" do
+    a = Cumo::DFloat.ones(300, 1000)
+    worker = Thread.new { Array.new(150) { (Cumo::NMath.tanh(a * 99) + 1).sum(axis: 0).sum } }
+    while worker.alive?
+      sleep(0.01)
+      plan_of { sleep(0.003) }
+    end
+    assert_equal([600_000], worker.value.uniq)
+  end
+
   test "the graph has a node for each launch and an edge for each read" do
     dot = plan_of { (@a + 1).evaluate.then { |sum| [sum.max, sum.min] } }.to_dot
     assert_match(/\Adigraph plan \{\n.*\}\n\z/m, dot)

@@ -27,6 +27,7 @@ typedef struct {
     int count, place;
     int first_source; /* Where its own begin in the call's flow. */
     int next;         /* The kernel that follows them, if it is yet to be lowered. */
+    bool is_recalled; /* Its lists of nodes are stale, so a profile that has opened since must not read them. */
 } launch;
 
 /* The storage whose memory an update writes. Pending bases are earlier updates in the same kernel. */
@@ -175,7 +176,7 @@ start(const launch *l)
     for (int i = 0; i < l->count; i++) phases.programs[i] = &l->kernels[i].program;
     cumo_authors authors;
     authors.count = 0;
-    if (cumo_is_profiling() || call->tape) find_authors(l, &authors);
+    if (!l->is_recalled && (cumo_is_profiling() || call->tape)) find_authors(l, &authors);
 
     /* A GPU writes nothing before its kernel is queued, so an interrupt may still end the compile. */
     witness seen_by = find_witness(&l->kernels[l->count - 1]);
@@ -203,8 +204,9 @@ run(const launch *l)
     if (ran && l->count == 1 && !folds) cumo_program_pack_bits(&l->kernels->program);
     ran = ran && start(l);
     if (ran && goal && goal->source) *goal->source = cumo_cuda_listing(&l->kernels->program);
-    for (int i = 0; ran && cumo_is_profiling() && i < l->count; i++) note_flushes(call, &l->kernels[i]);
-    if (ran && (cumo_is_explaining() || l->place == CUMO_TRACED))
+    for (int i = 0; ran && !l->is_recalled && cumo_is_profiling() && i < l->count; i++)
+        note_flushes(call, &l->kernels[i]);
+    if (ran && !l->is_recalled && (cumo_is_explaining() || l->place == CUMO_TRACED))
         cumo_explain_kernels(l->plan, l->kernels, l->count, l->first_source);
     for (int i = 0; i < l->count; i++) settle(&l->kernels[i], l->place, ran);
     return ran &&
@@ -250,7 +252,7 @@ run_kernels(cumo_planning *planning)
         }
         cumo_lowered lone;
         launch l = {plan, .count = plan->kernels[next]->phases, .place = plan->kernels[next]->place,
-                    .first_source = call->flow.source_count};
+                    .first_source = call->flow.source_count, .is_recalled = planning->is_recalled};
         if (l.count > 1 && !several && !planning->kept)
             several = cumo_scratch(call, CUMO_MOST_PHASES * sizeof *several);
         l.kernels = cumo_planning_lower(planning, next, l.count, l.count > 1 ? several : &lone);
