@@ -170,6 +170,8 @@ bind(cumo_replay *replay, char *constants, char *temporaries)
         if (!cell->is_used) continue;
         if (role < CUMO_SLOT_INPUT)
             cell->address = (role == CUMO_SLOT_CONSTANT ? constants : temporaries) + cell->offset;
+        if (role == CUMO_SLOT_INPUT && replay->batches.count > 0 && cell->address != replay->cells[cell->twin].address)
+            drop_batches(replay);
         if (cell->address == cell->bound) continue;
         for (cumo_reference *reference = cell->references; reference; reference = reference->next) {
             cumo_command *command = reference->command;
@@ -187,11 +189,24 @@ bind(cumo_replay *replay, char *constants, char *temporaries)
     }
 }
 
+/* A graph's kernel may load two inputs that have one address only once, so it serves only while they stay together. */
+static void
+find_twins(cumo_replay *replay)
+{
+    for (int i = 0; i < replay->tape.slots.count; i++) {
+        cumo_cell *cell = &replay->cells[i];
+        if (!cell->is_used || replay->tape.slots.items[i].role != CUMO_SLOT_INPUT) continue;
+        cell->twin = 0;
+        while (!replay->cells[cell->twin].is_used || replay->cells[cell->twin].address != cell->address) cell->twin++;
+    }
+}
+
 static bool
 make_batches(cumo_call *call, cumo_replay *replay, int place)
 {
     cumo_command *const *commands = replay->tape.commands.items;
     int count = replay->tape.commands.count;
+    find_twins(replay);
     for (int i = 0; i < count; i++) {
         if (commands[i]->kind == CUMO_COMMAND_KERNEL)
             cumo_plain_backend_at(place)->expect(call, place, &commands[i]->job.kernel);

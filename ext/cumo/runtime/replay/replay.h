@@ -12,6 +12,7 @@ typedef struct {
     size_t offset; /* Among the temporaries, or among the constants. */
     char *address; /* For the next run. The caller sets those of inputs and results. */
     char *bound;   /* What its references hold. */
+    int twin;      /* For an input, the first that had its address when the graphs were made. */
     cumo_reference *references;
 } cumo_cell;
 
