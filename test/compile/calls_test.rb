@@ -54,6 +54,31 @@ class CompiledCallsTest < Test::Unit::TestCase
     assert_equal(plain, compiled)
   end
 
+  test "arguments that were one array in the first call may be two in the next" do
+    a, b = [1, 3].map { |n| floats(256, 512) * n }
+    step = Cumo.compile { |x, y| (x[true, 1..] - y[true, ..-2]).then { [_1, _1.max(axis: 0), (x - y).max(axis: 1)] } }
+    seen = [[a, a], [a, a], [a, b], [a, a], [b, a]].map { step.call(*_1).last[0] }
+    assert_equal([[0, 0, -2, 0, 1024], 1], [seen, step.trace_count])
+    assert_equal([-1, -3], step.call(a, b).first[0, 0..1].to_a)
+  end
+
+  test "the identity of an argument cannot be tested" do
+    assert_refused(/same object/, floats(2), floats(2)) { |x, y| x.equal?(y) ? x : x + y }
+  end
+
+  test "a refusal that the block rescues still ends the trace" do
+    assert_refused(/cannot read/, 2) { |n| Rational(n, 3) }
+    assert_refused(/cannot read/, floats(2)) { |x| x * (Float(x.sum, exception: false) || 0) }
+    [->(x) { x.to_a.sum }, ->(_) { rand }].each do |read|
+      lenient = Cumo.compile do |x|
+        x * read.call(x)
+      rescue StandardError
+        x
+      end
+      assert_raise(Cumo::TraceError) { lenient.call(floats(2)) }
+    end
+  end
+
   test "each dtype, shape and structure has one trace" do
     calls = [[floats(2)], [floats(3)], [Cumo::Int32[1, 2]], [[floats(2)]], [[floats(2), floats(2)]]]
     assert_compiles(*calls, *calls, traces: 5) { |x, _| [x].flatten.sum * 2 }

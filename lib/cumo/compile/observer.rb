@@ -5,7 +5,7 @@ module Cumo
     # Follows the Ruby that runs during a trace. It tells the State what the user's code reads, and refuses the calls
     # whose answers nothing could watch, such as those of the clock, a file or Ruby's own random numbers.
     class Observer < NativeCalls
-      EVENTS = %i[call b_call c_call return c_return].freeze
+      EVENTS = %i[call b_call c_call return c_return raise].freeze
       LOADS = %i[require require_relative load].freeze
       ATTRIBUTES = %i[instance_variable_get instance_variable_set instance_variable_defined? instance_variables].freeze
       # Of what any object or Kernel can do, these reach the outside world, or state that no code names.
@@ -23,17 +23,26 @@ module Cumo
         super(Trace, [state])
         @state = state
         @loading = 0
+        @refusal = nil
         @codes = {}
         @entered = {}
         @entered.compare_by_identity
       end
 
+      # Code that rescues a refusal goes a way that the plain block would not, so the refusal still ends the trace.
       def watch(&)
         fiber = Fiber.current
-        TracePoint.new(*EVENTS) { |event| follow(event) if Fiber.current.equal?(fiber) }.enable(&)
+        tracer = TracePoint.new(*EVENTS) do |event|
+          (event.event == :raise ? note_error(event.raised_exception) : follow(event)) if Fiber.current.equal?(fiber)
+        rescue TraceError => e
+          raise note_error(e)
+        end
+        tracer.enable(&).then { |result| @refusal ? raise(@refusal) : result }
       end
 
       private
+
+      def note_error(error) = error.tap { @refusal ||= error if error.is_a?(TraceError) }
 
       # A kernel that is being traced watches its own code.
       def follow(event)
@@ -83,6 +92,7 @@ module Cumo
       end
 
       def classify(receiver, name, home)
+        return refuse_identity if name == :equal? && @state.given?(receiver)
         return @state.read_attributes(receiver) if ATTRIBUTES.include?(name)
         return @state.read_shape(receiver) if DESCRIPTIONS.include?(name) && Variables.one_of?(receiver, [NArray])
 
@@ -93,6 +103,11 @@ module Cumo
       def draw?(receiver, name) = array?(receiver) ? false : super && !Variables.one_of?(receiver, [StandIn])
       def draw(_receiver, name, _home) = unknown(name)
       def use_array(_name, _home) = nil
+
+      def refuse_identity
+        Trace.refuse "a trace cannot tell whether an argument is the same object as another. Test that " \
+                     "outside the block, and pass the answer as a keyword"
+      end
 
       def unknown(name)
         Trace.refuse "a replay runs no Ruby, so it would not call #{name} again. Call it outside the block, and " \
