@@ -43,6 +43,10 @@
 #define CUMO_LOGGED_WRITE_BYTES 1024   /* Logging a write costs as much as moving this to the host and back. */
 #define CUMO_WAIT_ELEMENTS (1 << 20)   /* A device checks and copies this many indices in the time of a wait. */
 
+/* A number stored through a mask rewrites up to so many elements. More, if over one in so many are chosen. */
+#define CUMO_SELECTED_ELEMENTS (1 << 25)
+#define CUMO_SPARSE_SHARE 16
+
 /* Collection: how much a pool may hand out between two collections, at least. */
 #define CUMO_HOST_GARBAGE_BYTES CUMO_MIB(16)
 #define CUMO_DEVICE_GARBAGE_BYTES CUMO_MIB(512)

@@ -2,9 +2,11 @@
 
 #include "backend/backend.h"
 #include "base/overlap.h"
+#include "base/thresholds.h"
 #include "memory/element.h"
 #include "memory/pin.h"
 #include "ops/apply.h"
+#include "ops/reduce.h"
 #include "ops/routines/order.h"
 #include "ops/subscript.h"
 #include "ops/view.h"
@@ -162,6 +164,44 @@ cumo_store(cumo_call *call, cumo_array *target, cumo_array *source)
     }
     while (target && target->layout->rank < shape->rank) target = cumo_expand_dims(call, target, 0);
     return target && cumo_write(call, target, cumo_operation_of(CUMO_OP_CAST, target->dtype), &source);
+}
+
+/* Whether rewriting every element beats listing the mask's places. A large array is worth a wait to find out, and with
+ * its mask computed it is written in place. */
+static bool
+check_selecting(cumo_call *call, const cumo_array *target, cumo_array *mask, bool *selects)
+{
+    const cumo_layout *layout = target->layout;
+    if (layout->size == 0 || !cumo_layout_same_shape(layout, mask->layout) || cumo_layout_has_index(layout) ||
+        !cumo_layout_is_distinct(layout))
+        return true;
+    const cumo_storage *bits = cumo_array_storage(call, mask);
+    const cumo_storage *storage = bits ? cumo_storage_or_zeros(call, target) : NULL;
+    if (!storage) return false;
+    int home = cumo_storage_home(bits);
+    int own = cumo_storage_home(storage);
+    if (storage->pin || (home != CUMO_HOST && own != CUMO_HOST && home != own)) return true;
+    if (layout->size <= CUMO_SELECTED_ELEMENTS) {
+        *selects = bits->node || home != CUMO_HOST;
+        return true;
+    }
+    int64_t count;
+    if (!cumo_evaluate(call, mask) || !cumo_count(call, mask, &count)) return false;
+    *selects = count > layout->size / CUMO_SPARSE_SHARE;
+    return true;
+}
+
+bool
+cumo_fill_where(cumo_call *call, cumo_array *target, cumo_array *mask, cumo_array *number)
+{
+    bool selects = false;
+    if (!target || !mask || !number || !check_selecting(call, target, mask, &selects)) return false;
+    if (selects) {
+        return cumo_write(call, target, cumo_operation_of(CUMO_OP_SELECT, target->dtype),
+                          (cumo_array *[CUMO_MAX_ARITY]){mask, number, target});
+    }
+    cumo_subscript subscript = {CUMO_SUBSCRIPT_ARRAY, .array = mask};
+    return cumo_store(call, cumo_select(call, target, &subscript, 1, false, &(cumo_axis_set){0}), number);
 }
 
 bool

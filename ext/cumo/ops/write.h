@@ -15,6 +15,9 @@ bool cumo_store(cumo_call *call, cumo_array *target, cumo_array *source);
 /* For a value of the target's shape and dtype that is the same wherever the target repeats an element. */
 bool cumo_store_agreeing(cumo_call *call, cumo_array *target, cumo_array *value);
 
+/* Stores a number where a mask of the target's shape is set. */
+bool cumo_fill_where(cumo_call *call, cumo_array *target, cumo_array *mask, cumo_array *number);
+
 /* Writes the element at a position of the target's storage. */
 bool cumo_write_element(cumo_call *call, cumo_array *target, int64_t position, cumo_scalar value);
 

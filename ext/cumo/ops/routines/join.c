@@ -7,6 +7,7 @@
 #include "ops/apply.h"
 #include "ops/exchange/transfer.h"
 #include "ops/job.h"
+#include "ops/routines/fused_join.h"
 #include "ops/view.h"
 #include "runtime/job.h"
 
@@ -122,15 +123,21 @@ start_job(cumo_job *job, cumo_call *call, join_description *description, int pla
     job->description_bytes = sizeof *description + bytes;
 }
 
-static cumo_array *
-join(joiner *j, cumo_layout *shape, cumo_dtype dtype)
+static void
+drop_empty_arrays(joiner *j)
 {
-    if (!shape || shape->size == 0) return cumo_array_new(j->call, dtype, shape);
     int64_t kept = 0;
     for (int64_t i = 0; i < j->count; i++) {
         if (j->arrays[i]->layout->size > 0) j->arrays[kept++] = j->arrays[i];
     }
     j->count = kept;
+}
+
+static cumo_array *
+join(joiner *j, cumo_layout *shape, cumo_dtype dtype)
+{
+    if (!shape || shape->size == 0) return cumo_array_new(j->call, dtype, shape);
+    drop_empty_arrays(j);
 
     /* Arrays of one dtype are joined first and converted together. */
     j->dtype = j->arrays[0]->dtype;
@@ -198,7 +205,10 @@ cumo_concatenate(cumo_call *call, cumo_array **arrays, int64_t count, int64_t ax
     }
     joiner j = {.call = call, .arrays = arrays, .count = count, .rows = 1, .inner_rank = rank - along};
     for (int a = 0; a < along; a++) j.rows *= shape.extents[a];
-    return join(&j, cumo_layout_dense(call, &shape, 0), dtype);
+    drop_empty_arrays(&j);
+    cumo_layout *layout = cumo_layout_dense(call, &shape, 0);
+    cumo_array *recorded = layout ? cumo_record_join(call, arrays, j.count, along, layout, dtype) : NULL;
+    return recorded || call->error.kind != CUMO_OK ? recorded : join(&j, layout, dtype);
 }
 
 cumo_array *

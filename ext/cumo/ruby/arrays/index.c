@@ -1,6 +1,7 @@
 /* [], []=, slice and at. */
 #include "base/settings.h"
 #include "ops/subscript.h"
+#include "ops/write.h"
 #include "ruby/binding.h"
 #include "ruby/compile/replay.h"
 #include "ruby/compile/stand_in.h"
@@ -209,9 +210,29 @@ aref_number(int argc, VALUE *argv, VALUE self)
                                                : view_or_gather(argc, argv, self);
 }
 
+typedef struct {
+    VALUE target, mask;
+    cumo_rb_operand number;
+} masked_fill;
+
+static bool
+fill_where(cumo_call *call, void *argument)
+{
+    const masked_fill *job = argument;
+    cumo_array *target = cumo_rb_use_writable(call, job->target);
+    return target &&
+           cumo_fill_where(call, target, cumo_rb_use(call, job->mask), cumo_rb_use_operand(call, &job->number));
+}
+
 static VALUE __attribute__((noinline)) store_or_scatter(int count, VALUE *indices, VALUE self, VALUE value)
 {
     if (cumo_rb_fill_masked(self, count, indices, value)) return value;
+    if (count == 1 && cumo_rb_is_array(*indices) && cumo_rb_handle_of(*indices)->dtype == CUMO_BIT &&
+        (FIXNUM_P(value) || RB_FLOAT_TYPE_P(value))) {
+        cumo_rb_run(fill_where,
+                    &(masked_fill){self, *indices, cumo_rb_to_operand(value, cumo_rb_handle_of(self)->dtype)});
+        return value;
+    }
     VALUE grid = cumo_rb_grid_of_indices(count, indices);
     if (!NIL_P(grid)) return rb_funcall(self, rb_intern("scatter"), 2, grid, value);
     int mode = cumo_rb_is_list(value) ? TAKES_A_LIST : TAKES_A_STORE;
