@@ -38,6 +38,7 @@ class ReplayTest < Test::Unit::TestCase
   end
 
   test "a value that a kernel would store only for a dead reader takes no memory" do
+    needs_fusion
     x = ramp(300_000)
     replay = traced(x) do |inner|
       twice = inner * 2
@@ -50,6 +51,7 @@ class ReplayTest < Test::Unit::TestCase
   end
 
   test "an optimiser's state is written in place, with no copy back" do
+    needs_fusion
     mean, weight, slope = Array.new(3) { |index| ramp(SIZE, from: index) }
     step = ->(m, w) { w.inplace - (m.inplace + (0.5 * (slope - m))) }
     expected = [mean.dup, weight.dup].tap { |state| 3.times { step.call(*state) } }

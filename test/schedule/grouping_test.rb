@@ -107,9 +107,11 @@ class GroupingTest < Test::Unit::TestCase
     assert_plan({ allocations: 2 }) { (five * five).sum(axis: 1) + 1 }
   end
 
-  test "a kernel holds 64 ops" do
-    { 64 => 1, 65 => 2 }.each do |ops, launches|
-      assert_plan_of([@a], { launches: launches }) { |a| ops.times.reduce(a) { |x, _| -x } }
+  test "a kernel holds 64 ops, or twice as many plain ones on a device" do
+    { :-@ => device_count.zero? ? 64 : 128, :reciprocal => 64 }.each do |op, most|
+      [1, 2].each do |launches|
+        assert_plan_of([@a], { launches: }) { |a| (most + launches - 1).times.reduce(a) { |x, _| x.public_send(op) } }
+      end
     end
   end
 

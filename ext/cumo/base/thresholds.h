@@ -12,7 +12,7 @@
 #define CUMO_MOST_DUE_NODES 32              /* Reductions, jobs and writes that wait for a plan. */
 #define CUMO_MOST_TRACED_DUE_NODES 256      /* The same in a trace, where no device is kept waiting. */
 #define CUMO_PLAN_ROOTS 32                  /* Unrelated results that one plan computes. */
-#define CUMO_FUSE_MAX_OPS 64                /* Ops in one kernel. */
+#define CUMO_FUSE_MAX_OPS 128               /* Plain ops in a device's kernel. Others count twice. */
 #define CUMO_FUSE_MAX_ACCESSES 32           /* Its loads and stores. */
 #define CUMO_UNROLLED_ELEMENTS 4            /* A reduction of no more elements for each result is an elementwise op. */
 #define CUMO_DIRECT_ELEMENTS 1024           /* An op on no more contiguous host elements is not deferred. */

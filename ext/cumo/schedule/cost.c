@@ -57,6 +57,12 @@ cumo_node_work(const cumo_node *node)
     return work;
 }
 
+bool
+cumo_node_is_light(const cumo_node *node)
+{
+    return node->place != CUMO_HOST && cumo_node_work(node) < DIVISION_WORK * node->weight;
+}
+
 static double
 bytes_of(const cumo_storage *storage)
 {

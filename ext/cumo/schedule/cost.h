@@ -7,6 +7,10 @@
 /* The node's own work for one element. */
 double cumo_node_work(const cumo_node *node);
 
+/* Whether a kernel may hold many like it: it is quick to compile, and a device has time for it while it waits for
+ * memory. */
+bool cumo_node_is_light(const cumo_node *node);
+
 /* Fills in the items' estimates, unless that has been done. */
 void cumo_estimate(cumo_plan *plan);
 

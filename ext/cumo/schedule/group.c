@@ -50,7 +50,7 @@ static void
 count_op(cumo_kernel_size *size, const cumo_node *node)
 {
     int weight = node->weight;
-    size->ops += weight;
+    size->ops += cumo_node_is_light(node) ? weight : 2 * weight;
     if (node->function) {
         size->instructions += CUMO_INSTRUCTIONS_AN_OP * weight;
         size->scalars += node->function->constant_count;
