@@ -75,6 +75,15 @@ class MovingIndicesTest < Test::Unit::TestCase
     end
   end
 
+  test "computed indices are checked once, and again for a shorter axis" do
+    x = Cumo::Int32.new(50_000).seq
+    thrice = Cumo.compile { |i| (i * 2).then { |j| x[j] + x[j] + x[0..9][j] } }
+    assert_equal([6, 49_998 + 49_998 + 8], thrice.call(Cumo::Int32[1, -1]).to_a)
+    [5, 25_000].each { |index| assert_raise(IndexError) { thrice.call(Cumo::Int32[1, index]) } }
+    indices = Cumo::Int32[2, 3]
+    assert_operator(stats_during { thrice.call(indices) }[:syncs], :<=, 2)
+  end
+
   test "a number is stored through masks" do
     assert_compiles([block, 1], [block.reverse, 4], traces: 1) do |x, t|
       x[x.gt(200)] = t

@@ -237,12 +237,16 @@ index_of_array(cumo_call *call, cumo_array *indices, int64_t extent, int place)
         return NULL;
     bool are_valid = cumo_range_is_within(range, -extent, extent - 1);
     if (!are_valid && place == CUMO_TRACED) {
-        if (!cumo_trace_checks_indices(call, indices, extent, &are_valid)) return NULL;
-        if (are_valid) range = cumo_range_from(range.low < 0 ? -extent : 0, extent - 1);
-        if (are_valid) cumo_range_learn(indices, range, false);
+        /* A run ends at a check that fails, so the rest of the tape may rely on it. */
+        if (!cumo_trace_checks_indices(call, indices, extent, &are_valid) ||
+            (!are_valid && !check_indices(call, indices, extent)))
+            return NULL;
+        are_valid = true;
+        range = cumo_range_from(range.low < 0 ? -extent : 0, extent - 1);
+        cumo_range_learn(indices, range, false);
     }
-    bool may_share = place != CUMO_TRACED ||
-                     (are_valid && cumo_covers(indices->layout, indices->buffer ? indices->buffer->storage : NULL));
+    bool may_share =
+        place != CUMO_TRACED || cumo_covers(indices->layout, indices->buffer ? indices->buffer->storage : NULL);
     if (may_share && indices->buffer && is_worth_sharing(indices, place)) {
         cumo_array *whole =
             cumo_array_view(call, indices, cumo_layout_dense(call, &(cumo_shape){1, {indices->buffer->count}}, 0));
