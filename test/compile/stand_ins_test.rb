@@ -157,6 +157,20 @@ class StandInsTest < Test::Unit::TestCase
     assert_match(/\A#{Regexp.escape(use.source_location.first(2).join(":"))}: .*#{pattern}/, error.message)
   end
 
+  test "the quotient of divmod agrees with its remainder" do
+    assert_compiles([Cumo::DFloat[2, 4], 6.0], [Cumo::DFloat[-1, -2], 1.0], traces: 1) do |x, n|
+      [x.sum.divmod(0.1), n.divmod(0.1), n.divmod(x.sum), 7.divmod(n)]
+    end
+  end
+
+  test "a number that cannot be rounded raises" do
+    [[:round], [:floor], [:div, 2]].product([Float::NAN, -Float::INFINITY]) do |rounding, bad|
+      pick = Cumo.compile { |x| x[x.sum.public_send(*rounding)] }
+      assert_equal(0.125, pick.call(Cumo::DFloat[0.125, 0.25]))
+      assert_raise(RangeError) { pick.call(Cumo::DFloat[0.125, bad]) }
+    end
+  end
+
   test "what would be a Rational on the device is refused" do
     assert_refused(/Ruby's meaning/, array(:Int32)) { |x| 2**x.sum }
     assert_refused(/Ruby's meaning/, array(:Int32)) { |x| x.sum * Rational(1, 2) }

@@ -26,6 +26,12 @@ module Cumo
           Reduced.new(high ? dtype.minimum(array, high, nan: true) : array)
         end
 
+        # Of a DFloat that has been rounded. Ruby would raise a FloatDomainError, or give a big Integer.
+        def to_integer(whole)
+          Native.raise_if_any(~whole.abs.lt(2.0**63), RangeError, "a rounded number is NaN, infinite or beyond 64 bits")
+          Int64.cast(whole)
+        end
+
         def refuse(name)
           Trace.refuse "#{name} of a number that comes from an array cannot be compiled with Ruby's meaning. " \
                        "Use Floats, or keep it an array with keepdims: true"
@@ -70,7 +76,7 @@ module Cumo
           case name
           when :remainder then rest
           when :% then Cumo.where(overshoots, rest + y, rest)
-          when :/, :div then x.is_a?(Int64) ? (x / divisor) - Int64.cast(overshoots) : Int64.cast((x / y).floor)
+          when :/, :div then x.is_a?(Int64) ? (x / divisor) - Int64.cast(overshoots) : to_integer((x / y).floor)
           end
         end
       end

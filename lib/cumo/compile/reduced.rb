@@ -70,9 +70,11 @@ module Cumo
         when :real, :conj then self
         when :imag then 0
         when :succ, :pred then self + (name == :succ ? 1 : -1)
-        when :floor, :ceil, :round, :trunc then Reduced.new(Int64.cast(operand(@dtype).public_send(name)))
+        when :floor, :ceil, :round, :trunc then rounded(name)
         end
       end
+
+      def rounded(name) = integer? ? self : Reduced.new(Arithmetic.to_integer(operand(DFloat).public_send(name)))
 
       def cure = "Or give the number back from the block, and use it there"
     end

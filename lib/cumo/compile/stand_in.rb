@@ -47,7 +47,16 @@ module Cumo
     route(%i[lt le gt ge eq ne], :compare_as_array)
 
     def +@ = self
-    def divmod(other) = other.is_a?(NArray) ? other.coerce(self).first.send(:divmod, other) : [div(other), self % other]
+
+    # Ruby's quotient of Floats agrees with the remainder, which that of div need not.
+    def divmod(other)
+      return other.coerce(self).first.send(:divmod, other) if other.is_a?(NArray)
+
+      rest = self % other
+      return [derive(:divmod, other).follow(&:first), rest] unless rest.is_a?(Compile::Reduced)
+
+      [rest.integer? ? div(other) : ((self - rest) / other).round, rest]
+    end
 
     def coerce(other)
       raise TypeError, "#{other.class} can't be coerced into #{example.class}" unless other.is_a?(Numeric)
