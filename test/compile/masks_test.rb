@@ -60,6 +60,13 @@ class CompiledMasksTest < Test::Unit::TestCase
     end
   end
 
+  test "a number goes through a mask into a slice that moves" do
+    assert_compiles(*[0, 2, 1].map { [Cumo::Int32.new(4, 3).seq, _1] }, traces: 1) do |x, t|
+      x[t...(t + 2), true].then { |rows| rows[(rows % 2).eq(0)] = -1 }
+      x[t, true].then { |row| row[row > 6] = t }
+    end
+  end
+
   test "any other use is refused" do
     x = Cumo::DFloat.new(3, 3).seq
     assert_refused(/size of x\[mask\]/, x) { |a| a[a > 1].sum }

@@ -77,7 +77,7 @@ cumo_rb_select_moving(VALUE self, int count, const VALUE *indices, const char *u
 bool
 cumo_rb_fill_masked(VALUE self, int count, const VALUE *indices, VALUE value)
 {
-    if (!cumo_rb_tracing() || !rb_obj_is_kind_of(value, rb_cNumeric) || cumo_rb_is_gathered_in_trace(self))
+    if (!cumo_rb_tracing() || !rb_obj_is_kind_of(value, rb_cNumeric) || !cumo_layout_is_distinct(cumo_rb_layout(self)))
         return false;
     return RTEST(rb_funcall(part_named("Subscripts"), rb_intern("fill_masked"), 3, self,
                             rb_ary_new_from_values(count, indices), value));
