@@ -62,10 +62,6 @@ class CompiledCallsTest < Test::Unit::TestCase
     assert_equal([-1, -3], step.call(a, b).first[0, 0..1].to_a)
   end
 
-  test "the identity of an argument cannot be tested" do
-    assert_refused(/same object/, floats(2), floats(2)) { |x, y| x.equal?(y) ? x : x + y }
-  end
-
   test "a refusal that the block rescues still ends the trace" do
     assert_refused(/cannot read/, 2) { |n| Rational(n, 3) }
     assert_refused(/cannot read/, floats(2)) { |x| x * (Float(x.sum, exception: false) || 0) }

@@ -92,7 +92,6 @@ module Cumo
       end
 
       def classify(receiver, name, home)
-        return refuse_identity if name == :equal? && @state.given?(receiver)
         return @state.read_attributes(receiver) if ATTRIBUTES.include?(name)
         return @state.read_shape(receiver) if DESCRIPTIONS.include?(name) && Variables.one_of?(receiver, [NArray])
 
@@ -103,11 +102,6 @@ module Cumo
       def draw?(receiver, name) = array?(receiver) ? false : super && !Variables.one_of?(receiver, [StandIn])
       def draw(_receiver, name, _home) = unknown(name)
       def use_array(_name, _home) = nil
-
-      def refuse_identity
-        Trace.refuse "a trace cannot tell whether an argument is the same object as another. Test that " \
-                     "outside the block, and pass the answer as a keyword"
-      end
 
       def unknown(name)
         Trace.refuse "a replay runs no Ruby, so it would not call #{name} again. Call it outside the block, and " \

@@ -27,19 +27,17 @@ module Cumo
         @given = []
         @contents = {}
         @outside = {}
-        @arguments = {}
-        [@contents, @outside, @arguments].each(&:compare_by_identity)
+        [@contents, @outside].each(&:compare_by_identity)
       end
 
       # The copies that the block gets of its arguments are watched until it ends.
       def take(block, arguments, constants)
-        @given << [arguments, Snapshot.of(arguments) { |leaf| argument?(leaf) ? @arguments[leaf] = true : reach(leaf) }]
+        @given << [arguments, Snapshot.of(arguments) { |leaf| reach(leaf) unless argument?(leaf) }]
         @given << [constants, snapshot(constants)]
         follow(block)
       end
 
       def outside?(object) = @outside.key?(object)
-      def given?(object) = @arguments.key?(object)
 
       def snapshot(object)
         keep_contents(object)
