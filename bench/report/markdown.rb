@@ -17,7 +17,7 @@ module Bench
       def machine(run)
         versions = run.fetch("versions").map { |pair| pair.join(" ") }.join(", ")
         ["Measured on #{run["machine"]}, with #{run["cores"]} cores: Ruby #{run["ruby"]}, #{versions}.",
-         *("Numo and NumPy have one thread." if run["one_thread"]),
+         *("Numo and NumPy have one thread, except where stated." if run["one_thread"]),
          *run["saved"]&.map { |name, source| "The figures of #{name} were saved earlier: #{source}." },
          *run.fetch("absent").map { |name, reason| "#{name} is left out: #{reason}." }].join("\n")
       end

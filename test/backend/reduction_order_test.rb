@@ -30,7 +30,7 @@ class ReductionOrderTest < Test::Unit::TestCase
   test "short sums neither overflow on the way nor give -0.0" do
     [[HUGE, HUGE, -HUGE], [HUGE, HUGE, -HUGE, -HUGE], [-0.0] * 4, [HUGE, HUGE], [1e-45, 1e-45, 1e-45]].each do |row|
       exact = Numo::SFloat.cast(Numo::DFloat.cast(Numo::SFloat[row]).sum(axis: 1))
-      assert_equal(exact.to_binary * 40_000, Cumo::SFloat[row].tile(40_000, 1).evaluate.sum(axis: 1).to_binary)
+      assert_equal(exact.to_binary.b * 40_000, Cumo::SFloat[row].tile(40_000, 1).evaluate.sum(axis: 1).to_binary)
     end
   end
 

@@ -27,7 +27,7 @@ class RandomUpdates
 
   def pick(choices) = choices.sample(random: @random)
   def grid = pick(@grids)
-  def see(array) = @observations << [array.shape, array.to_binary.hash]
+  def see(array) = @observations << [array.shape, array.to_binary.b.hash]
   def extents = @shape.map { |length| pick([1, 2, length / 8, length / 2, length - 2, length]).clamp(1..) }
   def usual_region = @random.rand < 0.6 ? pick(@regions) : region(extents)
 

@@ -166,10 +166,9 @@ cumo_rb_from_scalar(cumo_scalar scalar)
      : (dtype) == CUMO_UINT8  ? function(CUMO_UINT8, __VA_ARGS__)  \
      : (dtype) == CUMO_BIT    ? function(CUMO_BIT, __VA_ARGS__)    \
                               : function(dtype, __VA_ARGS__))
-#define CUMO_RB_INLINE static inline __attribute__((always_inline))
 
 /* The number for an element of packed host memory. */
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 cumo_rb_load_number(const char *memory, int64_t position, cumo_dtype dtype)
 {
     cumo_value element;
@@ -180,7 +179,7 @@ cumo_rb_load_number(const char *memory, int64_t position, cumo_dtype dtype)
 
 /* Stores the commonest numbers in packed host memory, as cumo_rb_to_scalar would convert them, and runs no Ruby code.
  * False for any other value. */
-CUMO_RB_INLINE bool
+CUMO_INLINE bool
 cumo_rb_store_plainly(VALUE number, cumo_dtype dtype, void *memory, int64_t position)
 {
     bool is_integer = FIXNUM_P(number) && FIX2LONG(number) == (int32_t)FIX2LONG(number);
@@ -270,7 +269,7 @@ VALUE cumo_rb_expand(VALUE sequence);
 cumo_scalar cumo_rb_item_to_scalar(VALUE item, cumo_dtype dtype);
 
 /* The same, into packed host memory. */
-CUMO_RB_INLINE void
+CUMO_INLINE void
 cumo_rb_store_item(VALUE item, cumo_dtype dtype, void *memory, int64_t position)
 {
     if (!cumo_rb_store_plainly(item, dtype, memory, position))

@@ -120,7 +120,11 @@ attempt_here(cumo_call *call, cumo_rb_body body, void *arguments, bool may_colle
     run_errand(&job, NULL);
     while (call->error.kind == CUMO_ERROR_INTERRUPTED) {
         rb_thread_check_ints();
-        if (!cumo_rb_depute(run_errand, &job)) call->error.kind = CUMO_ERROR_INTERRUPTED;
+        if (tracing) {
+            run_errand(&job, NULL); /* It adds to lists that the collector reads, so it needs the GVL. */
+        } else if (!cumo_rb_depute(run_errand, &job)) {
+            call->error.kind = CUMO_ERROR_INTERRUPTED;
+        }
     }
     return job.succeeded;
 }

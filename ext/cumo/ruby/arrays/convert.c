@@ -213,7 +213,7 @@ coerce(VALUE self, VALUE other)
                         self);
 }
 
-CUMO_RB_INLINE void
+CUMO_INLINE void
 load_numbers(cumo_dtype dtype, const char *bytes, int64_t first, int64_t count, VALUE *numbers)
 {
     for (int64_t i = 0; i < count; i++) numbers[i] = cumo_rb_load_number(bytes, first + i, dtype);

@@ -100,7 +100,7 @@ static bool __attribute__((noinline)) start_batch(walk *w, int64_t first)
     return w->end > first;
 }
 
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 read_element(walk *w, cumo_dtype dtype, int64_t number)
 {
     if (!is_in_batch(w, number) && !start_batch(w, number))
@@ -127,20 +127,20 @@ convert_and_write(walk *w, int64_t number, VALUE result)
     }
 }
 
-CUMO_RB_INLINE void
+CUMO_INLINE void
 drop_results(cumo_dtype dtype, walk *w)
 {
     for (int64_t i = 0; i < w->size; i++) cumo_rb_yield_next(&w->yielder, read_element(w, dtype, i));
 }
 
-CUMO_RB_INLINE void
+CUMO_INLINE void
 collect_results(cumo_dtype dtype, walk *w, void *bytes)
 {
     for (int64_t i = 0; i < w->size; i++)
         cumo_rb_store_item(cumo_rb_yield_next(&w->yielder, read_element(w, dtype, i)), dtype, bytes, i);
 }
 
-CUMO_RB_INLINE void
+CUMO_INLINE void
 write_results(cumo_dtype dtype, walk *w)
 {
     for (int64_t i = 0; i < w->size; i++) {

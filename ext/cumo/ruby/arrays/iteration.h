@@ -16,7 +16,7 @@ cumo_rb_yielder_start(cumo_rb_yielder *yielder, const cumo_shape *shape, VALUE a
 }
 
 /* Yields the next element in row-major order, and returns the block's result. */
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 cumo_rb_yield_next(cumo_rb_yielder *yielder, VALUE element)
 {
     const cumo_shape *shape = yielder->shape;

@@ -86,7 +86,7 @@ cumo_exact_double(VALUE x)
     default: return (a) == (b) ? Qtrue : Qfalse;            \
     }
 
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 cumo_operate(cumo_arithmetic *arithmetic, VALUE x, cumo_operator op, VALUE y)
 {
     if (FIXNUM_P(x) && FIXNUM_P(y) && cumo_is_built_in(arithmetic, op)) {

@@ -193,7 +193,7 @@ is_equal(VALUE self, VALUE other)
     return Qtrue;
 }
 
-CUMO_RB_INLINE void
+CUMO_INLINE void
 pack(cumo_dtype dtype, cumo_items items, int64_t count, void *bytes)
 {
     for (int64_t i = 0; i < count; i++) {

@@ -49,14 +49,14 @@ start(combination *job, VALUE self, int argc, const VALUE *argv)
 }
 
 /* The loops are inlined into each method, where the formula and the number of other operands are constants. */
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 result_at(combination *job, formula compute, int others, int64_t i)
 {
     return compute(&job->arithmetic, cumo_item(job->items[0], i), others > 0 ? cumo_item(job->items[1], i) : Qnil,
                    others > 1 ? cumo_item(job->items[2], i) : Qnil);
 }
 
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 compute_all(combination *job, formula compute, int others)
 {
     cumo_results results;
@@ -108,7 +108,7 @@ may_repeat_rows(const cumo_objects *objects)
     return false;
 }
 
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 combine_anew(formula compute, VALUE self, int argc, const VALUE *argv)
 {
     combination job;
@@ -129,7 +129,7 @@ find_target(const combination *job, cumo_objects *objects)
     return Qnil;
 }
 
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 combine(formula compute, VALUE self, int argc, const VALUE *argv)
 {
     combination job;
@@ -143,7 +143,7 @@ combine(formula compute, VALUE self, int argc, const VALUE *argv)
     return target;
 }
 
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 compare(formula compute, VALUE self, int argc, const VALUE *argv)
 {
     combination job;

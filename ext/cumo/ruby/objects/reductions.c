@@ -75,7 +75,7 @@ item(const lanes *job, int64_t i)
     return cumo_item(job->items, i);
 }
 
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 fold(lanes *job, int64_t first, cumo_operator op, VALUE total)
 {
     for (int64_t i = first; i < first + job->length; i++) total = OPERATE(item(job, i), op, total);
@@ -132,7 +132,7 @@ root_mean_square_of(lanes *job, int64_t first)
 }
 
 /* The number of the first item that no later one beats. */
-CUMO_RB_INLINE int64_t
+CUMO_INLINE int64_t
 best(lanes *job, int64_t first, cumo_operator beats)
 {
     int64_t found = first;
@@ -239,7 +239,7 @@ mulsum(int argc, VALUE *argv, VALUE self)
     return reduce(&job, sum_of);
 }
 
-CUMO_RB_INLINE VALUE
+CUMO_INLINE VALUE
 accumulate(int argc, const VALUE *argv, VALUE self, cumo_operator op)
 {
     lanes job;
