@@ -71,7 +71,7 @@ module Cumo
     #   sales.assign(net: sales[:price] * 0.8, tax: ->(frame) { frame[:price] - frame[:net] })
     def assign(columns)
       sources = Argument.mapping("the columns", columns)
-      sources.each_value { |source| Operators.refuse_boolean(source, "assign") } if Slips.among?(@vectors.values)
+      sources.each_value { |source| Operators.refuse_boolean(source, "assign") } if Slips.made_with?(size)
       sources.reduce(with(@vectors)) do |frame, (name, source)|
         Placement.beside(frame) do
           values = source.is_a?(Proc) ? source.call(frame) : source

@@ -90,6 +90,7 @@ class FrameTest < Test::Unit::TestCase
     frame = Cumo::DataFrame.new(c: %w[x y], n: [1, 2])
     assert_refused(TypeError, /compare with eq/) { frame.assign(flag: frame[:c] == "x") }
     assert_refused(TypeError, /compare with eq/) { frame.assign(twice: frame[:n] * 2, flag: frame[:n] != 1) }
+    assert_refused(TypeError, /compare with eq/) { frame.assign(odd: frame[:n] - 1 == 2) }
     assert_equal([false, false], frame.assign(flag: false)[:flag].to_a)
     assert_equal([true, true], frame.assign(same: frame[:n] == frame[:n] * 1)[:same].to_a)
   end

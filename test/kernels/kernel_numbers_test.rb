@@ -143,6 +143,13 @@ class KernelNumbersTest < Test::Unit::TestCase
     end
   end
 
+  test "a partial sum does not overflow where the whole does not" do
+    total = Cumo.reduction_kernel(combine: :+, identity: 0)
+    large = 2.0**1023
+    sums = [[large, large, -large], [large, -large] * LARGE, [large, large]].map { total.call(Cumo::DFloat.cast(_1)) }
+    assert_equal([large, 0, Float::INFINITY], sums)
+  end
+
   test "a long sum loses nothing to a narrow total" do
     total = Cumo.reduction_kernel(combine: :+, identity: 0)
     [Cumo::UInt8, Cumo::HFloat, Cumo::BFloat].each { |dtype| assert_equal(LARGE + 1, total.call(dtype.ones(LARGE + 1))) }

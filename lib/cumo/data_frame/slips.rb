@@ -8,17 +8,12 @@ module Cumo
       KEY = :cumo_compared_column
 
       class << self
-        # The note does not keep the column's memory alive.
         def note(vector, other)
-          Thread.current[KEY] = vector.__id__ if Literal.single?(other) && !other.nil?
+          Thread.current[KEY] = vector.size if Literal.single?(other) && !other.nil?
         end
 
-        # Whether this fiber's last such comparison, since it last asked, was of one of these vectors.
-        def among?(vectors)
-          noted = Thread.current[KEY]
-          forget
-          !noted.nil? && vectors.any? { |vector| vector.__id__ == noted }
-        end
+        # Whether this fiber's last such comparison, since it last asked, was of a column of this size.
+        def made_with?(size) = (Thread.current[KEY] == size).tap { forget }
 
         def forget = Thread.current[KEY] = nil
       end

@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative "elementwise"
-require_relative "float_product"
 require_relative "fold_check"
 require_relative "mapping"
 require_relative "totals"
@@ -80,9 +79,9 @@ module Cumo
       def result_of(total, dtype) = (total.ndim.zero? && HALVES.include?(dtype) ? total : dtype.cast(total)).extract
 
       def compile(arguments, constants)
-        map, combine, plain_dtypes = trace_map_and_combine(arguments, constants)
-        dtypes = combine.results.map(&:dtype)
-        finish, result_dtypes, gives_list = trace_finish(dtypes, plain_dtypes)
+        map, combine, plain = trace_map_and_combine(arguments, constants)
+        dtypes, plain_dtypes = [combine, plain].map { |trace| trace.results.map(&:dtype) }
+        finish, result_dtypes, gives_list = trace_finish(dtypes, plain_dtypes, Totals.pairing(plain))
         check_constants([map, combine, finish])
         parts = [map, trace_identity(dtypes, plain_dtypes), combine, finish]
         lowerings = parts.map { |part| Lowering.new(part) }
@@ -102,19 +101,19 @@ module Cumo
                            "and the limit is #{Function::CONSTANTS}"
       end
 
-      # Also gives the dtypes that the totals would have if they were not widened.
+      # Also gives the combine of totals that are not widened.
       def trace_map_and_combine(arguments, constants)
         map, returned = trace_map(arguments, constants)
         mapped = totals_of(map, returned)
         plain = settled_combine(mapped.zip(@identities).map { |value, start| starting_dtype(value, start) })
         map, combine = widened(map, mapped, plain, Totals.widened(plain))
-        [map, combine, plain.results.map(&:dtype)]
+        [map, combine, plain]
       end
 
       def widened(map, mapped, plain, dtypes)
-        if Totals.float_product?(plain)
+        if (pairing = Totals.pairing(plain))
           dtype = dtypes.first
-          return [map.finish(FloatProduct.split(map, map.cast(mapped.first, dtype))), FloatProduct.combine(dtype)]
+          return [map.finish(pairing.split(map, map.cast(mapped.first, dtype))), pairing.combine(dtype)]
         end
 
         combine = dtypes == plain.results.map(&:dtype) ? plain : settled_combine(dtypes)
@@ -145,9 +144,9 @@ module Cumo
         trace.finish(combined.zip(dtypes).map { |value, dtype| trace.cast(value, dtype) })
       end
 
-      def total_argument(trace, dtypes)
+      def total_argument(trace, dtypes, pairing = nil)
         totals = dtypes.map { |dtype| trace.argument(Type.new(dtype)).instruction }
-        totals = [FloatProduct.join(trace, totals.first, totals.last)] if totals.size > @identities.size
+        totals = [pairing.join(trace, totals.first, totals.last)] if pairing
         values = totals.map { |total| trace.value_of(total) }
         @several ? values : values.first
       end
@@ -172,19 +171,20 @@ module Cumo
       end
 
       # Floats are finished while they are wide, and then take the dtypes that plain totals would have given.
-      def trace_finish(dtypes, plain_dtypes)
-        trace, results, gives_list = run_finish(dtypes)
+      def trace_finish(dtypes, plain_dtypes, pairing)
+        trace, results, gives_list = run_finish(dtypes, pairing)
         narrow = plain_dtypes.zip(dtypes).map { |plain, dtype| Type.new(dtype).whole? ? dtype : plain }
-        result_dtypes = (narrow == dtypes ? results : run_finish(narrow)[1]).map(&:dtype)
+        result_dtypes = (narrow == dtypes ? results : run_finish(narrow, nil)[1]).map(&:dtype)
         trace.finish(results.zip(result_dtypes).map do |result, dtype|
           trace.cast(result, Totals.stored(result, dtype))
         end)
         [trace, result_dtypes, gives_list]
       end
 
-      def run_finish(dtypes)
+      def run_finish(dtypes, pairing)
         trace = Trace.new(Scope)
-        arguments = [total_argument(trace, dtypes), trace.argument(Type.of_number(0), range: 1..Ranges::COUNTS.end)]
+        total = total_argument(trace, dtypes, pairing)
+        arguments = [total, trace.argument(Type.of_number(0), range: 1..Ranges::COUNTS.end)]
         returned = trace.run(@finish, @finish.lambda? ? arguments.first(@finish.parameters.size) : arguments)
         results = results_of(trace, returned)
         raise KernelError, "#{@made_at}: finish gives too many values" if results.size > Function::ACCUMULATORS

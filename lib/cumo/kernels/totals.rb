@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "float_product"
+require_relative "float_sum"
+
 module Cumo
   module Kernels
     # Chooses the dtypes in which a reduction holds its totals, so that they grow no sooner out of range than sum's.
@@ -20,9 +23,13 @@ module Cumo
           end
         end
 
-        def float_product?(combine)
+        # FloatProduct or FloatSum, if the one total is kept in two parts.
+        def pairing(combine)
           total, other = combine.results
-          other.nil? && !total.type.whole? && uncast(total).op == :MUL && sum_or_product?(total, combine.arguments)
+          return if other || total.type.whole? || !sum_or_product?(total, combine.arguments)
+          return FloatProduct if uncast(total).op == :MUL
+
+          FloatSum if total.dtype == DFloat
         end
 
         # The dtype in which a result leaves the kernel. Neighbouring results cannot share a word, so a Bit is a byte.
