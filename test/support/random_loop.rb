@@ -18,7 +18,9 @@ class RandomLoop < RandomProgram
           .flat_map { |step, weight| [step] * weight }.freeze
   DTYPE_CHOICES = { true => %i[DFloat DFloat DFloat DComplex Int32 Int64],
                     false => %i[SFloat SFloat SFloat DFloat DFloat SComplex Int32 Int16 UInt8 Int64] }.freeze
-  ROUNDS = 3
+  # Each round's sizes and overlap. A plan is cached when it is seen twice, so a third round of one form recalls it.
+  FORMS = [0, 1, 1, 1].freeze
+  ROUNDS = FORMS.size
   LENGTH = 14
   MOST_ELEMENTS = 400_000
 
@@ -35,7 +37,9 @@ class RandomLoop < RandomProgram
   # Each step has a seed of its own, since a draw that depends on a size may take more or fewer bits.
   def run_round(seed, round)
     @variation = Random.new((seed * ROUNDS) + round)
-    define_inputs(SHAPES[seed % SHAPES.size].map { |extent| extent > 8 ? extent + @variation.rand(round + 1) : extent })
+    @form = Random.new((seed * ROUNDS) + FORMS[round])
+    growth = 2 * FORMS[round]
+    define_inputs(SHAPES[seed % SHAPES.size].map { |extent| extent > 8 ? extent + @form.rand(0..growth) : extent })
     [*[nil] * LENGTH, :observe_survivors].each_with_index do |step, i|
       @random = Random.new((seed * 100) + i)
       send(step || pick(STEPS))
@@ -49,7 +53,7 @@ class RandomLoop < RandomProgram
     size = shape.reduce(:*)
     first = [0, 1, 4].sample(random: @variation)
     @state.run("v.clear; @flat = sample(:#{@dtypes.first}, [#{(2 * size) + 8}], #{@variation.rand(1000)})")
-    [first, first + [0, 1, size].sample(random: @variation)].each { define("part(@flat, #{_1}, #{shape})") }
+    [first, first + [0, 1, size].sample(random: @form)].each { define("part(@flat, #{_1}, #{shape})") }
     define("v[0] + v[1]")
   end
 
