@@ -80,7 +80,8 @@ module Cumo
 
       def compile(arguments, constants)
         map, combine, plain = trace_map_and_combine(arguments, constants)
-        dtypes, plain_dtypes = [combine, plain].map { |trace| trace.results.map(&:dtype) }
+        dtypes = combine.results.map(&:dtype)
+        plain_dtypes = plain.results.map(&:dtype)
         finish, result_dtypes, gives_list = trace_finish(dtypes, plain_dtypes, Totals.pairing(plain))
         check_constants([map, combine, finish])
         parts = [map, trace_identity(dtypes, plain_dtypes), combine, finish]
