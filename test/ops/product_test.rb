@@ -46,7 +46,7 @@ class ProductTest < Test::Unit::TestCase
   # Batch, rows, inner and columns, around the ways in which a GPU's warps and blocks share tiles.
   SIZES = [[1, 2, 1, 2], [1, 33, 7, 31], [1, 64, 64, 64], [1, 100, 259, 36], [1, 700, 12, 650], [1, 450, 40, 610],
            [1, 260, 70, 515], [1, 128, 256, 260], [1, 10, 30_001, 10], [1, 40, 5000, 36], [300, 5, 6, 7],
-           [9, 1, 50, 20], [9, 20, 50, 1], [3, 12, 3000, 20]].freeze
+           [9, 1, 50, 20], [9, 20, 50, 1], [3, 12, 3000, 20], [1, 5, 300, 9001]].freeze
 
   # The elements around it are NaN, which a product that reads past an edge would show.
   def framed(matrices, dtype, turned:, margin:)

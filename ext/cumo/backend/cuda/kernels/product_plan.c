@@ -2,18 +2,17 @@
 
 #include "base/arithmetic.h"
 
-#define LONGEST_SIDE (1 << 30) /* The kernel counts in 32 bits. */
-#define RESIDENT_BLOCKS 2      /* On one multiprocessor. */
+#define LONGEST_SIDE (1 << 28) /* The kernel counts elements, and the bytes of a pitch, in 32 bits. */
 #define FULL_TEAM_BITS 3
 
 /* Costs are in rounds: the time in which a multiprocessor takes one block's warps through a chunk each. */
-#define BLOCK_COST 3      /* Starting, and storing its tiles. */
-#define SPLIT_COST 4      /* Passing sums through memory, */
+#define SPLIT_COST 6      /* Passing sums through memory, */
 #define SPLITS_A_ROUND 16 /* and adding them up. */
 
-/* Up to this cost, whatever cuBLAS's larger tiles save is less than the host spends on calling it. */
-#define SMALL_COST 40
-#define LONG_INNER 1024
+/* Up to this cost, about 10 microseconds, cuBLAS's larger tiles save less than the host spends on calling it. */
+#define SMALL_COST 52
+#define LONG_INNER 256
+#define VERY_LONG_INNER 1024
 
 static int64_t
 tiles_along(int64_t extent)
@@ -33,15 +32,15 @@ chunks_of(const cumo_product *p)
     return cumo_ceil_div(p->inner * (int64_t)cumo_dtype_size(p->dtype), CUMO_PRODUCT_CHUNK_BYTES);
 }
 
-/* Takes this way of sharing tiles if it costs less than the best so far. A block that has its multiprocessor to itself
- * waits for memory as long as a second would work. */
+/* Takes this way of sharing tiles if it costs less than the best so far. A block takes a round more to start and end,
+ * and those that run together wait for memory as long as one more would work. */
 static void
 consider(cumo_product_plan *plan, int64_t *least, int team_bits, int64_t splits, int multiprocessors)
 {
     int64_t blocks = cumo_ceil_div(tiles_of(plan->product) << team_bits, CUMO_PRODUCT_WARPS);
-    int64_t waves = cumo_ceil_div(blocks * splits, (int64_t)multiprocessors * RESIDENT_BLOCKS);
+    int64_t turns = cumo_ceil_div(blocks * splits, multiprocessors);
     int64_t rounds = cumo_ceil_div(chunks_of(plan->product), splits << team_bits);
-    int64_t cost = waves * RESIDENT_BLOCKS * (rounds + BLOCK_COST);
+    int64_t cost = (turns + cumo_ceil_div(turns, CUMO_PRODUCT_BLOCKS)) * (rounds + 1);
     if (splits > 1) cost += SPLIT_COST + splits / SPLITS_A_ROUND;
     if (cost >= *least) return;
     *least = cost;
@@ -50,11 +49,17 @@ consider(cumo_product_plan *plan, int64_t *least, int team_bits, int64_t splits,
     plan->splits = (unsigned)splits;
 }
 
+/* Beyond small products, it wins where cuBLAS's tiles would be mostly empty, or too few to fill the card. cuBLAS does
+ * better at both with doubles, which it gives to the same tensor cores. */
 static bool
-beats_cublas(const cumo_product *p, int64_t cost)
+beats_cublas(const cumo_product *p, int64_t cost, int multiprocessors)
 {
-    int64_t side = p->dtype == CUMO_SFLOAT ? cumo_min(p->rows, p->columns) : cumo_max(p->rows, p->columns);
-    return cost <= SMALL_COST || (side <= CUMO_PRODUCT_TILE && p->inner >= LONG_INNER);
+    int64_t side = cumo_min(p->rows, p->columns);
+    bool is_thin = side <= CUMO_PRODUCT_TILE;
+    if (cost <= SMALL_COST) return true;
+    if (p->dtype == CUMO_DFLOAT) return is_thin && p->inner >= VERY_LONG_INNER && tiles_of(p) <= multiprocessors / 3;
+    bool has_few_tiles = side <= 4 * CUMO_PRODUCT_TILE && tiles_of(p) <= (int64_t)multiprocessors * CUMO_PRODUCT_BLOCKS;
+    return (is_thin && p->inner >= LONG_INNER) || (has_few_tiles && p->inner >= VERY_LONG_INNER);
 }
 
 bool
@@ -62,26 +67,28 @@ cumo_plan_product(cumo_product_plan *plan, const cumo_product *p, int multiproce
 {
     int64_t tiles = tiles_of(p);
     if ((p->dtype != CUMO_SFLOAT && p->dtype != CUMO_DFLOAT) ||
-        cumo_max(cumo_max(p->rows, p->columns), cumo_max(p->inner, tiles)) > LONGEST_SIDE)
+        cumo_max(cumo_max(p->rows, p->columns), cumo_max(p->inner, tiles)) > LONGEST_SIDE ||
+        cumo_max(p->left.pitch, p->right.pitch) > LONGEST_SIDE)
         return false;
 
     *plan = (cumo_product_plan){.product = p};
     int64_t cost = INT64_MAX;
     for (int bits = 0; bits <= FULL_TEAM_BITS; bits++) consider(plan, &cost, bits, 1, multiprocessors);
-    int64_t most_splits =
-        cumo_min((int64_t)multiprocessors * RESIDENT_BLOCKS / tiles, cumo_ceil_div(chunks_of(p), CUMO_PRODUCT_WARPS));
-    for (int64_t splits = most_splits; splits > 1; splits /= 2)
-        consider(plan, &cost, FULL_TEAM_BITS, splits, multiprocessors);
+    int64_t most_splits = cumo_ceil_div(chunks_of(p), CUMO_PRODUCT_WARPS);
+    for (int64_t turns = 1; turns <= CUMO_PRODUCT_BLOCKS; turns++) {
+        int64_t splits = cumo_min(turns * multiprocessors / tiles, most_splits);
+        if (splits > 1) consider(plan, &cost, FULL_TEAM_BITS, splits, multiprocessors);
+    }
 
     if (plan->splits > 1)
         plan->partial_bytes =
             (size_t)tiles * plan->splits * CUMO_PRODUCT_TILE * CUMO_PRODUCT_TILE * cumo_dtype_size(p->dtype);
-    if (!beats_cublas(p, cost)) return false;
+    if (!beats_cublas(p, cost, multiprocessors)) return false;
     plan->accesses = tiles * p->inner * 2 * CUMO_PRODUCT_TILE;
     return true;
 }
 
-/* Whether lines of this length, at these distances, consist of aligned packs of so many bytes. */
+/* Whether lines at these distances start and end at multiples of so many bytes. */
 static bool
 is_aligned(const void *data, int64_t length, int64_t pitch, int64_t batch_pitch, size_t element_bytes, size_t bytes)
 {
@@ -93,9 +100,8 @@ factor_of(const cumo_product *p, const cumo_matrix *matrix, bool along_inner, in
 {
     size_t size = cumo_dtype_size(p->dtype);
     return (cumo_product_factor){matrix->data, matrix->pitch, matrix->batch_pitch, along_inner,
-                                 is_aligned(matrix->data, along_inner ? p->inner : extent, matrix->pitch,
-                                            matrix->batch_pitch, size,
-                                            along_inner ? CUMO_PRODUCT_VECTOR_BYTES : 2 * size)};
+                                 is_aligned(matrix->data, along_inner ? 0 : extent, matrix->pitch, matrix->batch_pitch,
+                                            size, along_inner ? CUMO_PRODUCT_VECTOR_BYTES : 2 * size)};
 }
 
 cumo_product_parameters

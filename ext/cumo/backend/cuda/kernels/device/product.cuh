@@ -24,55 +24,70 @@ struct Tile {
     int row, column;
 };
 
-/* A lane's way through one factor. */
+__device__ __forceinline__ const Element *
+past(const Element *from, cumo_uint32 steps, cumo_uint32 bytes)
+{
+    return (const Element *)((const char *)from + cumo_uint64(steps) * bytes);
+}
+
+/* A lane's way through one factor. In place of a row or column that is past the edge it reads another, whose results
+ * are not stored. Steps are bytes in 32 bits, since wider ones would take more registers than there are. */
 struct Reader {
     const Element *next;
-    cumo_int64 pitch, step;
-    int extent; /* Of the rows or columns, from the lane's pair on. */
-    bool along_inner, is_aligned;
-    Element fetched[PAIR * WIDTH] = {}; /* In the order of memory. */
+    cumo_uint32 stride, inner_step, pair_step;
+    bool is_aligned;
 
     __device__ __forceinline__ Reader(const cumo_product_factor &factor, cumo_uint32 matrix, int first, int end,
                                       int start, int stride)
-        : pitch(factor.pitch), extent(end - first), along_inner(factor.along_inner), is_aligned(factor.is_aligned)
+        : stride(stride), is_aligned(factor.is_aligned)
     {
-        next = (const Element *)factor.data + matrix * factor.batch_pitch +
-               (along_inner ? first * pitch + start : start * pitch + first);
-        step = along_inner ? stride : stride * pitch;
+        cumo_uint32 outer_step = (factor.along_inner ? factor.pitch : 1) * sizeof(Element);
+        inner_step = (factor.along_inner ? 1 : factor.pitch) * sizeof(Element);
+        pair_step = first + 1 < end ? outer_step : 0;
+        const Element *own = (const Element *)factor.data + matrix * factor.batch_pitch;
+        next = past(past(own, first < end ? first : 0, outer_step), start, inner_step);
     }
 
-    template <int Lines, int Length, int Count> __device__ __forceinline__ void load(int lines, int length)
+    template <bool AlongInner> __device__ __forceinline__ void load_packs(Element (&values)[WIDTH][PAIR])
     {
+        if constexpr (AlongInner) {
 #pragma unroll
-        for (int line = 0; line < Lines; line++) {
+            for (int i = 0; i < PAIR; i++) {
+                Pack<WIDTH> pack = *(const Pack<WIDTH> *)past(next, i, pair_step);
 #pragma unroll
-            for (int i = 0; i < Length; i += Count) {
-                Pack<Count> pack = {};
-                if (line < lines && i < length) pack = *(const Pack<Count> *)(next + line * pitch + i);
+                for (int k = 0; k < WIDTH; k++) values[k][i] = pack.at[k];
+            }
+        } else {
 #pragma unroll
-                for (int j = 0; j < Count; j++) fetched[line * Length + i + j] = pack.at[j];
+            for (int k = 0; k < WIDTH; k++) {
+                Pack<PAIR> pack = *(const Pack<PAIR> *)past(next, k, inner_step);
+#pragma unroll
+                for (int i = 0; i < PAIR; i++) values[k][i] = pack.at[i];
             }
         }
+        next = past(next, stride, inner_step);
     }
 
     /* Past the end of the inner axis both factors are zero, so no infinity meets a zero that is not the user's. */
-    __device__ __forceinline__ void fetch(int inner)
-    {
-        if (along_inner) {
-            is_aligned ? load<PAIR, WIDTH, WIDTH>(extent, inner) : load<PAIR, WIDTH, 1>(extent, inner);
-        } else {
-            is_aligned ? load<WIDTH, PAIR, PAIR>(inner, extent) : load<WIDTH, PAIR, 1>(inner, extent);
-        }
-        next += step;
-    }
-
-    __device__ __forceinline__ void take(Element (&values)[WIDTH][PAIR]) const
+    template <bool AlongInner> __device__ __forceinline__ void load_each(Element (&values)[WIDTH][PAIR], int count)
     {
 #pragma unroll
         for (int k = 0; k < WIDTH; k++) {
 #pragma unroll
-            for (int i = 0; i < PAIR; i++) values[k][i] = along_inner ? fetched[i * WIDTH + k] : fetched[k * PAIR + i];
+            for (int i = 0; i < PAIR; i++) {
+                const Element *line = past(next, i, pair_step);
+                const Element *element = AlongInner ? line + k : past(line, k, inner_step);
+                values[k][i] = k < count ? *element : 0;
+            }
         }
+        next = past(next, stride, inner_step);
+    }
+
+    /* The inner axis goes on for `rest` from the chunk's start, and the lane's vector is `offset` into it. */
+    template <bool AlongInner>
+    __device__ __forceinline__ void load(Element (&values)[WIDTH][PAIR], int rest, int offset)
+    {
+        is_aligned &&rest >= CHUNK ? load_packs<AlongInner>(values) : load_each<AlongInner>(values, rest - offset);
     }
 };
 
@@ -94,6 +109,34 @@ multiply_add(double (&upper)[2], double (&lower)[2], double upper_left, double l
 #endif
 }
 
+/* A round loads the next chunk while it multiplies one. */
+template <bool LeftAlongInner, bool RightAlongInner>
+__device__ __forceinline__ void
+add_chunks(double (&sums)[PAIR][PAIR][2], Reader &left, Reader &right, int rest, int stride, int offset)
+{
+    Element next_left[WIDTH][PAIR], next_right[WIDTH][PAIR];
+    left.load<LeftAlongInner>(next_left, rest, offset);
+    right.load<RightAlongInner>(next_right, rest, offset);
+#pragma unroll 1
+    do {
+        double a[WIDTH][PAIR], b[WIDTH][PAIR];
+#pragma unroll
+        for (int i = 0; i < WIDTH * PAIR; i++) a[i / PAIR][i % PAIR] = next_left[i / PAIR][i % PAIR];
+#pragma unroll
+        for (int i = 0; i < WIDTH * PAIR; i++) b[i / PAIR][i % PAIR] = next_right[i / PAIR][i % PAIR];
+        rest -= stride;
+        if (rest > 0) {
+            left.load<LeftAlongInner>(next_left, rest, offset);
+            right.load<RightAlongInner>(next_right, rest, offset);
+        }
+#pragma unroll
+        for (int k = 0; k < WIDTH; k++) {
+#pragma unroll
+            for (int j = 0; j < PAIR; j++) multiply_add(sums[0][j], sums[1][j], a[k][0], a[k][1], b[k][j]);
+        }
+    } while (rest > 0);
+}
+
 /* The share is a chunk at `start`, and one at each `stride` from there. Its tile of sums goes to `room`. */
 __device__ __forceinline__ void
 multiply_share(const cumo_product_parameters &p, Tile tile, int start, int stride, Element *room)
@@ -102,25 +145,18 @@ multiply_share(const cumo_product_parameters &p, Tile tile, int start, int strid
     Reader left(p.left, tile.matrix, tile.row + pair, p.rows, start + seat * WIDTH, stride);
     Reader right(p.right, tile.matrix, tile.column + pair, p.columns, start + seat * WIDTH, stride);
     double sums[PAIR][PAIR][2] = {};
-    int length = p.inner - start;
+    int rest = p.inner - start, offset = seat * WIDTH;
 
-    /* A round fetches a chunk, and multiplies the one before it meanwhile. The first has nothing to multiply. It waits
-     * for the earlier kernels here, before any access to memory, so that the arithmetic above overlaps with them. */
-#pragma unroll 1
-    for (int unfetched = length; unfetched > -stride; unfetched -= stride) {
-        Element a[WIDTH][PAIR], b[WIDTH][PAIR];
-        left.take(a);
-        right.take(b);
-        if (unfetched == length) await_earlier_kernels();
-        if (unfetched > 0) {
-            left.fetch(unfetched - seat * WIDTH);
-            right.fetch(unfetched - seat * WIDTH);
-        }
-        if (unfetched == length) continue;
-#pragma unroll
-        for (int k = 0; k < WIDTH; k++) {
-#pragma unroll
-            for (int j = 0; j < PAIR; j++) multiply_add(sums[0][j], sums[1][j], a[k][0], a[k][1], b[k][j]);
+    /* The wait comes this late so that the arithmetic above overlaps with the earlier kernels. A warp that has no share
+     * touches global memory only after a barrier with the block's first, which always has one. */
+    if (rest > 0) {
+        await_earlier_kernels();
+        if (p.left.along_inner) {
+            p.right.along_inner ? add_chunks<true, true>(sums, left, right, rest, stride, offset)
+                                : add_chunks<true, false>(sums, left, right, rest, stride, offset);
+        } else {
+            p.right.along_inner ? add_chunks<false, true>(sums, left, right, rest, stride, offset)
+                                : add_chunks<false, false>(sums, left, right, rest, stride, offset);
         }
     }
 
@@ -198,10 +234,11 @@ store_tile(const cumo_product_parameters &p, Tile tile, const Element *rooms, in
 }
 
 extern "C" __global__ void
-__launch_bounds__(CUMO_BLOCK_THREADS, 2) cumo_kernel(const cumo_product_parameters p)
+__launch_bounds__(CUMO_BLOCK_THREADS, CUMO_PRODUCT_BLOCKS) cumo_kernel(const cumo_product_parameters p)
 {
     __shared__ Pack<2 * PAIR> memory[CUMO_PRODUCT_WARPS * AREA / (2 * PAIR)];
-    int members = 1 << p.team_bits, warp = threadIdx.x / 32, member = warp & (members - 1);
+    int warp = __shfl_sync(~0u, threadIdx.x / 32, 0); /* This tells the compiler that the lanes agree. */
+    int members = 1 << p.team_bits, member = warp & (members - 1);
     Element *rooms = (Element *)memory + (warp - member) * AREA;
     cumo_uint32 number = blockIdx.x * (CUMO_PRODUCT_WARPS >> p.team_bits) + (warp >> p.team_bits);
     cumo_uint32 band = number / p.column_tiles;

@@ -4,6 +4,7 @@
 #include "backend/cuda/kernels/device/parameters.h"
 
 #define CUMO_PRODUCT_WARPS (CUMO_BLOCK_THREADS / 32)
+#define CUMO_PRODUCT_BLOCKS 3       /* That a multiprocessor holds at once. */
 #define CUMO_PRODUCT_TILE 16        /* The side of the square of results that a warp computes. */
 #define CUMO_PRODUCT_CHUNK_BYTES 64 /* How far along the inner axis a warp goes in one round. */
 #define CUMO_PRODUCT_VECTOR_BYTES 16
@@ -12,7 +13,7 @@ typedef struct {
     const void *data;
     cumo_int64 pitch, batch_pitch;
     cumo_int32 along_inner; /* Its stored lines run along the inner axis. */
-    cumo_int32 is_aligned;  /* They consist of aligned vectors if so, and else of aligned pairs of elements. */
+    cumo_int32 is_aligned;  /* If so, each starts with an aligned vector. If not, each is all aligned pairs. */
 } cumo_product_factor;
 
 typedef struct {
