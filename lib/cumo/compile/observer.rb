@@ -37,7 +37,7 @@ module Cumo
         rescue TraceError => e
           raise note_error(e)
         end
-        tracer.enable(&).then { |result| @refusal ? raise(@refusal) : result }
+        tracer.enable(&).tap { @refusal&.then { |refusal| raise refusal } }
       end
 
       private

@@ -55,7 +55,8 @@ module Cumo
       rest = self % other
       return [derive(:divmod, other).follow(&:first), rest] unless rest.is_a?(Compile::Reduced)
 
-      [rest.integer? ? div(other) : ((self - rest) / other).round, rest]
+      multiple = self - rest #: untyped
+      [rest.integer? ? div(other) : (multiple / other).round, rest]
     end
 
     def coerce(other)
