@@ -33,6 +33,17 @@ class NumPy:
     def to_float32(self, array):
         return array.astype(self.xp.float32)
 
+    def to_int32(self, array):
+        return array.astype(self.xp.int32)
+
+    def stddev(self, array, axis):
+        """Of a sample, as Numo's is."""
+        return array.std(axis, ddof=1)
+
+    def bincount(self, array, length):
+        """Every value is less than `length`."""
+        return self.xp.bincount(array, minlength=length)
+
     def cumsum(self, array):
         """With no axis, which gives CuPy its scan for whole arrays."""
         return array.cumsum()
@@ -153,6 +164,17 @@ class PyTorch(NumPy):
     def to_float32(self, array):
         return array.float()
 
+    def to_int32(self, array):
+        return array.int()
+
+    def stddev(self, array, axis):
+        return array.std(axis)
+
+    def bincount(self, array, length):
+        """PyTorch's own waits for the largest value, so a graph cannot hold it."""
+        counts = self.xp.zeros(length, dtype=self.xp.int32, **self.placement)
+        return counts.index_add(0, array, self.xp.ones_like(array, dtype=self.xp.int32))
+
     def cumsum(self, array):
         return array.cumsum(0)
 
@@ -248,6 +270,9 @@ class Jax(NumPy):
 
     def erf(self, array):
         return self.library.lax.erf(array)
+
+    def bincount(self, array, length):
+        return self.xp.bincount(array, length=length)
 
     def put(self, array, index, value):
         return array.at[index].set(value)
