@@ -46,6 +46,14 @@ class KernelPlansTest < Test::Unit::TestCase
     end
   end
 
+  data(:dtype, FLOATS)
+  test "a whole power is the same for one exponent as for an array of them" do |data|
+    bases = (sample(Cumo, data[:dtype], [5000]) * 0.37).evaluate
+    [0, 1, 3, 12, 64, 65, -1, -5, -70].each do |exponent|
+      assert_equal((bases**Cumo::Int32.new(5000).fill(exponent).evaluate).to_binary, (bases**exponent).to_binary)
+    end
+  end
+
   data(:dtype, %i[Int8 UInt16 Int32 Bit])
   test "a run that starts anywhere is read forwards and backwards" do |data|
     [0, 1, 2, 3, 17].product([0, 3]) do |first, cut|

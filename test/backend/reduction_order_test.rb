@@ -8,6 +8,9 @@ class ReductionOrderTest < Test::Unit::TestCase
   PLANS = {
     "a short array" => [[1200], 0],
     "a long odd array" => [[300_006], 0],
+    "an array for a few blocks" => [[40_002], 0],
+    "columns for a few blocks" => [[1100, 1096], 0],
+    "odd columns for a few blocks" => [[500, 1001], 0],
     "rows" => [[70, 1032], 1],
     "odd rows" => [[70, 1002], 1],
     "columns" => [[780, 72], 0],

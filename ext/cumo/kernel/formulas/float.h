@@ -114,7 +114,7 @@ F(nearly_equal)(T x, T y)
 CUMO_FORMULA T
 F(signed_power)(T x, cumo_int32 exponent)
 {
-    if (exponent > 64 || exponent < -64) return (T)pow((double)x, (double)exponent);
+    if (exponent > CUMO_MOST_SQUARED || exponent < -CUMO_MOST_SQUARED) return (T)cumo_large_power(x, exponent);
     T result = 1;
     for (int rest = exponent < 0 ? -exponent : exponent; rest != 0; rest >>= 1) {
         if (rest & 1) result *= x;

@@ -32,6 +32,14 @@ cumo_total(double x, double y, double z, double w)
     return cumo_recover(0 + x + y + z + w, x * 0x1p-600 + y * 0x1p-600 + z * 0x1p-600 + w * 0x1p-600);
 }
 
+#define CUMO_MOST_SQUARED 64 /* The largest power that is found by squaring. */
+
+CUMO_RARE_FORMULA double
+cumo_large_power(double x, cumo_int32 exponent)
+{
+    return pow(x, (double)exponent);
+}
+
 /* Four steps take any double out of range. */
 CUMO_FORMULA double
 cumo_with_steps(double x, double steps)

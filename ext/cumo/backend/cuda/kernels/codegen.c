@@ -97,6 +97,7 @@ write_constants(const writer *w)
         f->joint);
     SAY(w, "constexpr int BAND_COLUMNS = %d, PREFETCHES = %d;\n", f->band_columns, f->prefetches);
     SAY(w, "constexpr int WIDTH = %d, UNROLL = %d, RUN = %d, HEAD = %d;\n", f->width, f->unroll, f->run, f->head);
+    SAY(w, "constexpr int CLUSTER = %d;\n", f->cluster);
     SAY(w, "constexpr bool IS_SPLIT = %d, HAS_TAIL = %d, HAS_FULL_PASSES = %d;\n", f->is_split, f->has_tail,
         f->has_full_passes);
     SAY(w, "constexpr bool HOLDS_ROWS = %d, STARTS_EARLY = %d;\n", f->strategy == CUMO_HELD_ROWS, f->starts_early);
@@ -231,7 +232,7 @@ write_yields(const writer *w, const char *start, const cumo_code *code)
 }
 
 /* A map first computes what is the same in all of a thread's lanes, and then goes through the lanes in stages. Each
- * stage but the first starts with a division or a square root, which device/division.cuh does for all lanes together.
+ * stage but the first starts with an op that device/lanes.cuh does for all the lanes together.
  */
 typedef struct {
     int count;
@@ -250,6 +251,13 @@ is_uniform(const cumo_kernel_form *form, const cumo_instruction *i, const stages
     return is_same;
 }
 
+static bool
+starts_stage(const cumo_instruction *i, const stages *s)
+{
+    if (i->op == CUMO_OP_POW_INT) return cumo_dtype_kind(i->dtype) == CUMO_KIND_FLOAT && s->is_uniform[i->operands[1]];
+    return i->dtype == CUMO_SFLOAT && (i->op == CUMO_OP_DIV || i->op == CUMO_OP_SQRT);
+}
+
 static void
 find_stages(const cumo_kernel_form *form, const cumo_code *code, stages *s)
 {
@@ -261,7 +269,7 @@ find_stages(const cumo_kernel_form *form, const cumo_code *code, stages *s)
     for (int n = 0; n < code->length; n++) {
         const cumo_instruction *i = &code->instructions[n];
         s->is_uniform[n] = is_uniform(form, i, s);
-        s->count += !s->is_uniform[n] && i->dtype == CUMO_SFLOAT && (i->op == CUMO_OP_DIV || i->op == CUMO_OP_SQRT);
+        s->count += !s->is_uniform[n] && starts_stage(i, s);
         s->first[n] = s->last[n] = (uint8_t)(s->count - 1);
         for (int j = 0; j < cumo_op_arity(i->op); j++) s->last[i->operands[j]] = s->first[n];
     }
@@ -398,7 +406,9 @@ write_start(const writer *w, int phase)
 static void
 write_entry(const writer *w, const cumo_launch_plan *plans, int count)
 {
-    SAY(w, "extern \"C\" __global__ void __launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(");
+    SAY(w, "extern \"C\" __global__ void ");
+    if (plans->form.cluster) SAY(w, "CUMO_CLUSTER_OF(%d) ", plans->form.cluster);
+    SAY(w, "__launch_bounds__(CUMO_BLOCK_THREADS) cumo_kernel(");
     for (int i = 0; i < count; i++) SAY(w, "%sconst phase%d::Parameters p%d", i ? ", " : "", i, i);
     SAY(w, ")\n{\n");
     if (plans->form.prefetches && plans->form.strategy != CUMO_HELD_ROWS) SAY(w, "    phase0::prefetch_share(p0);\n");
@@ -436,8 +446,9 @@ cumo_generate_source(const cumo_launch_plan *plans, int count)
         note_ops(&plans[i].program->finish, &used);
     }
     write_formulas(&w, &used);
-    if (used.has[CUMO_SFLOAT][CUMO_OP_DIV] || used.has[CUMO_SFLOAT][CUMO_OP_SQRT])
-        SAY(&w, "#include \"backend/cuda/kernels/device/division.cuh\"\n");
+    if (used.has[CUMO_SFLOAT][CUMO_OP_DIV] || used.has[CUMO_SFLOAT][CUMO_OP_SQRT] ||
+        used.has[CUMO_SFLOAT][CUMO_OP_POW_INT] || used.has[CUMO_DFLOAT][CUMO_OP_POW_INT])
+        SAY(&w, "#include \"backend/cuda/kernels/device/lanes.cuh\"\n");
     for (int i = 0; i < count; i++) {
         SAY(&w, "namespace phase%d {\n", i);
         write_phase(&(writer){w.out, &plans[i].form, plans[i].program});

@@ -44,7 +44,7 @@ typedef struct {
     uint8_t prefetches;      /* It asks the cache early for its own points or, if it holds rows, for a later block's. */
     uint8_t band_columns;    /* A reduction's band has this many columns, which multiply its size. */
     uint8_t band, band_axis; /* A thread takes this many neighbours along that axis, which share loads. */
-    uint8_t unused[1];
+    uint8_t cluster;         /* If the blocks that share a result are few, how many they are. */
     uint8_t zero_strides[CUMO_MAX_PATTERNS], unit_strides[CUMO_MAX_PATTERNS]; /* Bit 0 is the last axis. */
     uint8_t patterns[CUMO_MAX_ACCESSES];
     uint8_t moves[CUMO_MAX_ACCESSES];

@@ -6,10 +6,8 @@
 #define MOST_POINTS 64         /* Of a row, for each thread. */
 #define MOST_INSTRUCTIONS 1024 /* For all of those points. More would be slow to compile. */
 #define MOST_BYTES 512         /* Likewise: half of its registers. */
-#define SHORT_FUNCTION 3
-#define LONG_FUNCTION 16
 #define FEW_BLOCKS 1024
-#define FEW_POINTS 16 /* With no more, enough blocks fit beside each other to keep the memory busy. */
+#define FEW_BYTES 64 /* With no more, enough blocks fit beside each other to keep the memory busy. */
 #define POINTS_AHEAD (1 << 18)
 #define STEPS_AT_ONCE 4 /* As in device/held_rows.cuh. */
 
@@ -51,21 +49,6 @@ live_bytes(const cumo_planner *p, int64_t steps)
     return bytes;
 }
 
-/* In plain instructions, roughly. */
-static int
-code_size(const cumo_code *code)
-{
-    int size = 0;
-    for (const cumo_instruction *i = code->instructions; i < code->instructions + code->length; i++) {
-        bool is_short = i->op == CUMO_OP_SQRT || i->op == CUMO_OP_EXP || i->op == CUMO_OP_LOG;
-        bool is_long = (i->op > CUMO_OP_SQRT && i->op <= CUMO_OP_LDEXP) || i->op == CUMO_OP_POW ||
-                       i->op == CUMO_OP_POW_INT || i->op == CUMO_OP_MOD ||
-                       (i->op >= CUMO_OP_UNIFORM && i->op < CUMO_OP_COUNT);
-        size += is_long && !is_short ? LONG_FUNCTION : 1 + is_short * SHORT_FUNCTION;
-    }
-    return size;
-}
-
 bool
 cumo_plan_held_rows(cumo_planner *p, const cumo_launch_plan *leader, int64_t rows)
 {
@@ -78,7 +61,7 @@ cumo_plan_held_rows(cumo_planner *p, const cumo_launch_plan *leader, int64_t row
     if (steps > 4) steps += steps % 2; /* So that fewer lengths need a kernel of their own. */
     int row_axes = count_row_axes(program, rows);
     if (row_axes < 0 || length % run != 0 || steps * run > MOST_POINTS ||
-        steps * run * code_size(&program->map) > MOST_INSTRUCTIONS || run * live_bytes(p, steps) > MOST_BYTES)
+        steps * run * cumo_plan_code_size(&program->map) > MOST_INSTRUCTIONS || run * live_bytes(p, steps) > MOST_BYTES)
         return false;
 
     if (!reduces) {
@@ -96,7 +79,7 @@ cumo_plan_held_rows(cumo_planner *p, const cumo_launch_plan *leader, int64_t row
     p->form->strategy = CUMO_HELD_ROWS;
     p->form->unroll = (uint8_t)steps;
     p->form->has_full_passes = false;
-    p->form->prefetches = leader->blocks > FEW_BLOCKS && steps * run > FEW_POINTS;
+    p->form->prefetches = leader->blocks > FEW_BLOCKS && steps * run * leader->program->order.element_size > FEW_BYTES;
     p->plan->header.rows_ahead = cumo_ceil_div(POINTS_AHEAD, length);
     return true;
 }

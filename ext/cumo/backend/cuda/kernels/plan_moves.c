@@ -6,6 +6,8 @@
 #define WORD_BYTES 4
 #define MOST_UNROLLED 16
 #define UNROLLED_INSTRUCTIONS 160
+#define SHORT_FUNCTION 4 /* What exp counts as, in instructions, */
+#define LONG_FUNCTION 24 /* and sin. */
 #define MOST_SCATTERED_LOADS 2
 #define WIDEST_STEP 2
 #define PHASE_VECTORS 4 /* That a thread loads at once, where it loops. */
@@ -77,6 +79,20 @@ cumo_plan_moves(cumo_planner *p, int width)
         p->form->phases[i] = has_phase ? (uint8_t)((program->accesses[i].offset + p->form->head) % width) : 0;
         p->form->moves[i] = choose_move(p, i);
     }
+}
+
+int
+cumo_plan_code_size(const cumo_code *code)
+{
+    int size = 0;
+    for (const cumo_instruction *i = code->instructions; i < code->instructions + code->length; i++) {
+        bool is_short =
+            i->op == CUMO_OP_SQRT || i->op == CUMO_OP_EXP || i->op == CUMO_OP_LOG || i->op == CUMO_OP_POW_INT;
+        bool is_long = (i->op > CUMO_OP_SQRT && i->op <= CUMO_OP_LDEXP) || i->op == CUMO_OP_POW ||
+                       i->op == CUMO_OP_MOD || (i->op >= CUMO_OP_UNIFORM && i->op < CUMO_OP_COUNT);
+        size += is_long && !is_short ? LONG_FUNCTION : 1 + is_short * (SHORT_FUNCTION - 1);
+    }
+    return size;
 }
 
 int

@@ -12,12 +12,21 @@
 #define MOST_ROW_STEPS 16    /* A thread takes this many rather than split a row over blocks, */
 #define MOST_COLUMN_STEPS 24 /* or a column, */
 #define SPLIT_STEPS 8        /* and about this many if it is split. */
+#define LARGEST_CLUSTER 8
+#define FEW_STEPS 6
+#define FEW_LANES 4 /* A band of such short rows is large, to outweigh its start and end. */
 #define DEEPEST_PASS 8
 #define PASS_INSTRUCTIONS 320 /* More would be slow to compile. */
 #define MOST_EVENED_PASSES 3
-#define MOST_PREFETCHED_BYTES (1 << 24)
+#define SMALL_BYTES (1 << 24)
 #define LONG_CODE 40 /* Instructions. */
 #define BAND_ROWS 4  /* Half this by columns, and twice as many where the totals take few registers. */
+
+static bool
+is_small(const cumo_program *program)
+{
+    return program->size * program->order.element_size < SMALL_BYTES;
+}
 
 static int
 column_width(const cumo_program *program)
@@ -96,6 +105,17 @@ plan_by_rows(cumo_planner *p, int64_t threads_to_fill)
     return CUMO_BLOCK_THREADS / header->lanes;
 }
 
+/* How many blocks should share each result of a small reduction as a cluster, or 1. That is too few to fill the card
+ * unless the results are many, and it is then slower than a wider split unless each thread has little to do. */
+static int
+cluster_size(const cumo_program *program, int64_t steps, int64_t blocks, int multiprocessors)
+{
+    if (!is_small(program)) return 1;
+    int64_t size = 1;
+    while (size < LARGEST_CLUSTER && steps > 4 * size && 2 * size * blocks <= 3 * (int64_t)multiprocessors) size *= 2;
+    return steps <= size * (size * blocks >= multiprocessors ? MOST_ROW_STEPS : FEW_STEPS) ? (int)size : 1;
+}
+
 /* How many neighbouring vectors of results a block takes. A split costs as much as a small kernel, so a small matrix is
  * rather cut into strips as narrow as a sector. */
 static int64_t
@@ -107,7 +127,14 @@ strip_width(const cumo_program *program, int width, int64_t reduced, int multipr
     int64_t strip = usual;
     int narrowest = CUMO_SECTOR_BYTES / (width * program->order.element_size);
     while (strip > 1 && strip > narrowest && vectors < strip * multiprocessors) strip /= 2;
-    return reduced * strip <= (int64_t)CUMO_BLOCK_THREADS * MOST_COLUMN_STEPS ? strip : usual;
+    int64_t steps = cumo_ceil_div(reduced * strip, CUMO_BLOCK_THREADS);
+    if (steps <= FEW_STEPS) return strip;
+
+    /* Whole cache lines take fewer requests than sectors. */
+    int64_t line = cumo_min(usual, 4 * (int64_t)narrowest);
+    int64_t line_steps = cumo_ceil_div(reduced * line, CUMO_BLOCK_THREADS);
+    if (cluster_size(program, line_steps, cumo_ceil_div(vectors, line), multiprocessors) > 1) return line;
+    return steps <= MOST_COLUMN_STEPS ? strip : usual;
 }
 
 /* Whether neighbouring results along the axis load the same of something that changes from one reduced point to the
@@ -130,7 +157,11 @@ thread_columns(const cumo_planner *p, int width)
 {
     int64_t extent = p->program->extents[p->form->vector_axis];
     if (extent <= MOST_COLUMNS_A_THREAD && shares_loads(p, p->form->vector_axis)) return (int)extent;
-    if (width > 2 && p->form->narrow_sums && p->program->map.length > LONG_CODE) width = 2;
+
+    /* Fewer columns compile sooner, but make more blocks than a large matrix's splits have room for. */
+    int budget = is_small(p->program) ? PASS_INSTRUCTIONS : 2 * PASS_INSTRUCTIONS;
+    int group_size = p->form->narrow_sums ? GROUP * cumo_plan_code_size(&p->program->map) : 0;
+    while (width > 1 && width * group_size > budget) width /= 2;
     return extent % width == 0 ? width : 1;
 }
 
@@ -177,8 +208,8 @@ suits_band(const cumo_planner *p)
 {
     const cumo_program *program = p->program;
     int axis = program->kept_rank - 2;
-    return axis >= 0 && program->extents[axis] >= 4 * (int64_t)BAND_ROWS && program->map.length <= LONG_CODE &&
-           shares_rows(p, axis);
+    return axis >= 0 && program->extents[axis] >= 4 * (int64_t)BAND_ROWS &&
+           cumo_plan_code_size(&program->map) <= LONG_CODE && shares_rows(p, axis);
 }
 
 /* Where both operands of a pair are shared, a band two columns wide loads less than one that is twice as tall. */
@@ -202,7 +233,8 @@ plan_band(cumo_planner *p, int64_t blocks_to_fill)
     int band = by_rows ? BAND_ROWS : BAND_ROWS / 2;
     if (p->form->yield_count * program->order.element_size <= 4 && 4 * plan->blocks >= 3 * blocks_to_fill) band *= 2;
     p->form->band_columns = by_rows && band > BAND_ROWS && suits_two_columns(p) ? 2 : 1;
-    cumo_plan_band(p, program->kept_rank - 2, band / p->form->band_columns);
+    if (plan->header.lanes > FEW_LANES) band /= p->form->band_columns;
+    cumo_plan_band(p, program->kept_rank - 2, band);
     plan->header.columns = program->extents[program->kept_rank - 1] / p->form->band_columns;
     plan->header.size /= p->form->band_columns;
     int64_t seats = CUMO_BLOCK_THREADS / plan->header.lanes;
@@ -215,9 +247,11 @@ plan_passes(cumo_planner *p, int64_t steps, bool has_few_blocks)
 {
     cumo_kernel_form *form = p->form;
     int element_size = p->program->order.element_size;
+    int size = cumo_plan_code_size(&p->program->map);
     int64_t most = form->band > 1 ? 1 : unroll_for(p, (int64_t)form->width * element_size);
+    while (most > GROUP && most * form->width * size > PASS_INSTRUCTIONS) most /= 2;
     while (has_few_blocks && form->band == 1 && most < DEEPEST_PASS &&
-           2 * most * form->width * p->program->map.length <= PASS_INSTRUCTIONS)
+           2 * most * form->width * size <= PASS_INSTRUCTIONS)
         most *= 2;
 
     /* Passes are of equal length, and end where groups do. */
@@ -227,9 +261,11 @@ plan_passes(cumo_planner *p, int64_t steps, bool has_few_blocks)
     int64_t multiple = passes > 1 || unroll > GROUP ? cumo_max(group_steps, unroll > GROUP ? 2 : 1) : 1;
     form->unroll = (uint8_t)(cumo_ceil_div(unroll, multiple) * multiple);
 
-    /* Bounds checks cost little if one serves a whole vector of large elements. */
-    bool has_cheap_checks = element_size >= 4 && form->run * element_size >= CUMO_VECTOR_BYTES;
-    form->has_full_passes = passes > 2 && form->unroll > 1 && form->band == 1 && !has_few_blocks && !has_cheap_checks;
+    /* Bounds checks cost little if one serves a whole vector of large elements, or long code. */
+    bool has_cheap_checks =
+        (element_size >= 4 && form->run * element_size >= CUMO_VECTOR_BYTES) || size > LONG_CODE / 2;
+    form->has_full_passes = passes > 2 && form->unroll > 1 && form->band == 1 && !has_cheap_checks &&
+                            (!has_few_blocks || steps > MOST_COLUMN_STEPS);
 }
 
 /* Splitting pays only while each thread still has several loads to make. Half the blocks that a card can hold keep its
@@ -247,8 +283,8 @@ static bool
 suits_prefetch(const cumo_planner *p)
 {
     const cumo_program *program = p->program;
-    return program->size * program->order.element_size <= MOST_PREFETCHED_BYTES && p->form->band == 1 &&
-           program->map.length <= 2 * LONG_CODE && shares_loads(p, program->kept_rank - 1);
+    return is_small(program) && p->form->band == 1 && program->map.length <= 2 * LONG_CODE &&
+           shares_loads(p, program->kept_rank - 1);
 }
 
 void
@@ -274,14 +310,20 @@ cumo_plan_reduction(cumo_planner *p, int multiprocessors)
         by_rows ? plan_by_rows(p, threads_to_fill) : plan_by_columns(p, threads_to_fill, multiprocessors);
 
     int64_t steps = cumo_ceil_div(reduced, header->lanes * p->form->run);
-    if (steps > (by_rows ? MOST_ROW_STEPS : MOST_COLUMN_STEPS))
-        plan->splits = count_splits(steps, cumo_ceil_div(kept, results_per_block), multiprocessors);
+    int64_t blocks = cumo_ceil_div(kept, results_per_block);
+    if (steps > (by_rows ? MOST_ROW_STEPS : FEW_STEPS) && header->lanes * CUMO_WARP >= CUMO_BLOCK_THREADS)
+        plan->splits = cluster_size(program, steps, blocks, multiprocessors);
+    if (plan->splits > 1) {
+        p->form->cluster = (uint8_t)plan->splits;
+    } else if (steps > (by_rows ? MOST_ROW_STEPS : MOST_COLUMN_STEPS)) {
+        plan->splits = count_splits(steps, blocks, multiprocessors);
+    }
     p->form->is_split = plan->splits > 1;
     if (plan->splits > 1)
         plan->partial_bytes = (size_t)(plan->splits * kept * p->form->yield_count) * sizeof(cumo_value);
     header->tail_share = reduced / p->form->run % (plan->splits * header->lanes) * p->form->run;
     plan_band(p, blocks_to_fill);
     steps = cumo_ceil_div(steps, plan->splits);
-    plan_passes(p, steps, plan->blocks * plan->splits <= blocks_to_fill / 4);
+    plan_passes(p, steps, plan->blocks * plan->splits <= blocks_to_fill * 3 / 8);
     p->form->prefetches = steps <= MOST_COLUMN_STEPS && suits_prefetch(p);
 }

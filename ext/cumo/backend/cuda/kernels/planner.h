@@ -35,6 +35,9 @@ void cumo_plan_points(cumo_planner *p, cumo_launch_plan *plan, const cumo_progra
 /* Sets the form's width, and how each access moves that many elements along the vector axis. */
 void cumo_plan_moves(cumo_planner *p, int width);
 
+/* Roughly, in instructions of the plain kind. */
+int cumo_plan_code_size(const cumo_code *code);
+
 /* The most of `wanted` vectors that a thread may take at once: long code is slow to compile, and hides latency anyway.
  */
 int cumo_plan_unroll(const cumo_planner *p, int64_t wanted);

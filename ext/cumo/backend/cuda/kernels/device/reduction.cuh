@@ -1,6 +1,6 @@
 /* Reductions that loop over their points. By rows, a thread takes runs of RUN reduced points for BAND results. By
  * columns, it takes single reduced points for WIDTH neighbouring results in each of BAND rows. If several blocks share
- * a result, the last to finish folds their totals in the order of their numbers. */
+ * a result, one of them folds their totals in the order of their numbers. */
 #include "backend/cuda/kernels/device/share.cuh"
 
 #include "backend/cuda/kernels/device/folding.cuh"
@@ -94,11 +94,18 @@ fold_partials(const Parameters &p, const Total *partials, cumo_uint32 first, Tot
     }
 }
 
+#if __CUDA_ARCH__ >= 900
+#define CUMO_CLUSTER_OF(blocks) __cluster_dims__(1, blocks, 1)
+#else
+#define CUMO_CLUSTER_OF(blocks)
+#endif
+
 // Where a thread stands in the grid.
 struct Seat {
     cumo_uint32 lane;
-    Index result; // Its first.
-    Index first;  // Of the points in its share.
+    cumo_uint32 in_block; // Which of the block's groups of lanes it is in.
+    Index result;         // Its first.
+    Index first;          // Of the points in its share.
     Share share;
 };
 
@@ -111,6 +118,7 @@ find_seat(const Parameters &p)
     cumo_uint32 in_block =
         (threadIdx.x >> (spacing_bits + lane_bits) << spacing_bits) + (threadIdx.x & ((1 << spacing_bits) - 1));
     Seat seat;
+    seat.in_block = in_block;
     seat.lane = threadIdx.x >> spacing_bits & (lanes - 1);
     seat.result = (Index(blockIdx.x) * (CUMO_BLOCK_THREADS >> lane_bits) + in_block) * COLUMNS;
     seat.first = ((IS_SPLIT ? blockIdx.y : 0) * lanes + seat.lane) * RUN;
@@ -136,32 +144,111 @@ prefetch_share(const Parameters &p)
     }
 }
 
+// These two fold the totals of a result's blocks into lane 0 of one of them, and return false in the others.
+__device__ inline bool
+fold_many_blocks(const Parameters &p, const Seat &seat, bool active, Total (&totals)[OUTPUTS])
+{
+#pragma unroll 1
+    for (bool is_final = false;; is_final = true) {
+        fold_lanes(p, totals);
+        if (is_final) return true;
+        Total *partials = static_cast<Total *>(p.header.partials) + seat.result;
+#pragma unroll
+        for (int i = 0; i < OUTPUTS; i++) {
+            if (active && seat.lane == 0) partials[blockIdx.y * Index(p.header.size) + i] = totals[i];
+            totals[i] = identity(p);
+        }
+        if (!is_last_to_arrive(p)) return false;
+        if (active) fold_partials(p, partials, seat.lane, totals);
+    }
+}
+
+// Since Hopper, the blocks of a cluster can read each other's shared memory, which is much sooner than global memory.
+__device__ inline bool
+fold_cluster(const Parameters &p, const Seat &seat, bool active, Total (&totals)[OUTPUTS])
+{
+    fold_lanes(p, totals);
+    bool has_totals = active && seat.lane == 0;
+#if __CUDA_ARCH__ >= 900
+    __shared__ Total partials[32][OUTPUTS];
+#pragma unroll
+    for (int i = 0; i < OUTPUTS; i++) {
+        if (has_totals) partials[seat.in_block][i] = totals[i];
+    }
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+    if (blockIdx.y > 0) {
+        // Its memory must last until the first block has ended.
+        asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+        return false;
+    }
+    auto partial = [&](int block, int i) {
+        const Total *remote;
+        asm("mapa.u64 %0, %1, %2;" : "=l"(remote) : "l"(partials[seat.in_block]), "r"(block));
+        return remote[i];
+    };
+#else
+    Total *partials = static_cast<Total *>(p.header.partials) + seat.result;
+#pragma unroll
+    for (int i = 0; i < OUTPUTS; i++) {
+        if (has_totals) partials[blockIdx.y * Index(p.header.size) + i] = totals[i];
+    }
+    if (!is_last_to_arrive(p)) return false;
+    auto partial = [&](int block, int i) { return read_partial(partials + block * Index(p.header.size) + i); };
+#endif
+    if (!has_totals) return false;
+#pragma unroll
+    for (int block = 0; block < CLUSTER; block++) {
+#pragma unroll
+        for (int i = 0; i < OUTPUTS; i++)
+            totals[i] = block == 0 ? partial(0, i) : combine(p, totals[i], partial(block, i));
+    }
+    return true;
+}
+
+#define CUMO_TOUCH(access, Kind, Element, pattern, move)                          \
+    if constexpr (cumo_uint64(zero_strides(pattern)) >> (RANK - KEPT_RANK) & 1) { \
+        Vector<Element, 1> value;                                                 \
+        cumo_uint8 byte;                                                          \
+        Kind<access, pattern, CUMO_MOVE_EACH>::load(p, point, value);             \
+        memcpy(&byte, &value, 1);                                                 \
+        touched |= byte;                                                          \
+    }
+
+// A block's threads all need the same rows of one operand, and would wait for memory together at every step. So each
+// first loads from another step of those rows. A prefetch does not fill this cache, and an unused load is dropped.
+__device__ inline cumo_uint32
+touch_band(const Parameters &p, const Seat &seat)
+{
+    cumo_uint32 touched = 0;
+    Point point = point_of<0>(p, seat.share, seat.first, seat.in_block / BAND_ROWS % 8);
+    point = in_band(p, point, seat.in_block % BAND_ROWS * BAND_COLUMNS);
+    CUMO_LOADS(CUMO_TOUCH)
+    return touched;
+}
+
 __device__ __forceinline__ void
 run(const Parameters &p)
 {
-    auto [lane, result, first, share] = find_seat(p);
-    bool active = result < Index(p.header.size);
+    Seat seat = find_seat(p);
+    Share &share = seat.share;
+    bool active = seat.result < Index(p.header.size);
     Index skipped = BAND > 1 ? place_band<BAND_ROWS>(p, share.kept) : 0;
     Total totals[OUTPUTS];
 #pragma unroll
     for (int i = 0; i < OUTPUTS; i++) totals[i] = identity(p);
-    if (active) fold_share(p, share, first, totals);
-
-#pragma unroll 1
-    for (bool is_final = !IS_SPLIT;; is_final = true) {
+    cumo_uint32 touched = 0;
+    if constexpr (BAND_COLUMNS > 1) touched = active ? touch_band(p, seat) : 0;
+    if (active) fold_share(p, share, seat.first, totals);
+    if (touched & p.header.zero) *p.header.arrivals = 0; // Never.
+    if constexpr (CLUSTER > 0) {
+        if (!fold_cluster(p, seat, active, totals)) return;
+    } else if constexpr (IS_SPLIT) {
+        if (!fold_many_blocks(p, seat, active, totals)) return;
+    } else {
         fold_lanes(p, totals);
-        if (is_final) break;
-        Total *partials = static_cast<Total *>(p.header.partials) + result;
-#pragma unroll
-        for (int i = 0; i < OUTPUTS; i++) {
-            if (active && lane == 0) partials[blockIdx.y * Index(p.header.size) + i] = totals[i];
-            totals[i] = identity(p);
-        }
-        if (!is_last_to_arrive(p)) return;
-        if (active) fold_partials(p, partials, lane, totals);
     }
 
-    if (!active || lane != 0) return;
+    if (!active || seat.lane != 0) return;
 #pragma unroll
     for (int row = 0; row < BAND; row++) {
         Values<COLUMNS> values;

@@ -1,5 +1,5 @@
-/* Correctly rounded division and square root of a thread's lanes. The compiler's own give each element a branch to the
- * slow path, which keeps it from sharing work between them. These take the same steps, with one branch for all. */
+/* Ops that branch, for all of a thread's lanes together. A branch for each element would keep the compiler from sharing
+ * work between them. Division and square root take the same steps as the compiler's own, and are correctly rounded. */
 
 // An operand has a value for each lane, or one for all.
 __device__ inline float
@@ -73,4 +73,30 @@ SQRT_lanes(const float (&x)[Width], float (&roots)[Width])
 #pragma unroll
         for (int lane = 0; lane < Width; lane++) roots[lane] = root_slowly(x[lane]);
     }
+}
+
+// The same steps as in formulas/float.h.
+template <int Width, typename Real>
+__device__ inline void
+POW_INT_lanes(const Real (&bases)[Width], int exponent, Real (&powers)[Width])
+{
+    Real squares[Width];
+#pragma unroll
+    for (int lane = 0; lane < Width; lane++) squares[lane] = bases[lane], powers[lane] = 1;
+    if (exponent > CUMO_MOST_SQUARED || exponent < -CUMO_MOST_SQUARED) {
+#pragma unroll
+        for (int lane = 0; lane < Width; lane++) powers[lane] = Real(cumo_large_power(bases[lane], exponent));
+        return;
+    }
+#pragma unroll 1
+    for (int rest = exponent < 0 ? -exponent : exponent; rest != 0; rest >>= 1) {
+#pragma unroll
+        for (int lane = 0; lane < Width; lane++) {
+            if (rest & 1) powers[lane] *= squares[lane];
+            squares[lane] *= squares[lane];
+        }
+    }
+    if (exponent >= 0) return;
+#pragma unroll
+    for (int lane = 0; lane < Width; lane++) powers[lane] = 1 / powers[lane];
 }
