@@ -49,12 +49,12 @@ struct cumo_pool {
     const cumo_allocator *allocator;
     int device;
     bool caching; /* When false, each new block is one allocation, given back on release. */
+    bool has_bins;
     size_t used_bytes, fenced_bytes, total_bytes, free_blocks;
     size_t peak_bytes;                  /* The most that `used_bytes` has been. Its reader may lower it. */
     size_t cold_bytes, discarded_bytes; /* Running totals: handed out in cold blocks, and discarded. */
     cumo_block *free_trees[CUMO_POOL_TIERS];
     cumo_block *fenced;
-    bool has_bins;
     size_t binned_blocks;
     cumo_block *bins[CUMO_POOL_BINS]; /* By size in units of the alignment. */
 };

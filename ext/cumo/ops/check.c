@@ -37,7 +37,7 @@ cumo_fail_if_any(cumo_call *call, cumo_array *bits, cumo_error_kind kind, const 
     }
     if (!is_traced && !any) return true;
 
-    cumo_error error = {kind};
+    cumo_error error = {.kind = kind};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error.message, sizeof error.message, format, arguments);

@@ -194,7 +194,7 @@ cumo_find_key(cumo_plan *plan, cumo_key *key)
     size_t inputs = 0;
     for (int i = 0; i < plan->item_count; i++) words += measure(plan->items[i].node, &inputs);
 
-    writer w = {plan, key, cumo_plan_allocate(plan, (words + inputs + 1) * sizeof *key->words)};
+    writer w = {plan, key, .next = cumo_plan_allocate(plan, (words + inputs + 1) * sizeof *key->words)};
     key->mask = (size_t)cumo_power_of_two_from((int64_t)inputs + 1) - 1;
     key->inputs = cumo_plan_allocate(plan, inputs * sizeof *key->inputs);
     key->places = cumo_plan_allocate(plan, (key->mask + 1) * sizeof *key->places);

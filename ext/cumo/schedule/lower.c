@@ -86,7 +86,7 @@ emit_use(cumo_lowered *l, cumo_use *use)
     cumo_value_id results[CUMO_FUNCTION_RESULTS];
     emit_map(l, use, results);
     if (use->is_stored) {
-        cumo_binding binding = {use->item->storage, use->layout, CUMO_FILLS, use->item};
+        cumo_binding binding = {use->item->storage, use->layout, CUMO_FILLS, .item = use->item};
         cumo_emit_store(&l->program.map, add_access(l, binding), results[0]);
     }
     return use->value = results[0];
@@ -101,7 +101,8 @@ emit_update(cumo_lowered *l, const cumo_use *use)
     cumo_value_id results[CUMO_FUNCTION_RESULTS];
     emit_map(l, use, results);
     cumo_storage *base = cumo_update_base(node)->storage;
-    cumo_binding binding = {base && base->in_buffer ? base : node->storage, node->region, CUMO_UPDATES, use->item};
+    cumo_binding binding = {base && base->in_buffer ? base : node->storage, node->region, CUMO_UPDATES,
+                            .item = use->item};
     cumo_emit_store(&l->program.map, add_access(l, binding), results[0]);
 }
 
@@ -142,7 +143,7 @@ emit_goal(cumo_call *call, cumo_lowered *l, cumo_use *use, cumo_goal *goal)
     for (int i = 0; i < goal->result_count; i++) {
         goal->results[i] = cumo_storage_new(call, cumo_code_dtype(code, values[i]), shape->size);
         if (!goal->results[i]) return false;
-        cumo_binding binding = {goal->results[i], shape, sends ? CUMO_SENDS : CUMO_FILLS, NULL};
+        cumo_binding binding = {goal->results[i], shape, sends ? CUMO_SENDS : CUMO_FILLS, .item = NULL};
         cumo_emit_store(code, add_access(l, binding), values[i]);
     }
     return true;
@@ -161,7 +162,7 @@ cumo_lower(cumo_plan *plan, int kernel, cumo_lowered *lowered)
             if (!emit_goal(plan->call, lowered, use, plan->goal)) return false;
         } else if (own->reduces) {
             emit_reduction(lowered, use);
-            cumo_binding binding = {use->item->storage, use->item->node->reducing->kept, CUMO_FILLS, use->item};
+            cumo_binding binding = {use->item->storage, use->item->node->reducing->kept, CUMO_FILLS, .item = use->item};
             cumo_emit_store(&program->finish, add_access(lowered, binding),
                             program->finish.yields[program->finish.yield_count - 1]);
         } else if (own->updates) {

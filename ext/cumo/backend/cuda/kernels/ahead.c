@@ -84,7 +84,7 @@ cumo_compile_ahead(char *source, int architecture)
     entry **link = find(source, architecture);
     entry *added = !*link && entry_count < MOST_ENTRIES && most_threads > 0 ? malloc(sizeof *added) : NULL;
     if (added) {
-        *(*link = added) = (entry){source, architecture};
+        *(*link = added) = (entry){source, architecture, .state = WAITING};
         entry_count++;
         thread_count += thread_count < most_threads && cumo_start_helper(compile_all);
     } else {
