@@ -62,6 +62,18 @@ class CompiledCallsTest < Test::Unit::TestCase
     assert_equal([-1, -3], step.call(a, b).first[0, 0..1].to_a)
   end
 
+  test "an array that is passed twice, or also comes from outside, is equal? to itself" do
+    a, b, kept = Array.new(3) { floats(2) }
+    block = proc { |x, y| [x.equal?(y), kept.equal?(x), y.equal?(kept), (x.inplace + y).sum] }
+    calls = [[a, b], [a, a], [b, a], [b, b], [kept, a], [a, kept], [kept, kept], [a, b]]
+    compiled = Cumo.compile(&block)
+    plain, replayed = [block, compiled].map do |callable|
+      [a, b, kept].each { _1.seq(1) }
+      calls.map { callable.call(*_1) }
+    end
+    assert_equal([plain, 5], [replayed, compiled.trace_count])
+  end
+
   test "a refusal that the block rescues still ends the trace" do
     assert_refused(/cannot read/, 2) { |n| Rational(n, 3) }
     assert_refused(/cannot read/, floats(2)) { |x| x * (Float(x.sum, exception: false) || 0) }

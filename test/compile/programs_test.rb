@@ -67,12 +67,14 @@ class CompiledProgramsTest < Test::Unit::TestCase
 
   data(:network, %i[Network ConvNetwork])
   test "the MNIST example trains to the same loss" do |data|
+    steps = []
     losses = [MNIST::Trainer, MNIST::CompiledTrainer].map do |type|
       Cumo::NArray.srand(0)
       split = MNIST::Split.new(Cumo::SFloat.new(6, MNIST::PIXELS).rand_norm * 0.1, Cumo::Int32.new(6).seq)
       trainer = type.new(MNIST.const_get(data[:network]).new, split)
-      Array.new(3) { trainer.run_epoch.loss }
+      Array.new(3) { trainer.run_epoch.loss }.tap { steps << trainer.instance_variable_get(:@whole_step) }
     end
+    assert_equal(1, steps.last.trace_count)
     assert_compare(losses.first.last, "<", losses.first.first)
     losses.transpose.each { |plain, compiled| assert_in_delta(plain, compiled, 0.01 * losses.first.first) }
   end

@@ -138,6 +138,22 @@ class StandInsTest < Test::Unit::TestCase
     assert_compiles([1], [1.5], [2], traces: 2) { |n| [n.is_a?(Integer), n.is_a?(Float), n.integer?, n.real?] }
   end
 
+  test "it responds to what the number does" do
+    assert_compiles([1, array], [1.5, array(:Int32)], [2, array], traces: 2) do |n, x|
+      [n, x.sum].product(%i[nan? even? abs lt]).map { |number, name| number.respond_to?(name) }
+    end
+  end
+
+  test "a test that does not ask it is traced for each value, or refused" do
+    [->(n) { n in Integer }, ->(n) { [n].grep(Float) }, ->(n) { 1.eql?(n) }, ->(n) { [1, 2, 2.5] - [n] },
+     ->(n) { n.equal?(1) }].each do |use|
+      assert_compiles([1], [2.5], [3], [1], traces: 3) { |n| use.call(n) }
+    end
+    [->(n) { n in Integer }, ->(n) { 110.eql?(n) }, ->(n) { [110] - [n] }].each do |use|
+      assert_names_line(/cannot test .* is_a/, array(:Int32), use)
+    end
+  end
+
   data(:kind, %i[argument reduction])
   test "Ruby can neither read nor test it" do |data|
     given = data[:kind] == :argument ? 2 : array(:Int32)
@@ -160,6 +176,17 @@ class StandInsTest < Test::Unit::TestCase
   test "the quotient of divmod agrees with its remainder" do
     assert_compiles([Cumo::DFloat[2, 4], 6.0], [Cumo::DFloat[-1, -2], 1.0], traces: 1) do |x, n|
       [x.sum.divmod(0.1), n.divmod(0.1), n.divmod(x.sum), 7.divmod(n)]
+    end
+  end
+
+  test "the remainder of a Float by zero raises, as Ruby's does" do
+    x = Cumo::DFloat[5, 2]
+    %i[% remainder div divmod].each do |name|
+      assert_raise(ZeroDivisionError) { Cumo.compile { |a| a.sum.send(name, 0.0) }.call(x) }
+      [proc { |a, n| a.sum.send(name, n) }, proc { |a, n| a[0].send(name, a[1] * n) }].each do |block|
+        divide = assert_compiles([x, 2.0], [x, -1.5], traces: 1, &block)
+        assert_raise(ZeroDivisionError) { divide.call(x, 0.0) }
+      end
     end
   end
 

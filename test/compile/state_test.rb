@@ -65,6 +65,47 @@ class CompiledStateTest < Test::Unit::TestCase
     assert_follows(-> { factor = 3 }) { |a| inner.call(a) }
   end
 
+  test "a method that comes to shadow an attribute, or one object's method, is followed" do
+    models = Array.new(5) { Model.new(2) }
+    tripling = Module.new { def scale(x) = x * 3 }
+    assert_follows(-> { models[0].define_singleton_method(:factor) { 3 } }) { |a| a * models[0].factor }
+    assert_follows(-> { models[2].extend(tripling) }) { |a| models[1].scale(a).then { models[2].scale(a) } }
+    assert_follows(-> { models[4].define_singleton_method(:factor) { 3 } }) do |a|
+      a * models[3].factor * models[4].factor / 2
+    end
+  end
+
+  test "the modules of an object are followed, by a kernel too" do
+    mark = Module.new { def marked? = true }
+    [->(model) { model.is_a?(mark) }, ->(model) { [model].any?(mark) }, ->(model) { model.respond_to?(:marked?) }]
+      .each do |test|
+      model = Model.new(2)
+      assert_follows(-> { model.extend(mark) }) { |a| a * (test.call(model) ? 3 : 2) }
+      model = Model.new(2)
+      kernel = Cumo.kernel { |a| a * (test.call(model) ? 3 : 2) }
+      assert_equal([2, 3], [kernel.call(x)[0], model.extend(mark).then { kernel.call(x)[0] }])
+    end
+  end
+
+  test "a kernel follows a method that comes to shadow an attribute" do
+    model = Model.new(2)
+    kernel = Cumo.kernel { |a| a * model.factor }
+    assert_equal([2, 3], [kernel.call(x)[0], model.define_singleton_method(:factor) { 3 }.then { kernel.call(x)[0] }])
+  end
+
+  test "the default of a Hash among the arguments is followed" do
+    scale = Cumo.compile { |a, (table)| a * (table[:missing] || 1) }
+    tables = [{}, Hash.new(2), Hash.new(3), Hash.new { 4 }, Hash.new(2), {}]
+    assert_equal([[1, 2, 3, 4, 2, 1], 4], [tables.map { scale.call(x, [_1])[0] }, scale.trace_count])
+  end
+
+  test "the instance variables of an argument are refused" do
+    [x, [x]].each do |tagged|
+      tagged.instance_variable_set(:@factor, 2)
+      assert_refused(/instance variables of a .* argument/, tagged) { |a| a.instance_variable_get(:@factor) }
+    end
+  end
+
   test "what no variable of the block's leads to is followed" do
     factors = Array.new(3) { [2] }
     factor = 2

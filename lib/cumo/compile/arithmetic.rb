@@ -53,7 +53,15 @@ module Cumo
           return x.public_send(name, y) if SAME.fetch(x.class).include?(name)
           return power(x, y, right) if name == :**
 
-          division(name, x, x.is_a?(Int64) && !right.is_a?(Reduced) ? right : y, y) unless x.is_a?(DComplex)
+          division(name, x, divisor(right, y), y) unless x.is_a?(DComplex)
+        end
+
+        # Of the divisions of Floats, only / takes 0 in Ruby. An array of integers has a check of its own.
+        def divisor(right, y)
+          return right.is_a?(Reduced) ? y : right if y.is_a?(Int64)
+
+          right.is_a?(Reduced) ? Native.raise_if_any(y.eq(0), ZeroDivisionError, "divided by 0") : (1.0 % right)
+          y
         end
 
         # An Integer to a negative power would be a Rational.

@@ -16,11 +16,11 @@ module Cumo
       end
 
       # What the newest program that fits the inputs gives, or MISS.
-      def run(inputs)
+      def run(inputs, arguments)
         programs = @programs[inputs.digest] or return Program::MISS
         at = -1
         while (program = programs[at += 1])
-          result = program.run(inputs)
+          result = program.run(inputs, arguments)
           next if Program::MISS.equal?(result)
 
           program.last_use = (@clock += 1)

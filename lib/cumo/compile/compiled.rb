@@ -33,7 +33,7 @@ module Cumo
       return @block.call(*arguments, **constants) if Replay.current || @stays_plain
 
       inputs = Compile::Native.inputs(arguments, constants)
-      result = @cache.run(inputs)
+      result = @cache.run(inputs, arguments)
       Compile::Program::MISS.equal?(result) ? trace_and_run(inputs, arguments, constants) : result
     end
 
@@ -52,7 +52,7 @@ module Cumo
         @trace_count += 1
         program = trace(inputs, arguments, constants) or return @block.call(*arguments, **constants)
         @cache.add(inputs, program)
-        result = program.run(inputs)
+        result = program.run(inputs, arguments)
         return result unless Compile::Program::MISS.equal?(result)
       end
       @block.call(*arguments, **constants)

@@ -19,9 +19,10 @@ module Cumo
       LOOKS_AT_A_LINE = 16
       CODE_DEPTH = 5 # Past code_at, code_of, enter, follow and the tracer's block.
 
-      def initialize(state)
+      def initialize(state, tests)
         super(Trace, [state])
         @state = state
+        @tests = tests
         @loading = 0
         @refusal = nil
         @codes = {}
@@ -60,7 +61,14 @@ module Cumo
         @loading.positive?
       end
 
-      def follow_return(event) = (@state.read_contents(event.return_value) if event.method_id == :const_get)
+      def follow_return(event)
+        name = event.method_id
+        return @state.read_contents(event.return_value) if name == :const_get
+        return @tests.made(event.self) if name == :initialize && event.defined_class == Reduced
+        return if event.event != :c_return || UserCode.library?(event.path)
+
+        @tests.answered(event.self, name, event.return_value)
+      end
 
       # Some of Ruby's own methods are written in Ruby, and may be handed an attribute, as in then(&:rate).
       def follow_builtin(event)
@@ -98,7 +106,12 @@ module Cumo
         super
       end
 
-      def reflect(receiver, name) = (super unless name == :respond_to? || Snapshot.collection?(receiver))
+      def reflect(receiver, name)
+        return @state.read_class(receiver) if name == :respond_to?
+
+        super unless Snapshot.collection?(receiver)
+      end
+
       def draw?(receiver, name) = array?(receiver) ? false : super && !Variables.one_of?(receiver, [StandIn])
       def draw(_receiver, name, _home) = unknown(name)
       def use_array(_name, _home) = nil

@@ -14,6 +14,7 @@ module Cumo
         @digest = digest
         @replay = trace.replay
         @watches = trace.state.watches
+        @conditions = trace.conditions
         @steps, @values, @entries = trace.formulas.tape
         @moves = trace.streams.moves
         @template = trace.results.template
@@ -26,17 +27,24 @@ module Cumo
       def changed_name = @watches.find { |watch| !KernelNative.unchanged?([watch]) }&.name
 
       # The block's result, or MISS if this trace does not hold for the call. Nothing has happened then.
-      def run(inputs)
-        return MISS unless KernelNative.same?(inputs.key, @key) && KernelNative.unchanged?(@watches)
+      def run(inputs, arguments)
+        return MISS unless fits?(inputs, arguments)
 
         values = evaluate(inputs.numbers) or return MISS
         results = @moves.empty? ? replay(inputs, values) : Streams.moved(@moves, values) { replay(inputs, values) }
-        return results == false ? run(inputs) : MISS unless results
+        return run(inputs, arguments) if results == false
 
-        rebuild(values, results)
+        results ? rebuild(values, results) : MISS
       end
 
       private
+
+      def fits?(inputs, arguments)
+        return false unless KernelNative.same?(inputs.key, @key) && KernelNative.unchanged?(@watches)
+
+        conditions = @conditions or return true
+        conditions.met?(arguments, inputs)
+      end
 
       # A new trace meets the same error, and raises it at the user's line.
       def evaluate(numbers)

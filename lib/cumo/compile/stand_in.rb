@@ -71,6 +71,13 @@ module Cumo
     def is_a?(type) = CLASSES.include?(type) ? example.is_a?(type) : super
     alias kind_of? is_a?
     def instance_of?(type) = CLASSES.include?(type) ? example.instance_of?(type) : super
+
+    # Ruby asks this before it converts an object, which should not tie the trace to one class.
+    def respond_to?(name, include_all = false) # rubocop:disable Style/OptionalBooleanParameter
+      answers = [1, 1.0, 1r, 1i].map { |number| number.respond_to?(name, include_all) }
+      answers.uniq.size == 1 ? answers.all? : example.respond_to?(name, include_all)
+    end
+
     def class = example.class
     def frozen? = true
     def integer? = example.integer?

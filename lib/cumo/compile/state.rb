@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require "objspace"
-
 module Cumo
   module Compile
     # The Ruby state that a compiled block reads or assigns. A replay runs no Ruby, so the block may not change it, and
@@ -27,24 +25,33 @@ module Cumo
         @given = []
         @contents = {}
         @outside = {}
-        [@contents, @outside].each(&:compare_by_identity)
+        @copies = {}
+        [@contents, @outside, @copies].each(&:compare_by_identity)
       end
 
       # The copies that the block gets of its arguments are watched until it ends.
       def take(block, arguments, constants)
         @given << [arguments, Snapshot.of(arguments) { |leaf| reach(leaf) unless argument?(leaf) }]
+        Tree.map(arguments, ->(copy) { !(@copies[copy] = true) }) { nil }
         @given << [constants, snapshot(constants)]
         follow(block)
       end
 
       def outside?(object) = @outside.key?(object)
+      def outside_arrays = @outside.keys.grep(NArray)
 
       def snapshot(object)
         keep_contents(object)
         super
       end
 
+      def read_attribute(object, name)
+        check_attributes(object)
+        super
+      end
+
       def read_attributes(object)
+        check_attributes(object)
         return if noted?(object, :created) || !first?(object, :attributes)
 
         names = Kernel.instance_method(:instance_variables).bind(object)
@@ -119,10 +126,19 @@ module Cumo
 
       def locals_of(code) = code.captured(counters: true) | code.assigned_outside
 
-      # Objects of one class share their methods.
+      # Objects of one class share their methods, until one is given a singleton class.
       def watch_method(owner, name)
-        home = Variables.one_of?(owner, [Module]) ? owner : Variables.class_of(owner)
-        watch_definition(owner, name) if first?(home, "#{name}()")
+        return watch_definition(owner, name) if first?(ObjectSpace.internal_class_of(owner), "#{name}()")
+        return unless outside?(owner) && first?(owner, :singleton)
+
+        watch("the methods of a #{Variables.class_of(owner)}", -> { ObjectSpace.internal_class_of(owner) })
+      end
+
+      def check_attributes(object)
+        return unless @copies.key?(object) || (Variables.one_of?(object, [NArray]) && !outside?(object))
+
+        Trace.refuse "the instance variables of a #{Variables.class_of(object)} that is an argument, or is computed, " \
+                     "are no part of a trace. Pass their values as arguments"
       end
 
       def read_owner(owner)

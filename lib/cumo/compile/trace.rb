@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
 require_relative "kernel_parts"
+require_relative "arguments"
+require_relative "blind_tests"
 require_relative "computed"
 require_relative "formulas"
 require_relative "observer"
@@ -20,7 +22,7 @@ module Cumo
 
     # Runs a block once, on placeholders and stand-ins, and makes a Program of what it does.
     class Trace
-      attr_reader :replay, :state, :formulas, :streams, :results
+      attr_reader :replay, :state, :formulas, :streams, :results, :conditions
 
       # The one that this fiber is running.
       def self.current
@@ -44,12 +46,10 @@ module Cumo
         @results = Results.new(@state, @formulas, @line)
       end
 
-      # A block that fails leaves the Ruby state as it was, since none of its array work has been done.
-      def record(inputs, arguments, constants)
+      def record(inputs, arguments, constants, copies = Arguments.new(arguments, inputs))
         check(arguments, constants)
-        @program = trace(inputs, arguments, constants)
-      ensure
-        @state.restore unless @program
+        attempt(inputs, copies, constants) ||
+          Trace.new(@block, whole: @whole).record(inputs, arguments, constants, copies)
       end
 
       # Whether the test holds for the numbers in every call that this trace serves. False if one comes from an array.
@@ -63,6 +63,16 @@ module Cumo
 
       private
 
+      # Nil if it takes another. A block that fails leaves the Ruby state as it was, since none of its array work has
+      # been done.
+      def attempt(inputs, copies, constants)
+        @program = trace(inputs, copies, constants)
+      rescue Restart
+        nil
+      ensure
+        @state.restore unless @program
+      end
+
       # The engine's own errors do not name the line.
       def with_line(error)
         return error if error.message.match?(/\A[^ ].*?:\d+: /)
@@ -71,18 +81,19 @@ module Cumo
         error.exception("#{UserCode.line(frames) || @line}: #{error.message}")
       end
 
-      def trace(inputs, arguments, constants)
+      def trace(inputs, copies, constants)
         key = @state.snapshot(inputs.key)
         Thread.current[:cumo_compile_trace] = self
-        fits = @replay.trace(inputs.arrays, @whole) { |placeholders| run(arguments, constants, inputs, placeholders) }
-        fits || @whole ? Program.new(self, key, inputs.digest) : retrace(inputs, arguments, constants)
+        fits = @replay.trace(inputs.arrays, @whole) { |placeholders| run(copies, constants, placeholders) }
+        return Program.new(self, key, inputs.digest) if fits || @whole
+
+        @whole = true
+        nil
       rescue TraceError => e
         raise with_line(e), cause: nil
       ensure
         Thread.current[:cumo_compile_trace] = nil
       end
-
-      def retrace(inputs, arguments, constants) = Trace.new(@block, whole: true).record(inputs, arguments, constants)
 
       def check(arguments, constants)
         Tree.map(arguments) do |leaf|
@@ -100,25 +111,14 @@ module Cumo
                              "Pass that by position, or in a Hash with braces"
       end
 
-      def run(arguments, constants, inputs, placeholders)
-        given = substitute(arguments, inputs, placeholders)
+      def run(copies, constants, placeholders)
+        given = copies.substitute(placeholders, @formulas)
         @state.take(@block, given, constants)
-        returned = Observer.new(@state).watch { @block.call(*given, **constants) }
+        returned = Observer.new(@state, BlindTests.new(@state, copies)).watch { @block.call(*given, **constants) }
         @state.check
+        @conditions = copies.conditions(@state)
         @streams.close
         @results.collect(returned)
-      end
-
-      def substitute(arguments, inputs, placeholders)
-        arrays = placeholders.dup
-        numbers = inputs.numbers.map { |number| @formulas.argument(number) }
-        Tree.map(arguments) do |leaf|
-          case leaf
-          when NArray then arrays.shift
-          when Numeric then numbers.shift
-          else leaf
-          end
-        end
       end
     end
   end

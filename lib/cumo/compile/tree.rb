@@ -15,6 +15,14 @@ module Cumo
           replace_parts(tree.dup) { |part| map(part, is_leaf, depth + 1, &) }
         end
 
+        # The keys and positions that lead to each collection of that type.
+        def paths(tree, type, path = [])
+          return [] unless Variables.one_of?(tree, [Array, Hash, ::Struct])
+
+          inner = Snapshot.parts_of(tree).flat_map { |place, part| paths(part, type, [*path, place]) }
+          tree.is_a?(type) ? [path, *inner] : inner
+        end
+
         def replace_parts(collection, &)
           case collection
           when Array then collection.map!(&)

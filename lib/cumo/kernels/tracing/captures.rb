@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "bytecode"
+require_relative "method_watches"
 require_relative "snapshot"
 require_relative "variables"
 
@@ -9,6 +10,8 @@ module Cumo
     # The state from outside that traced code reads, and what it held before. That is each variable and constant that
     # the code names, with the contents of collections and small arrays, and each method that it runs.
     class Captures
+      include MethodWatches
+
       # The `holder` is a lambda, or has the local variable, instance variable or method that `key` names.
       Watch = ::Struct.new(:name, :holder, :key, :held)
 
@@ -18,7 +21,8 @@ module Cumo
       def initialize(in_round: false)
         @in_round = in_round
         @watches = []
-        @volatile = @reads_arrays = false
+        @volatile = @reads_arrays = @reads_classes = false
+        @objects = []
         @arrays = []
         @modules = []
         @constant_names = []
@@ -141,6 +145,7 @@ module Cumo
       def read_owner(owner)
         return unless first?(owner, :owner)
 
+        reach_class(owner)
         watch("self", -> { owner }) if Snapshot.collection?(owner)
         reach_array(owner) if Variables.one_of?(owner, [NArray])
         reach(Variables.one_of?(owner, [Module]) ? owner : Variables.class_of(owner))
@@ -165,16 +170,6 @@ module Cumo
         watch(name, -> { holder.const_get(name) if holder.const_defined?(name) })
       end
 
-      def watch_method(owner, name)
-        watch_definition(owner, name) if !@in_round && !noted?(owner, :created) && first?(owner, "#{name}()")
-      end
-
-      def watch_definition(owner, name)
-        @watches << Watch.new(name, owner, name, nil).tap { |watch| watch.held = Native.read(watch) }
-      rescue NameError
-        nil # A refinement's method has no name outside it.
-      end
-
       def reach(object)
         case object
         when Proc then follow(object)
@@ -188,6 +183,7 @@ module Cumo
       end
 
       def reach_contents(object)
+        reach_class(object)
         reader = Snapshot.contents_reader(object)
         watch("the contents of a #{Variables.class_of(object)}", reader.to_proc) if reader && first?(object, :contents)
       end

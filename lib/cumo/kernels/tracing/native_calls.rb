@@ -23,6 +23,7 @@ module Cumo
       REFLECTIONS = %i[respond_to? frozen? dup clone inspect instance_eval instance_variable_get
                        instance_variable_defined? instance_variables].freeze
       GENERAL = [Kernel, BasicObject, Module, Class, Comparable, IO].freeze
+      CLASS_TESTS = %i[is_a? kind_of?].freeze
       CONSTRUCTORS = %i[initialize initialize_copy].freeze
       # What these say of an array is watched with its shape.
       DESCRIPTIONS = %i[shape size length total ndim rank empty?].freeze
@@ -60,11 +61,22 @@ module Cumo
       def classify(receiver, name, home)
         return tell(:created, receiver) if CONSTRUCTORS.include?(name)
         return draw(receiver, name, home) if draw?(receiver, name)
-        return tell(:read_attribute, receiver, "@#{name.name.chomp("=")}") if attribute?(name, home)
-        return reflect(receiver, name) if REFLECTIONS.include?(name) && GENERAL.include?(home)
+        return tell(:call_attribute, receiver, name) if attribute?(name, home)
+        return test_class(receiver, name) if class_test?(name, home)
+        return reflect(receiver, name) if reflection?(name, home)
         return use_array(name, home) if array?(receiver)
 
         unknown(name) unless pure?(receiver, name, home)
+      end
+
+      def reflection?(name, home) = REFLECTIONS.include?(name) && GENERAL.include?(home)
+      def class_test?(name, home) = home == Module ? name == :=== : home == Kernel && CLASS_TESTS.include?(name)
+
+      # No object changes its class, but any may gain a module.
+      def test_class(receiver, name)
+        return tell(:read_class, receiver) unless name == :===
+
+        tell(:read_classes) unless receiver.is_a?(Class)
       end
 
       def reflect(receiver, name)

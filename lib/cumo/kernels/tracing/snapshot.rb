@@ -37,9 +37,10 @@ module Cumo
           nil
         end
 
-        private
-
+        # Each key or position, with what is there.
         def parts_of(whole) = whole.is_a?(Hash) ? whole.to_a : [*0...whole.size].zip(whole.to_a)
+
+        private
 
         def copy(collection, seen, &visit)
           copy = collection.frozen? ? collection : collection.dup

@@ -22,6 +22,12 @@ module Cumo
 
         def class_of(object) = Kernel.instance_method(:class).bind_call(object)
 
+        # What the object is, with the methods that it alone has.
+        def ancestry(object)
+          type = ObjectSpace.internal_class_of(object)
+          type.singleton_class? ? type.ancestors + type.instance_methods(false) : type.ancestors
+        end
+
         def traced?(object) = one_of?(object, [Value])
         def condition?(object) = traced?(object) && object.dtype == Bit
 
