@@ -2,7 +2,7 @@
 
 require_relative "../test_helper"
 
-# A GPU adds floats in small groups, in an order that every kind of kernel keeps.
+# A GPU adds floats in an order that every kind of kernel keeps.
 class ReductionOrderTest < Test::Unit::TestCase
   HUGE = 2.0**127
   PLANS = {
@@ -30,8 +30,8 @@ class ReductionOrderTest < Test::Unit::TestCase
     apart.zip(fused) { |expected, actual| assert_true(expected.to_binary == actual.to_binary) }
   end
 
-  test "short sums neither overflow on the way nor give -0.0" do
-    [[HUGE, HUGE, -HUGE], [HUGE, HUGE, -HUGE, -HUGE], [-0.0] * 4, [HUGE, HUGE], [1e-45, 1e-45, 1e-45]].each do |row|
+  test "short sums neither overflow nor round on the way, nor give -0.0" do
+    [[HUGE, HUGE, -HUGE], [HUGE, HUGE, -HUGE, -HUGE], [-0.0] * 4, [HUGE, HUGE], [1e-45] * 3, [1e8, 1, -1e8]].each do |row|
       exact = Numo::SFloat.cast(Numo::DFloat.cast(Numo::SFloat[row]).sum(axis: 1))
       assert_equal(exact.to_binary.b * 40_000, Cumo::SFloat[row].tile(40_000, 1).evaluate.sum(axis: 1).to_binary)
     end
@@ -111,11 +111,11 @@ class ReductionOrderTest < Test::Unit::TestCase
     end
   end
 
-  test "a sum is as accurate as one of four floats" do |data|
+  test "a sum is rounded once" do |data|
     shape, axis = PLANS.fetch(data[:plan])
     a = ragged(*shape).abs.evaluate
     exact = Numo::DFloat.cast(convert(Numo, a)).sum(axis: axis, keepdims: true)
-    assert_operator(((convert(Numo, a.sum(axis: axis, keepdims: true)) / exact) - 1).abs.max, :<=, 3 * (2.0**-24))
+    assert_operator(((convert(Numo, a.sum(axis: axis, keepdims: true)) / exact) - 1).abs.max, :<=, 1.001 * (2.0**-24))
   end
 
   test "a neighbour that overflows or is NaN changes no bit of a sum" do |data|

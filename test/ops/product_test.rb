@@ -114,13 +114,13 @@ class ProductTest < Test::Unit::TestCase
     needs_gpu
     needs_fusion
     omit_unless(%w[80 90 100].include?(Cumo::CUDA::Device.new(0).compute_capability), "needs a card with fast doubles")
-    shift = Cumo::SFloat.eye(128)[[*1..127, 0], true].dup.evaluate
-    start = Cumo::SFloat.cast(whole_numbers(128, 128)).evaluate
+    shift = Cumo::SFloat.eye(192)[[*1..191, 0], true].dup.evaluate
+    start = Cumo::SFloat.cast(whole_numbers(192, 192)).evaluate
     rounds = -> { 4.times.reduce(start) { |x, _| x.dot(shift) + 1 }.evaluate }
     5.times { rounds.call }
     result = nil
     assert_stats({ launches: 8, graph_launches: 1 }) { result = rounds.call }
-    assert_true(result.eq(start[true, [*124..127, *0..123]] + 4).all?)
+    assert_true(result.eq(start[true, [*188..191, *0..187]] + 4).all?)
   end
 
   test "mixed dtypes promote" do

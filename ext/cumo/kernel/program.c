@@ -16,7 +16,7 @@ cumo_program_start(cumo_program *program)
 {
     program->rank = program->kept_rank = 0;
     program->in_order = false;
-    program->joint_patterns = program->unguarded_sums = program->narrow_sums = 0;
+    program->joint_patterns = program->unguarded_sums = 0;
     program->pattern_count = program->access_count = program->scalar_count = 0;
     start_code(&program->map);
     start_code(&program->combine);
@@ -52,7 +52,6 @@ cumo_program_duplicate(const cumo_program *program)
     memcpy(copy->identities, program->identities, sizeof program->identities);
     copy->order = program->order;
     copy->unguarded_sums = program->unguarded_sums;
-    copy->narrow_sums = program->narrow_sums;
     copy_code(&copy->map, &program->map);
     copy_code(&copy->combine, &program->combine);
     copy_code(&copy->finish, &program->finish);

@@ -82,9 +82,6 @@ typedef struct {
 
     /* For the host alone: the accumulators that may overflow where their results fit. See kernel/recovery.h. */
     unsigned unguarded_sums;
-
-    /* The accumulators that add up SFloats as DFloats, where a back end may first add a few pairwise as they are. */
-    unsigned narrow_sums;
     cumo_code map, combine, finish;
 } cumo_program;
 

@@ -176,10 +176,6 @@ add_up(input in, cumo_value_id term, bool averages)
     if (has_twin) {
         sum_both(in, term, without_step(in, term, 1), totals);
     } else {
-        /* A variance needs all the digits of its mean. */
-        cumo_code *map = &in->program->map;
-        if (cumo_code_dtype(map, term) == CUMO_SFLOAT && in->recipe->reduction != CUMO_REDUCE_WIDE_MEAN)
-            in->program->narrow_sums |= 1U << map->yield_count;
         totals[0] = wide_fold(in, CUMO_OP_ADD, term, 0);
     }
     if (averages) {

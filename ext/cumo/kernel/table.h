@@ -116,7 +116,7 @@ CUMO_OP(STEP_IN,    INTERNAL,              OP2(T, T, R),               NONE,    
                                                                                 COMPLEX(F(pair)((R)cumo_with_steps(x.re, y), (R)cumo_with_steps(x.im, y))))
 CUMO_OP(RECOVER,    INTERNAL,              OP2(T, T, T),               NONE,    FLOAT((R)cumo_recover(x, y))
                                                                                 COMPLEX(F(pair)((R)cumo_recover(x.re, y.re), (R)cumo_recover(x.im, y.im))))
-CUMO_OP(TOTAL,      INTERNAL,              OP4(T, T, T, T, T),         NONE,    FLOAT(F(total)(x, y, z, w))
+CUMO_OP(TOTAL,      INTERNAL,              OP4(T, T, T, T, T),         NONE,    FLOAT((R)cumo_total(x, y, z, w))
                                                                                 COMPLEX(F(pair)((R)cumo_total(x.re, y.re, z.re, w.re), (R)cumo_total(x.im, y.im, z.im, w.im))))
 
 CUMO_OP(TO_KEY,     INTERNAL,              OP1(U, T),                  NONE,    REAL(F(to_key)(x)))

@@ -38,17 +38,6 @@ add_in_range(cumo_function *function, const cumo_code *map, const cumo_value_id 
     return cumo_emit_op(&function->code, CUMO_OP_TOTAL, cumo_code_dtype(&function->code, zero), terms);
 }
 
-/* So few SFloats need no wider total. The map ends in the cast to one. */
-static cumo_value_id
-add_narrow(cumo_function *function, const cumo_code *map, const cumo_value_id *arguments, int arity)
-{
-    cumo_code term = *map;
-    term.yields[0] = term.instructions[--term.length].operands[0];
-    cumo_instruction zero = {CUMO_OP_SCALAR, CUMO_SFLOAT, CUMO_SFLOAT, .slot = (uint8_t)function->constant_count++};
-    function->constants[zero.slot] = cumo_scalar_from_integer(CUMO_SFLOAT, 0);
-    return add_in_range(function, &term, arguments, arity, cumo_emit(&function->code, zero));
-}
-
 bool
 cumo_recipe_unroll(const cumo_recipe *recipe, const cumo_program *program, cumo_function *function)
 {
@@ -64,11 +53,6 @@ cumo_recipe_unroll(const cumo_recipe *recipe, const cumo_program *program, cumo_
     cumo_value_id arguments[CUMO_FUNCTION_ARGUMENTS] = {0};
     for (int i = 0; i < function->argument_count; i++)
         arguments[i] = cumo_emit_argument(code, i, recipe->dtypes[i % arity]);
-
-    if (program->narrow_sums && is_sum && recipe->count <= CUMO_MAX_ARITY) {
-        function->results[0] = (uint8_t)add_narrow(function, &program->map, arguments, arity);
-        return true;
-    }
 
     cumo_value_id totals[2 * CUMO_MAX_ACCUMULATORS] = {0};
     for (int i = 0; i < program->map.yield_count; i++) {

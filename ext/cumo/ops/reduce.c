@@ -136,7 +136,6 @@ defer(cumo_call *call, job *j)
     cumo_recipe_program(&j->reducing.recipe, &program);
     j->reducing.accumulators = program.map.yield_count;
     j->reducing.is_joint = program.combine.length > 3 * j->reducing.accumulators; /* Two arguments and an op each. */
-    if (j->place == CUMO_HOST) program.narrow_sums = 0;                           /* The host's wide sums are fast. */
     int axis = find_short_axis(j);
     cumo_storage *pending = axis >= 0 && cumo_recipe_unroll(&j->reducing.recipe, &program, &function)
                                 ? record_unrolled(call, j, &function, axis)

@@ -63,21 +63,6 @@ F(sign)(T x)
     return x != x ? x : (T)((x > 0) - (x < 0));
 }
 
-CUMO_RARE_FORMULA T
-F(large_total)(T x, T y, T z, T w)
-{
-    return (T)cumo_total(x, y, z, w);
-}
-
-/* Floats are added as they are, unless that may have overflowed. A sum starts from 0.0, so it is never -0.0. */
-CUMO_FORMULA T
-F(total)(T x, T y, T z, T w)
-{
-    if (sizeof(T) == sizeof(double)) return (T)cumo_total(x, y, z, w);
-    T sum = (x + y) + (z + (w + 0));
-    return M(fabs)(sum) < (T)0x1p127 ? sum : F(large_total)(x, y, z, w);
-}
-
 /* CUDA's hypot can be an ulp or two off where the host's is exact, so it gets Borges's correction. */
 CUMO_FORMULA T
 F(hypot)(T x, T y)

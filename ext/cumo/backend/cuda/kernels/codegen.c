@@ -332,11 +332,7 @@ write_reduction(const writer *w)
 {
     const cumo_kernel_form *form = w->form;
     const cumo_program *program = w->program;
-    SAY(w, "constexpr int ACCUMULATORS = %d;\n#undef CUMO_NARROW_SUMS\n#define CUMO_NARROW_SUMS(X)", form->yield_count);
-    for (int i = 0; i < form->yield_count; i++) {
-        if (form->narrow_sums >> i & 1) SAY(w, " X(%d)", i);
-    }
-    SAY(w, "\nstruct alignas(8) Total {\n");
+    SAY(w, "struct alignas(8) Total {\n");
     for (int i = 0; i < form->yield_count; i++)
         SAY(w, "    cumo_%s t%d;\n", held_as(form->scalar_dtypes[form->identities[i]]), i);
     SAY(w, "};\n\n__device__ inline Total identity(const Parameters &p)\n{\n    return {");

@@ -37,7 +37,6 @@ typedef struct {
     uint8_t is_phase;
     uint8_t waits;           /* The phase needs what other threads did in earlier ones. */
     uint8_t starts_early;    /* Its loads go out with the first phase's. */
-    uint8_t narrow_sums;     /* As in the program. */
     uint8_t is_split;        /* Several blocks share each result. */
     uint8_t has_tail;        /* A reduction's last run may be short; a stencil has points beside its vectors. */
     uint8_t has_full_passes; /* A reduction has a second copy of its loop, with no bounds checks. */

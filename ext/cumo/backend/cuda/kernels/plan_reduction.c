@@ -7,7 +7,7 @@
 #define SHORT_ROW_BYTES 32
 #define SHORT_COLUMN 8
 #define MOST_COLUMNS_A_THREAD 4
-#define GROUP 4 /* As in device/folding.cuh. */
+#define SHORT_PASS 4 /* Steps. */
 #define LONGEST_HELD_ROW 16384
 #define MOST_ROW_STEPS 16    /* A thread takes this many rather than split a row over blocks, */
 #define MOST_COLUMN_STEPS 24 /* or a column, */
@@ -157,11 +157,6 @@ thread_columns(const cumo_planner *p, int width)
 {
     int64_t extent = p->program->extents[p->form->vector_axis];
     if (extent <= MOST_COLUMNS_A_THREAD && shares_loads(p, p->form->vector_axis)) return (int)extent;
-
-    /* Fewer columns compile sooner, but make more blocks than a large matrix's splits have room for. */
-    int budget = is_small(p->program) ? PASS_INSTRUCTIONS : 2 * PASS_INSTRUCTIONS;
-    int group_size = p->form->narrow_sums ? GROUP * cumo_plan_code_size(&p->program->map) : 0;
-    while (width > 1 && width * group_size > budget) width /= 2;
     return extent % width == 0 ? width : 1;
 }
 
@@ -176,7 +171,7 @@ plan_by_columns(cumo_planner *p, int64_t threads_to_fill, int multiprocessors)
 
     /* Enough lanes for a warp to read on through memory, and to fill the card. */
     int64_t lanes = cumo_max(CUMO_WARP / header->lane_spacing, 2 * threads_to_fill / vectors);
-    lanes = cumo_power_of_two_from(cumo_min(lanes, cumo_ceil_div(header->reduced, GROUP)));
+    lanes = cumo_power_of_two_from(cumo_min(lanes, cumo_ceil_div(header->reduced, SHORT_PASS)));
     header->lanes = cumo_min(lanes, CUMO_BLOCK_THREADS / header->lane_spacing);
     int64_t seats = CUMO_BLOCK_THREADS / header->lanes;
 
@@ -249,16 +244,15 @@ plan_passes(cumo_planner *p, int64_t steps, bool has_few_blocks)
     int element_size = p->program->order.element_size;
     int size = cumo_plan_code_size(&p->program->map);
     int64_t most = form->band > 1 ? 1 : unroll_for(p, (int64_t)form->width * element_size);
-    while (most > GROUP && most * form->width * size > PASS_INSTRUCTIONS) most /= 2;
+    while (most > SHORT_PASS && most * form->width * size > PASS_INSTRUCTIONS) most /= 2;
     while (has_few_blocks && form->band == 1 && most < DEEPEST_PASS &&
            2 * most * form->width * size <= PASS_INSTRUCTIONS)
         most *= 2;
 
-    /* Passes are of equal length, and end where groups do. */
-    int64_t group_steps = form->narrow_sums ? cumo_ceil_div(GROUP, form->run) : 1;
-    int64_t passes = cumo_ceil_div(steps, cumo_max(most, group_steps));
-    int64_t unroll = passes > MOST_EVENED_PASSES ? cumo_max(most, group_steps) : cumo_ceil_div(steps, passes);
-    int64_t multiple = passes > 1 || unroll > GROUP ? cumo_max(group_steps, unroll > GROUP ? 2 : 1) : 1;
+    /* Passes are of equal length. */
+    int64_t passes = cumo_ceil_div(steps, most);
+    int64_t unroll = passes > MOST_EVENED_PASSES ? most : cumo_ceil_div(steps, passes);
+    int64_t multiple = unroll > SHORT_PASS ? 2 : 1;
     form->unroll = (uint8_t)(cumo_ceil_div(unroll, multiple) * multiple);
 
     /* Bounds checks cost little if one serves a whole vector of large elements, or long code. */
@@ -305,7 +299,6 @@ cumo_plan_reduction(cumo_planner *p, int multiprocessors)
         plan_by_threads(p);
         return;
     }
-    p->form->narrow_sums = is_sequential ? 0 : (uint8_t)program->narrow_sums;
     int64_t results_per_block =
         by_rows ? plan_by_rows(p, threads_to_fill) : plan_by_columns(p, threads_to_fill, multiprocessors);
 

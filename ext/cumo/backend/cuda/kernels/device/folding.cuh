@@ -1,78 +1,32 @@
 /* The order of a reduction. Each thread folds its share in order, the lanes within a warp fold as a tree, and the warps
- * follow each other. Nothing in that order depends on timing, on WIDTH, on UNROLL or on BAND.
- *
- * Sums of floats have double totals, which are slow. So each four points of a share are first added pairwise as floats.
- * If that overflows, they join the total one by one instead. */
+ * follow each other. Nothing in that order depends on timing, on WIDTH, on UNROLL or on BAND. */
 
 constexpr int COLUMNS = BY_COLUMNS ? WIDTH : 1;
 constexpr int OUTPUTS = BAND * COLUMNS;
-constexpr int GROUP = 4;
 
-#define CUMO_COUNT_SUM(number) +1
-constexpr int NARROW_SUMS = 0 CUMO_NARROW_SUMS(CUMO_COUNT_SUM);
-
-__device__ inline bool
-is_finite(float x)
-{
-    return fabsf(x) <= 0x1.fffffep127F;
-}
-
-// Terms are floats that the map has widened, so narrowing them again costs nothing.
-__device__ inline float
-pairwise(double first, double second, double third, double fourth)
-{
-    return (float(first) + float(second)) + (float(third) + float(fourth));
-}
-
-#define CUMO_REPLACE_GROUP(n)                                                                             \
-    if (float sum = pairwise(terms[0].t##n, terms[1].t##n, terms[2].t##n, terms[3].t##n); is_finite(sum)) \
-        total.t##n = before.t##n + sum;
-
-// Folds those of a share's next `count` points that are before `end`, one at a time and from memory. It serves rare
-// cases, so it is short rather than fast: the results rotate through the first place.
+// Folds the points after a share's last whole run. They are few, so it is short rather than fast: the results rotate
+// through the first place.
 __device__ inline void
-fold_singly(const Parameters &p, const Share &share, Index first, int count, Index end, Total (&totals)[OUTPUTS])
+fold_tail(const Parameters &p, const Share &share, Total (&totals)[OUTPUTS])
 {
 #pragma unroll 1
     for (int output = 0; output < OUTPUTS; output++) {
         Point point = in_band(p, share.kept, output / COLUMNS);
         point.at[VECTOR_AXIS] += output % COLUMNS;
         Total total = totals[0];
-        Total before = total;
-        Total terms[GROUP] = {};
 #pragma unroll 1
-        for (int i = 0; i < (count + GROUP - 1) / GROUP * GROUP; i++) {
-            Index at = first + i / RUN * share.spacing + i % RUN;
-            Total term[1] = {};
-            if (i < count && at < end) {
-                Values<1> values;
-                locate<KEPT_RANK, RANK>(p, at, point);
-                load_values(p, point, values);
-                CUMO_LOADS(CUMO_LOAD_AGAIN)
-                spread_results(share, values);
-                map(p, values, term);
-                store_values(p, point, share.is_active, values);
-                total = combine(p, total, term[0]);
-            }
-            terms[0] = terms[1], terms[1] = terms[2], terms[2] = terms[3], terms[3] = term[0];
-            if (i % GROUP < GROUP - 1) continue;
-            CUMO_NARROW_SUMS(CUMO_REPLACE_GROUP)
-            before = total;
+        for (Index at = share.end; at < min(Index(share.end + RUN), Index(p.header.reduced)); at++) {
+            Total term[1];
+            Values<1> values;
+            locate<KEPT_RANK, RANK>(p, at, point);
+            load_values(p, point, values);
+            map(p, values, term);
+            store_values(p, point, share.is_active, values);
+            total = combine(p, total, term[0]);
         }
 #pragma unroll
         for (int i = 0; i < OUTPUTS; i++) totals[i] = i + 1 < OUTPUTS ? totals[(i + 1) % OUTPUTS] : total;
     }
-}
-
-// The sum of the group of one result's terms that starts at `first`.
-__device__ inline float
-group_sum(const Total (&terms)[UNROLL * RUN], double Total::*member, const bool (&counts)[UNROLL], int first)
-{
-    float own[GROUP];
-#pragma unroll
-    for (int i = 0, at = first; i < GROUP; i++, at++)
-        own[i] = at < UNROLL * RUN && (RUN >= GROUP || counts[at / RUN]) ? float(terms[at].*member) : -0.0F;
-    return RUN < GROUP || counts[first / RUN] ? (own[0] + own[1]) + (own[2] + own[3]) : 0;
 }
 
 __device__ inline Total
@@ -87,10 +41,6 @@ fold_terms(const Parameters &p, Total total, const Total (&terms)[UNROLL * RUN],
     }
     return total;
 }
-
-#define CUMO_SUM_GROUP(n) \
-    fits &= is_finite(sums[i][group][n] = group_sum(terms[i], &Total::t##n, counts, group * GROUP));
-#define CUMO_ADD_GROUP(n) next[i].t##n = totals[i].t##n += sums[i][group][n];
 
 // Folds and stores what load_pass has loaded.
 template <int Full>
@@ -114,29 +64,8 @@ fold_pass(const Parameters &p, const Share &share, Index first, Values<WIDTH> (&
         }
     }
 
-    constexpr int GROUPS = NARROW_SUMS > 0 ? (UNROLL * RUN + GROUP - 1) / GROUP : 0;
-    Total next[OUTPUTS];
-    float sums[OUTPUTS][GROUPS + 1][ACCUMULATORS];
-    bool fits = true;
 #pragma unroll
-    for (int i = 0; i < OUTPUTS; i++) {
-        if constexpr (NARROW_SUMS < ACCUMULATORS) next[i] = fold_terms(p, totals[i], terms[i], counts);
-#pragma unroll
-        for (int group = 0; group < GROUPS; group++) {
-            CUMO_NARROW_SUMS(CUMO_SUM_GROUP)
-        }
-    }
-    if constexpr (NARROW_SUMS > 0) {
-        if (__builtin_expect(!fits, false)) return fold_singly(p, share, first, UNROLL * RUN, share.end, totals);
-    }
-#pragma unroll
-    for (int i = 0; i < OUTPUTS; i++) {
-#pragma unroll
-        for (int group = 0; group < GROUPS; group++) {
-            CUMO_NARROW_SUMS(CUMO_ADD_GROUP)
-        }
-        totals[i] = next[i];
-    }
+    for (int i = 0; i < OUTPUTS; i++) totals[i] = fold_terms(p, totals[i], terms[i], counts);
 #pragma unroll
     for (int step = 0; step < UNROLL; step++)
         store_values(p, point_of<Full>(p, share, first, step), share.is_active && counts[step], values[step][0]);

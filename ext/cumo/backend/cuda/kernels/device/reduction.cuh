@@ -30,7 +30,7 @@ fold_share(const Parameters &p, const Share &share, Index first, Total (&totals)
     if constexpr (HAS_TAIL) {
         // The last run may be short.
         if (share.end == Index(p.header.reduced) || first != Index(p.header.tail_share)) return;
-        fold_singly(p, share, share.end, RUN, Index(p.header.reduced), totals);
+        fold_tail(p, share, totals);
     }
 }
 

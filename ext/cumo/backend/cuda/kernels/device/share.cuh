@@ -51,8 +51,6 @@ load_pass(const Parameters &p, const Share &share, Index first, Values<WIDTH> (&
 
 #define CUMO_SPREAD_RESULT(access, Kind, Element, pattern, move) \
     if constexpr (move == CUMO_MOVE_RESULT) values.a##access.lanes[lane] = share.results.a##access.lanes[0];
-#define CUMO_LOAD_AGAIN(access, Kind, Element, pattern, move) \
-    if constexpr (move == CUMO_MOVE_HELD) Kind<access, pattern, CUMO_MOVE_EACH>::load(p, point, values.a##access);
 
 // Gives every lane what earlier phases found for the row.
 template <int Width>
