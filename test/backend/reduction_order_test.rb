@@ -31,7 +31,8 @@ class ReductionOrderTest < Test::Unit::TestCase
   end
 
   test "short sums neither overflow nor round on the way, nor give -0.0" do
-    [[HUGE, HUGE, -HUGE], [HUGE, HUGE, -HUGE, -HUGE], [-0.0] * 4, [HUGE, HUGE], [1e-45] * 3, [1e8, 1, -1e8]].each do |row|
+    rows = [[HUGE, HUGE, -HUGE], [HUGE, HUGE, -HUGE, -HUGE], [-0.0] * 4, [HUGE, HUGE], [1e-45] * 3, [1e8, 1, -1e8]]
+    rows.each do |row|
       exact = Numo::SFloat.cast(Numo::DFloat.cast(Numo::SFloat[row]).sum(axis: 1))
       assert_equal(exact.to_binary.b * 40_000, Cumo::SFloat[row].tile(40_000, 1).evaluate.sum(axis: 1).to_binary)
     end
