@@ -27,7 +27,7 @@ begin
     File.write(options[:into], page.fill(text))
     page.unfilled(text).each { |name| warn "render: there are no results for #{name}, so its block is as it was" }
   else
-    puts runs.map { |run| Bench::Markdown.machine(run) }.uniq
+    puts Bench::Markdown.machines(runs)
     suites.each { |suite| puts Bench::Markdown.suite(suite) }
   end
   File.write(options[:svg], Bench::Chart.new(suites).to_svg) if options[:svg]

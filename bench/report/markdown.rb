@@ -22,6 +22,13 @@ module Bench
          *run.fetch("absent").map { |name, reason| "#{name} is left out: #{reason}." }].join("\n")
       end
 
+      # Runs on one machine are described together.
+      def machines(runs)
+        runs.group_by { |run| run.values_at("machine", "cores", "ruby") }.values.map do |alike|
+          machine(alike.reduce { |all, run| run.merge(all) { |_, new, old| new.is_a?(Hash) ? old.merge(new) : old } })
+        end.join("\n")
+      end
+
       def suite(suite) = "\n## #{suite["title"]}\n\n#{body(suite)}"
 
       # If `brief`, the two longest tables are condensed, and the first calls are only summed up.

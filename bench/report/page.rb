@@ -14,7 +14,7 @@ module Bench
 
     def initialize(runs, suites)
       @blocks = suites.to_h { |suite| [suite["name"], Markdown.body(suite, brief: true)] }
-      @blocks["machine"] = runs.map { |run| Markdown.machine(run) }.uniq.join("\n")
+      @blocks["machine"] = Markdown.machines(runs)
     end
 
     # A block for which there are no results keeps its text.
