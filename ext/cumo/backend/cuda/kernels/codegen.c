@@ -274,6 +274,9 @@ find_stages(const cumo_kernel_form *form, const cumo_code *code, stages *s)
         for (int j = 0; j < cumo_op_arity(i->op); j++) s->last[i->operands[j]] = s->first[n];
     }
     for (int i = 0; i < code->yield_count; i++) s->last[code->yields[i]] = (uint8_t)(s->count - 1);
+
+    /* One stage keeps the program's order, in which the compiler also finds the random bits that lanes share. */
+    if (s->count == 1) *s = (stages){.count = 1};
 }
 
 /* Value n is `vn` within a stage, and the array `wn` between stages. */
