@@ -47,6 +47,9 @@ typedef bool (*cumo_rb_body)(cumo_call *call, void *arguments);
 /* Runs the body to success, collecting garbage and waiting for other threads as needed, or raises. */
 void cumo_rb_run(cumo_rb_body body, void *arguments);
 
+/* A body that gives back kept plans, the temporaries of replays, and the free chunks of every pool. */
+bool cumo_rb_trim(cumo_call *call, void *unused);
+
 /* runtime.c: opens the back end, or raises. */
 const cumo_backend *cumo_rb_backend(void);
 

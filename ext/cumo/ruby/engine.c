@@ -243,8 +243,8 @@ collect_as_due(cumo_call *idle)
     if (report.hoards) shrink_pending(CUMO_PENDING_BYTES_LIMIT / 2);
 }
 
-static bool
-trim_pools(cumo_call *call, void *unused)
+bool
+cumo_rb_trim(cumo_call *call, void *unused)
 {
     cumo_plan_cache_trim();
     cumo_replay_trim();
@@ -260,8 +260,8 @@ find_memory(int step)
     switch (step) {
     case 0: collect(CUMO_COLLECT_MINOR); return true;
     case 1: collect(CUMO_COLLECT_MAJOR); return true;
-    case 2: return attempt(&call, trim_pools, NULL);
-    case 3: shrink_pending(0); return attempt(&call, trim_pools, NULL);
+    case 2: return attempt(&call, cumo_rb_trim, NULL);
+    case 3: shrink_pending(0); return attempt(&call, cumo_rb_trim, NULL);
     default: return false;
     }
 }

@@ -137,8 +137,7 @@ cumo_save_for_readers(cumo_call *call, const cumo_overwrite *write)
     if (!readers) return false;
     int64_t count = 0;
     double cost_of_parts = 0;
-    for (cumo_operand *reader = storage->readers; reader; reader = reader->next_reader) {
-        if (!cumo_endangers(write, reader)) continue;
+    for (cumo_operand *reader = NULL; (reader = cumo_next_endangered(write, reader));) {
         if (!hold_reader(call, reader)) return false;
         readers[count++] = reader;
         cost_of_parts += cumo_cost_of_part(reader);

@@ -133,11 +133,11 @@ drop_empty_arrays(joiner *j)
     j->count = kept;
 }
 
+/* None of the arrays is empty. */
 static cumo_array *
 join(joiner *j, cumo_layout *shape, cumo_dtype dtype)
 {
     if (!shape || shape->size == 0) return cumo_array_new(j->call, dtype, shape);
-    drop_empty_arrays(j);
 
     /* Arrays of one dtype are joined first and converted together. */
     j->dtype = j->arrays[0]->dtype;
@@ -168,8 +168,9 @@ cumo_join_flat(cumo_call *call, cumo_array **arrays, int64_t count, const cumo_s
     for (int64_t i = 0; i < count; i++) size += arrays[i]->layout->size;
     if (layout && layout->size != size)
         return cumo_fail_null(call, CUMO_ERROR_RUNTIME, "an array changed size while it was read");
-    return join(&(joiner){.call = call, .arrays = arrays, .count = count, .rows = 1, .inner_rank = CUMO_MAX_RANK},
-                layout, dtype);
+    joiner j = {.call = call, .arrays = arrays, .count = count, .rows = 1, .inner_rank = CUMO_MAX_RANK};
+    drop_empty_arrays(&j);
+    return join(&j, layout, dtype);
 }
 
 static bool

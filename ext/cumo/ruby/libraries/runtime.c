@@ -7,8 +7,6 @@
 #include "ruby/kernels/requests.h"
 #include "ruby/scoped.h"
 #include "runtime/flush.h"
-#include "runtime/plan_cache.h"
-#include "runtime/replay/replay.h"
 
 static bool
 open_backend(cumo_call *call, void *backend)
@@ -165,21 +163,12 @@ reset_peak(VALUE self)
     return Qnil;
 }
 
-static bool
-trim(cumo_call *call, void *unused)
-{
-    cumo_plan_cache_trim();
-    cumo_replay_trim();
-    cumo_memory_trim();
-    return true;
-}
-
 /* There is one stream a device, so the first Cumo's stream argument has nothing to choose. */
 static VALUE
 free_all_blocks(int argc, VALUE *argv, VALUE self)
 {
     rb_check_arity(argc, 0, 1);
-    cumo_rb_run(trim, NULL);
+    cumo_rb_run(cumo_rb_trim, NULL);
     return Qnil;
 }
 
